@@ -1,0 +1,73 @@
+import { cutToFit, LIMITS, type Session, sessionTopic, TOPICS, utf8Bytes } from "@agentbeacon/contract";
+import type { Feed } from "../provider.ts";
+
+export interface Publication {
+  topic: string;
+  /** Empty clears a retained topic. */
+  payload: string;
+  retain: boolean;
+}
+
+const jsonBytes = (text: string): number => utf8Bytes(JSON.stringify(text)) - 2;
+
+/** Ever smaller allowances for the lesser texts, until the message has room to say something. */
+const LESSER_TEXT_BYTES = [120, 60, 30, 12];
+const MESSAGE_MIN_BYTES = 200;
+
+/** The session as JSON, with its texts cut to fit a display's buffer. */
+export function sessionPayload(session: Session): string {
+  const whole = JSON.stringify(session);
+  if (Buffer.byteLength(whole) <= LIMITS.sessionPayloadBytes) return whole;
+
+  let fitted = session;
+  let room = 0;
+  for (const bytes of LESSER_TEXT_BYTES) {
+    const cut = (text: string): string => cutToFit(text, bytes, jsonBytes);
+    const { agent, sessionId, project, branch, task, wait } = session;
+    fitted = {
+      ...session,
+      agent: cut(agent),
+      sessionId: cut(sessionId),
+      project: project && cut(project),
+      branch: branch && cut(branch),
+      task: task && cut(task),
+      wait: wait && { ...wait, id: cut(wait.id), next: cut(wait.next) },
+      message: session.message && "",
+    };
+    room = LIMITS.sessionPayloadBytes - Buffer.byteLength(JSON.stringify(fitted));
+    if (room >= Math.min(MESSAGE_MIN_BYTES, jsonBytes(session.message ?? ""))) break;
+  }
+  return JSON.stringify({ ...fitted, message: session.message && cutToFit(session.message, room, jsonBytes) });
+}
+
+function retained(topic: string, payload: string): Publication {
+  return { topic, payload, retain: true };
+}
+
+/** Every retained topic as it should be now. The `gateway` message comes last. */
+export function currentPublications(feed: Feed): Publication[] {
+  return [
+    ...feed.sessions().map((session) => retained(sessionTopic(session.key), sessionPayload(session))),
+    retained(TOPICS.summary, JSON.stringify(feed.summary())),
+    retained(TOPICS.gateway, JSON.stringify(feed.pulse())),
+  ];
+}
+
+/** What subscribers are left with when the gateway is gone. */
+export function offlinePublication(feed: Feed): Publication {
+  return retained(TOPICS.gateway, JSON.stringify({ ...feed.pulse(), online: false }));
+}
+
+/** Calls `publish` for every change from now on. Returns the function that stops it. */
+export function followPublications(feed: Feed, publish: (publication: Publication) => void): () => void {
+  const stops = [
+    feed.on("session", (session) => publish(retained(sessionTopic(session.key), sessionPayload(session)))),
+    feed.on("left", ({ key }) => publish(retained(sessionTopic(key), ""))),
+    feed.on("summary", (summary) => publish(retained(TOPICS.summary, JSON.stringify(summary)))),
+    feed.on("pulse", (pulse) => publish(retained(TOPICS.gateway, JSON.stringify(pulse)))),
+    feed.on("alert", (alert) => publish({ topic: TOPICS.alerts, payload: JSON.stringify(alert), retain: false })),
+  ];
+  return () => {
+    for (const stop of stops) stop();
+  };
+}

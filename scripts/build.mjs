@@ -1,0 +1,55 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { build } from "esbuild";
+
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const dependencies = Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies });
+const base = { bundle: true, write: false, outdir: "dist", logLevel: "warning" };
+const node = { ...base, platform: "node", target: "node20.19", external: dependencies };
+
+// The hook runs on every tool call. CommonJS with nothing to resolve is what Node starts fastest.
+const standalone = { ...node, external: [], format: "cjs", outExtension: { ".js": ".cjs" } };
+
+const bundles = [
+  { ...standalone, external: ["./hook.cjs", "./cli.js"], entryPoints: { agentbeacon: "tools/cli/src/bin.ts" } },
+  { ...standalone, entryPoints: { hook: "tools/reporter/src/hook-main.ts" } },
+  { ...node, external: [], format: "esm", entryPoints: { "opencode-plugin": "tools/reporter/src/opencode-plugin.ts" } },
+  { ...node, format: "esm", entryPoints: { courier: "tools/reporter/src/courier-main.ts" } },
+  {
+    ...node,
+    // esptool-js is published for bundlers only: Node cannot resolve its imports.
+    external: dependencies.filter((name) => name !== "esptool-js"),
+    format: "esm",
+    splitting: true,
+    chunkNames: "cli-[name]-[hash]",
+    entryPoints: { cli: "tools/cli/src/main.ts" },
+  },
+  {
+    ...base,
+    format: "esm",
+    target: "es2022",
+    minify: true,
+    entryPoints: { "dashboard/app": "gateway/dashboard/src/main.tsx" },
+  },
+].filter(({ entryPoints }) => Object.values(entryPoints).every((path) => existsSync(path)));
+
+const results = await Promise.all(bundles.map((options) => build(options)));
+const outputs = new Map(
+  results.flatMap(({ outputFiles }) => outputFiles.map(({ path, contents }) => [path, contents])),
+);
+if (existsSync("gateway/dashboard/public"))
+  for (const name of readdirSync("gateway/dashboard/public")) {
+    outputs.set(resolve("dist/dashboard", name), readFileSync(join("gateway/dashboard/public", name)));
+  }
+
+// Agents' hooks and a running gateway point into dist, so no file there is ever missing or half written.
+for (const [path, contents] of outputs) {
+  if (existsSync(path) && readFileSync(path).equals(contents)) continue;
+  mkdirSync(dirname(path), { recursive: true });
+  const draft = join(dirname(path), `.draft-${process.pid}`);
+  writeFileSync(draft, contents, { mode: path.endsWith("agentbeacon.cjs") ? 0o755 : 0o644 });
+  renameSync(draft, path);
+}
+for (const name of readdirSync("dist")) {
+  if (name.startsWith("cli-") && !outputs.has(resolve("dist", name))) rmSync(join("dist", name), { force: true });
+}

@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { LIMITS } from "../limits.ts";
+import { label, message, name, optional, statusAmong, task } from "./fields.ts";
+import { declarationSchema } from "./report.ts";
+
+/** Milliseconds since 1970 on the work machine's clock, which may be wrong. */
+const machineTime = z.number().nonnegative().max(8e15);
+const flag = optional(z.boolean());
+
+/** Any short text that is the same in a tool call's start, its dialog and its end. */
+const call = optional(name);
+
+const backgroundTaskSchema = z.object({
+  /** For a subagent, the `actor` of its own observations. */
+  id: name,
+  type: z.enum(["subagent", "shell"]),
+  description: optional(label),
+  /** A dev server or a watcher: nothing waits for it. */
+  endless: flag,
+});
+export type BackgroundTask = z.output<typeof backgroundTaskSchema>;
+
+const about = {
+  at: machineTime,
+  agent: name,
+  sessionId: name,
+  /** The subagent that acted. Absent for the main agent. */
+  actor: optional(name),
+  project: optional(label),
+  branch: optional(label),
+  attended: flag,
+};
+
+/** What a work machine saw. Each kind is a fact; the gateway decides what it means. */
+export const observationSchema = z.discriminatedUnion("kind", [
+  /** A turn began. `automatic` when it was not the person who began it. */
+  z.object({ ...about, kind: z.literal("prompt"), task: optional(task), automatic: flag }),
+
+  /**
+   * The actor is at work. With `call`, only that call is known to be past its dialog; without, all of the actor's are.
+   * `finished` marks the end of a tool, which cannot begin a turn.
+   */
+  z.object({ ...about, kind: z.literal("activity"), call, finished: flag }),
+
+  /** A dialog is up. `echo` marks a follow-up notice, which counts only when no dialog is known. */
+  z.object({
+    ...about,
+    kind: z.literal("blocked"),
+    reason: z.enum(["permission", "question"]),
+    message: optional(message),
+    call,
+    echo: flag,
+  }),
+
+  /** A dialog was answered, or its approved command has started. */
+  z.object({ ...about, kind: z.literal("unblocked"), call, refused: flag }),
+
+  /** The person stopped the turn. */
+  z.object({ ...about, kind: z.literal("interrupted") }),
+
+  z.object({ ...about, kind: z.literal("task_started"), background: backgroundTaskSchema }),
+  z.object({ ...about, kind: z.literal("task_ended"), id: name }),
+
+  /**
+   * `ending` is the closing punctuation of the whole last message, for when `message` is cut or withheld.
+   * `background` is all that still runs, where the agent says so; absent, the started tasks that have not ended count.
+   */
+  z.object({
+    ...about,
+    kind: z.literal("turn_ended"),
+    message: optional(message),
+    ending: optional(label),
+    background: optional(z.array(backgroundTaskSchema)),
+  }),
+
+  /** An API error or a usage limit ended the turn. */
+  z.object({ ...about, kind: z.literal("turn_failed"), message: optional(message) }),
+
+  /** The agent closed the session, or with `died`, its process is gone without having done so. */
+  z.object({ ...about, kind: z.literal("ended"), died: flag }),
+
+  /** A call of the status tool. Its `agent` and `sessionId` give way to the observation's. */
+  z.object({ ...about, kind: z.literal("declared"), declaration: declarationSchema }),
+
+  /** A supervisor took the session over: from here only `run_ended` can finish it well. */
+  z.object({
+    ...about,
+    kind: z.literal("run_started"),
+    task: optional(task),
+    deadlineMs: optional(z.number().positive().max(LIMITS.longestWaitMs)),
+    /** With `stop`, the supervisor ends the work at the deadline and says so itself. */
+    onDeadline: optional(z.enum(["alert", "stop"])),
+    requireVerdict: flag,
+  }),
+
+  z.object({
+    ...about,
+    kind: z.literal("run_ended"),
+    /** Absent when the supervisor itself died. */
+    exitCode: optional(z.int()),
+    /** The supervisor ended the work at its deadline. */
+    stopped: flag,
+    /** The result that the command printed, if it printed one. */
+    result: optional(
+      z.object({
+        outcome: statusAmong(["completed", "failed"]),
+        message: optional(message),
+        /** The permissions that nobody could grant. */
+        refused: optional(task),
+        /** Such as `$0.42`. */
+        cost: optional(label),
+      }),
+    ),
+  }),
+]);
+export type Observation = z.output<typeof observationSchema>;
+export type ObservationOf<Kind extends Observation["kind"]> = Extract<Observation, { kind: Kind }>;
+
+/** Every batch is also the machine's heartbeat, so one may be empty. */
+export const batchSchema = z.object({
+  v: z.literal(1),
+  /** Names the sequence. A spool that starts numbering again takes a new id. */
+  spool: name,
+  sentAt: machineTime,
+  /** When the person last touched this machine's keyboard or mouse. */
+  presentAt: optional(machineTime),
+  /** The courier has nothing left to watch, and its heartbeats stop here. */
+  final: flag,
+  /** `seq` rises within a spool, with or without gaps. Each is checked by itself, so a bad one cannot wedge the rest. */
+  observations: z
+    .array(z.looseObject({ seq: z.int().nonnegative() }))
+    .max(LIMITS.observationsPerBatch, `is over the limit of ${LIMITS.observationsPerBatch} a batch`),
+});
+export type Batch = z.output<typeof batchSchema>;

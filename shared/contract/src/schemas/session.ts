@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { ALERT_TYPES, STATUSES } from "../status.ts";
+
+const time = z.iso.datetime();
+const text = z.string().nullable();
+
+export const waitSchema = z.object({ id: z.string(), deadline: time, next: z.string() });
+export type Wait = z.infer<typeof waitSchema>;
+
+export const sessionSchema = z.object({
+  v: z.literal(1),
+  key: z.string(),
+  machine: z.string(),
+  agent: z.string(),
+  sessionId: z.string(),
+  status: z.enum(STATUSES),
+  reason: text,
+  rank: z.int(),
+  episode: z.int(),
+  project: text,
+  branch: text,
+  task: text,
+  message: text,
+  since: time,
+  updatedAt: time,
+  acknowledged: z.boolean(),
+  stale: z.boolean(),
+  ended: z.boolean(),
+  wait: waitSchema.nullable().describe("The open wait that is due first."),
+});
+export type Session = z.infer<typeof sessionSchema>;
+
+export const alertSchema = z.object({
+  v: z.literal(1),
+  id: z.string(),
+  type: z.enum(ALERT_TYPES),
+  at: time,
+  silent: z.boolean(),
+  title: z.string(),
+  text: z.string(),
+  reminder: z.boolean().optional(),
+  next: z.string().optional().describe("The next action of the wait that expired or was resolved."),
+  session: sessionSchema,
+});
+export type Alert = z.infer<typeof alertSchema>;
+
+export const summarySchema = z.object({
+  v: z.literal(1),
+  status: z.enum(STATUSES).nullable(),
+  counts: z.record(z.enum(STATUSES), z.int()),
+  deliveryFailing: z.boolean(),
+});
+export type Summary = z.infer<typeof summarySchema>;
+
+export const gatewayMessageSchema = z.object({
+  v: z.literal(1),
+  online: z.boolean(),
+  time,
+  quiet: z.boolean(),
+  utcOffset: z.int().describe("The gateway's time zone, in minutes east of UTC."),
+});
+export type GatewayMessage = z.infer<typeof gatewayMessageSchema>;

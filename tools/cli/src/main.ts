@@ -1,0 +1,50 @@
+import { UserError } from "@agentbeacon/contract";
+import { Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+
+/** Each is a file in commands/ whose default export adds its options and its action. */
+const COMMANDS: Readonly<Record<string, string>> = {
+  serve: "run the gateway",
+  token: "add, list and revoke tokens, on the gateway's machine",
+  backup: "copy the gateway's database, also while it serves",
+  connect: "connect this machine's agents to a gateway",
+  disconnect: "undo connect",
+  doctor: "check each link from the agents to the phone",
+  status: "print the board",
+  watch: "show the board live in the terminal",
+  open: "log a browser in to the dashboard",
+  history: "print what happened",
+  ack: "acknowledge a session",
+  report: "report a status from a script",
+  resolve: "resolve a wait by its handle",
+  run: "supervise a command: no success without a verdict",
+  acp: "watch an agent that speaks the Agent Client Protocol",
+  mcp: "serve the status tool over stdio",
+  hook: "take one hook event from an agent, on standard input",
+  hue: "pair and choose Philips Hue lights",
+  flash: "write the firmware to a desk display",
+  provision: "give a desk display its Wi-Fi and its token",
+};
+
+const program = new Command("agentbeacon")
+  .description(manifest.description)
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .showHelpAfterError("Add --help for the usage.");
+
+const [first, second] = process.argv.slice(2);
+const chosen = first === "help" ? second : first;
+
+try {
+  for (const [name, summary] of Object.entries(COMMANDS)) {
+    const command = program.command(name).description(summary);
+    if (name !== chosen) continue;
+    const loaded: { default: (command: Command) => void } = await import(`./commands/${name}.ts`);
+    loaded.default(command);
+  }
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UserError)) throw error;
+  console.error(`agentbeacon: ${error.message}`);
+  process.exitCode = 1;
+}

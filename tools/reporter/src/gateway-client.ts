@@ -1,0 +1,71 @@
+import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { type ApiError, messageOf, UserError } from "@agentbeacon/contract";
+import type { Connection } from "./connection.ts";
+
+/** Resolving a wait needs no token. */
+export type Target = Pick<Connection, "url"> & Partial<Connection>;
+
+export interface Call {
+  /** With a body it is a POST, without one a GET. */
+  body?: unknown;
+  /** Ends the call. The default allows 10 s. */
+  signal?: AbortSignal;
+}
+
+function unreachable({ url }: Target, error: unknown): UserError {
+  const cause = error instanceof Error && error.name === "AbortError" ? "no answer in time" : messageOf(error);
+  const advice = "Check that `agentbeacon serve` runs there, and that this machine can reach it.";
+  return new UserError(`cannot reach the gateway at ${url} (${cause}).\n${advice}`, "unreachable", { cause: error });
+}
+
+async function readJson<T>(target: Target, response: IncomingMessage): Promise<T> {
+  const body = await text(response).catch((error: unknown) => {
+    throw unreachable(target, error);
+  });
+  try {
+    return JSON.parse(body);
+  } catch {
+    throw new UserError(
+      `${target.url} answered HTTP ${response.statusCode}, but not as a gateway does.\n` +
+        "Check the address, and any proxy or access rule in front of it.",
+      "unreachable",
+    );
+  }
+}
+
+/** The response of a call that succeeded, unread. Anything else is a UserError with the gateway's code, or `unreachable`. */
+export async function openGateway(target: Target, path: string, call: Call = {}): Promise<IncomingMessage> {
+  // Not fetch: loading it costs a short-lived process more than the whole call.
+  const { request } = target.url.startsWith("https:") ? await import("node:https") : await import("node:http");
+  const headers = {
+    ...target.headers,
+    ...(target.token && { authorization: `Bearer ${target.token}` }),
+    ...(call.body !== undefined && { "content-type": "application/json" }),
+  };
+  const method = call.body === undefined ? "GET" : "POST";
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    request(target.url + path, { method, headers, signal: call.signal ?? AbortSignal.timeout(10_000) }, resolve)
+      .on("error", reject)
+      .end(JSON.stringify(call.body));
+  }).catch((error: unknown) => {
+    throw unreachable(target, error);
+  });
+  if (Math.floor((response.statusCode ?? 0) / 100) === 2) return response;
+
+  const error = (await readJson<{ error?: Partial<ApiError> } | null>(target, response))?.error;
+  if (error?.code === "unauthorized") {
+    throw new UserError(
+      `the gateway at ${target.url} refused this machine's token.\nMake a new one there with \`agentbeacon token add NAME\`.`,
+      error.code,
+    );
+  }
+  throw new UserError(
+    error?.message ?? `${target.url} answered HTTP ${response.statusCode}.`,
+    error?.code ?? "unreachable",
+  );
+}
+
+export async function callGateway<T>(target: Target, path: string, call: Call = {}): Promise<T> {
+  return readJson<T>(target, await openGateway(target, path, call));
+}
