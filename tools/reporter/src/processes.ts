@@ -1,0 +1,102 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { codeOf } from "@agentbeacon/contract";
+
+/** One process, told from a later one with the same pid by `started`. */
+export interface ProcessId {
+  pid: number;
+  started: string;
+}
+
+export interface ProcessInfo extends ProcessId {
+  parent: number;
+  /** The device of its terminal, if it has one. */
+  terminal?: string;
+  args(): string[];
+}
+
+/** Where processes are read from: /proc on Linux, `ps` on macOS. Zombies count as gone. */
+export interface ProcessTable {
+  find(pid: number): ProcessInfo | undefined;
+  all(): ProcessInfo[];
+  /** When it started, by the wall clock, to within a second. */
+  startedAt(id: ProcessId): number;
+}
+
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, "utf8");
+  } catch (error) {
+    if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(codeOf(error) ?? "")) return "";
+    throw error;
+  }
+}
+
+const PTS_MAJOR = 136;
+const MS_PER_TICK = 10;
+
+export const procTable: ProcessTable = {
+  find(pid) {
+    const stat = readProc(`${pid}/stat`);
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (!stat || fields[0] === "Z" || fields[0] === "X") return undefined;
+    const device = Number(fields[4]);
+    const minor = (device & 0xff) | ((device >> 12) & 0xfff00);
+    return {
+      pid,
+      started: fields[19] ?? "",
+      parent: Number(fields[1]),
+      terminal: device ? `/dev/${((device >> 8) & 0xfff) === PTS_MAJOR ? "pts/" : "tty"}${minor}` : undefined,
+      args: () => readProc(`${pid}/cmdline`).split("\0").filter(Boolean),
+    };
+  },
+  all: () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && procTable.find(Number(name))) || []),
+  startedAt: ({ started }) => Date.now() - Number.parseFloat(readProc("uptime")) * 1000 + Number(started) * MS_PER_TICK,
+};
+
+function ps(selection: string[]): ProcessInfo[] {
+  // Loaded only here: most hooks never need it, and it is slow to load.
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const columns = ["pid", "ppid", "stat", "tty", "lstart", "args"].flatMap((name) => ["-o", `${name}=`]);
+  const { stdout, error, signal } = spawnSync("/bin/ps", ["-ww", ...selection, ...columns], {
+    encoding: "utf8",
+    env: { LC_TIME: "C", LC_CTYPE: "UTF-8", TZ: "UTC" },
+    maxBuffer: 64 * 1024 * 1024,
+    timeout: 5000,
+  });
+  // An empty list would read as the death of every agent.
+  if (error || signal) throw error ?? new Error(`ps was ended by ${signal}`);
+  return stdout.split("\n").flatMap((line) => {
+    const [, pid, parent, state = "Z", tty = "?", started = "", args = ""] =
+      /^\s*(\d+)\s+(\d+)\s+(\S+)\s+(\S+)\s+(\w+ \w+ +\d+ [\d:]+ \d+)\s+(.*)/.exec(line) ?? [];
+    if (state.startsWith("Z")) return [];
+    const terminal = tty.startsWith("?") ? undefined : `/dev/${tty}`;
+    return { pid: Number(pid), parent: Number(parent), started, terminal, args: () => args.split(/ |\\012/) };
+  });
+}
+
+export const psTable: ProcessTable = {
+  find: (pid) => ps(["-p", String(pid)])[0],
+  all: () => ps(["-A"]),
+  startedAt: ({ started }) => Date.parse(`${started} UTC`) + 999,
+};
+
+export const processes: ProcessTable = process.platform === "linux" ? procTable : psTable;
+
+export function identify(pid: number): ProcessId | undefined {
+  const found = processes.find(pid);
+  return found && { pid, started: found.started };
+}
+
+export function isRunning({ pid, started }: ProcessId): boolean {
+  return processes.find(pid)?.started === started;
+}
+
+/** As `isRunning`, but it starts no program. So on macOS it is fooled by a pid that has been used again. */
+export function seemsRunning(id: ProcessId): boolean {
+  if (processes === procTable) return isRunning(id);
+  try {
+    return process.kill(id.pid, 0);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,31 @@
+import { type Environment, readEnvironment, readSwitch } from "@agentbeacon/contract/home";
+import { log } from "./log.ts";
+
+export interface ReporterSettings {
+  sendText: boolean;
+  presence: boolean;
+  desktopNotifications: boolean;
+  /** The person's own endless commands, in addition to the known ones. */
+  endlessCommands: string[];
+}
+
+/** The work machine's settings. Throws a UserError that names the one at fault. */
+export function readReporterSettings(home: string, env: Environment = process.env): ReporterSettings {
+  const settings = readEnvironment({ ...env, AGENTBEACON_HOME: home });
+  return {
+    sendText: readSwitch(settings, "SEND_TEXT", true),
+    presence: readSwitch(settings, "PRESENCE", true),
+    desktopNotifications: readSwitch(settings, "DESKTOP_NOTIFICATIONS", true),
+    endlessCommands: (settings.AGENTBEACON_ENDLESS_COMMANDS ?? "").split(",").flatMap((text) => text.trim() || []),
+  };
+}
+
+/** A typo in the settings must lose no alert, and must not send what it was meant to withhold. */
+export function settingsOrCautious(home: string, env: Environment = process.env): ReporterSettings {
+  try {
+    return readReporterSettings(home, env);
+  } catch (error) {
+    log(home, "settings (no text is sent until this is mended)", error);
+    return { sendText: false, presence: false, desktopNotifications: true, endlessCommands: [] };
+  }
+}

@@ -1,0 +1,34 @@
+import type { Observation } from "@agentbeacon/contract";
+import type { ProcessId } from "../processes.ts";
+
+export const SPOOL_FORMAT = 1;
+
+/** The most entries that wait for the gateway. An entry is a file of a few hundred bytes. */
+export const SPOOL_LIMIT = 5000;
+
+/** What the courier needs in order to see what hooks cannot. It never leaves the machine. */
+export interface Leads {
+  /** The agent, whose death ends the session. */
+  process?: ProcessId & { terminal?: string };
+  /** `agentbeacon run`, whose death ends the run. */
+  supervisor?: ProcessId;
+  /** The agent's transcript, and its size when the turn began. */
+  transcript?: { agent: string; path: string; offset: number };
+  /** The shell command that a dialog asks about. */
+  command?: string;
+  /** The journal of the run that the session belongs to. */
+  journal?: string;
+}
+
+/** One file of the spool. */
+export interface Entry {
+  v: typeof SPOOL_FORMAT;
+  observation: Observation;
+  leads?: Leads;
+  /** The file in which its writer awaits the gateway's answer. */
+  answerTo?: string;
+}
+
+export function sessionOf({ agent, sessionId }: Pick<Observation, "agent" | "sessionId">): string {
+  return JSON.stringify([agent, sessionId]);
+}
