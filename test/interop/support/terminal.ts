@@ -1,0 +1,33 @@
+import { randomUUID } from "node:crypto";
+import { expect } from "vitest";
+
+type Run = (command: string[]) => Promise<{ code: number | null; stdout: string; stderr: string }>;
+
+export type Terminal = Awaited<ReturnType<typeof openTerminal>>;
+
+/** A command in a tmux window, with a person's eyes and hands. */
+export async function openTerminal(run: Run, command: string[]) {
+  const server = randomUUID().slice(0, 8);
+  async function tmux(...words: string[]) {
+    const { code, stdout, stderr } = await run(["tmux", "-u", "-f", "/dev/null", "-L", server, ...words]);
+    if (code !== 0) throw new Error(`tmux ${words[0]}: ${stderr}`);
+    return stdout;
+  }
+  await tmux("set", "-g", "remain-on-exit", "on", ";", "new-session", "-d", "-x", "140", "-y", "50", "env", ...command);
+
+  const screen = () => tmux("capture-pane", "-p", "-J");
+  const sees = (text: string | RegExp) => expect.poll(screen, { timeout: 60_000, interval: 100 }).toMatch(text);
+  return {
+    screen,
+    sees,
+    /** Keys by tmux's names, such as `Enter`, `Escape` or `y`. */
+    press: (...keys: string[]) => tmux("send-keys", ...keys),
+    /** Types a line and sends it. It is pasted, because an Enter right after fast typing is taken for a line break. */
+    async submit(text: string) {
+      await tmux("set-buffer", "--", text, ";", "paste-buffer", "-p");
+      await sees(text);
+      await tmux("send-keys", "Enter");
+    },
+    close: () => tmux("kill-server"),
+  };
+}
