@@ -1,0 +1,73 @@
+import { UserError } from "@agentbeacon/contract";
+import { type Environment, readTextFile } from "@agentbeacon/contract/home";
+import type { IClientOptions } from "mqtt";
+
+export interface BrokerAddress {
+  /** The URL without its credentials: safe to show. */
+  label: string;
+  /** What the names of its settings begin with. */
+  prefix: string;
+  options: IClientOptions;
+}
+
+const PORTS = { mqtt: 1883, mqtts: 8883, ws: 80, wss: 443 } as const;
+
+/** What may follow a broker's prefix in a setting's name. */
+export const ADDRESS_SETTINGS = ["USERNAME", "PASSWORD", "CA", "CERT", "KEY"] as const;
+
+function readPem(env: Environment, name: string): string | undefined {
+  const path = env[name];
+  if (path === undefined) return undefined;
+  const text = readTextFile(path);
+  if (text === null) throw new UserError(`${name}: there is no file ${path}.`);
+  if (!text.includes("-----BEGIN ")) throw new UserError(`${name}: ${path} is not a PEM file.`);
+  return text;
+}
+
+/** `origin` names where the URL came from. No message repeats the URL, which may hold a password. */
+export function readBrokerAddress(text: string, origin: string, env: Environment, prefix: string): BrokerAddress {
+  const malformed = new UserError(
+    `${origin} must be a URL such as mqtt://user:password@host:1883, with mqtt, mqtts, ws or wss. ` +
+      `Give a password that holds any of / ? # % in ${prefix}_PASSWORD instead.`,
+  );
+  if (!URL.canParse(text)) throw malformed;
+  const url = new URL(text);
+  const protocol = url.protocol.slice(0, -1) as keyof typeof PORTS;
+  const path = url.pathname + url.search;
+  if (!Object.hasOwn(PORTS, protocol) || !url.hostname || url.hash || path.includes("@")) throw malformed;
+  const decode = (part: string): string | undefined => {
+    try {
+      return decodeURIComponent(part) || undefined;
+    } catch {
+      throw malformed;
+    }
+  };
+
+  const username = env[`${prefix}_USERNAME`] ?? decode(url.username);
+  const password = env[`${prefix}_PASSWORD`] ?? decode(url.password);
+  if (password && !username) throw new UserError(`${origin} has a password and no user. Set ${prefix}_USERNAME.`);
+  const [ca, cert, key] = ["CA", "CERT", "KEY"].map((name) => readPem(env, `${prefix}_${name}`));
+  if ((ca || cert) && protocol !== "mqtts" && protocol !== "wss")
+    throw new UserError(
+      `${prefix}_${ca ? "CA" : "CERT"} is set, but ${origin} does not use TLS. Use mqtts:// or wss://.`,
+    );
+  if (!cert !== !key) throw new UserError(`${prefix}_CERT and ${prefix}_KEY go together. Set both, or neither.`);
+
+  const overWebSocket = protocol === "ws" || protocol === "wss";
+  return {
+    label: `${protocol}://${url.host}`,
+    prefix,
+    options: {
+      protocol,
+      // A WebSocket's host goes back into a URL, so an IPv6 address keeps its brackets there.
+      hostname: overWebSocket ? url.hostname : url.hostname.replace(/^\[|\]$/g, ""),
+      port: Number(url.port || PORTS[protocol]),
+      ...(overWebSocket && { path }),
+      username,
+      password,
+      ca,
+      cert,
+      key,
+    },
+  };
+}
