@@ -1,0 +1,278 @@
+import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { messageOf } from "@agentbeacon/contract";
+import type { Logger } from "pino";
+import type { Bridge, Change } from "./bridge.ts";
+import { assignLights, readCatalogue } from "./catalogue.ts";
+import { Faults, HueFault } from "./faults.ts";
+import type { Choice, HueFiles } from "./files.ts";
+import { type Delivery, type Lamp, nextStep, UNTOUCHED } from "./lamp.ts";
+import type { Light } from "./resources.ts";
+import type { HueSettings } from "./settings.ts";
+import type { Signal } from "./signal.ts";
+
+export interface DriverOptions {
+  bridge: Bridge;
+  file: HueFiles["lamps"];
+  settings: HueSettings;
+  log: Pick<Logger, "warn" | "info" | "debug">;
+}
+
+/** The bridge passes about ten commands a second to its lights. */
+const COMMAND_GAP_MS = 105;
+/** How long the bridge may take to report what it has accepted. */
+const SETTLE_MS = 1500;
+/** Keeps a bridge that hangs up at once from being asked in a tight loop. */
+const STREAM_GAP_MS = 1000;
+const RETRY = { firstMs: 250, bridgeMs: 10_000, lightMs: 60_000 };
+const BRIDGE = "bridge";
+const DISK = "disk";
+
+const backoff = (failures: number, longestMs: number): number => Math.min(RETRY.firstMs * 2 ** failures, longestMs);
+
+/**
+ * Brings the lights to what is wanted, one request at a time. It queues lights, never commands, so only the newest
+ * wish is sent. Each light is read before it is written, so a late or lost event cannot cost the person their look.
+ */
+export class Driver {
+  readonly faults: Faults;
+  /** The choice that governs each light. */
+  lights = new Map<string, Choice>();
+  readonly #options: DriverOptions;
+  readonly #events = new EventEmitter<{ work: []; rest: [] }>();
+  readonly #closing = new AbortController();
+  /** When each light next needs a look, in the order of their turns. */
+  readonly #due = new Map<string, number>();
+  readonly #sent = new Map<string, { delivery: Delivery; at: number }>();
+  readonly #lightFailures = new Map<string, number>();
+  #lamps: Record<string, Lamp> = {};
+  #choices: Choice[] = [];
+  #signals = new Map<string, Signal | null>();
+  #streaming = false;
+  #catalogueIsCurrent = false;
+  #failures = 0;
+  #nextCommandAt = 0;
+  #nextStreamAt = 0;
+  #running: Promise<void> | undefined;
+
+  constructor(options: DriverOptions) {
+    this.#options = options;
+    this.faults = new Faults(options.log);
+  }
+
+  start(): void {
+    this.#lamps = this.#options.file.read()?.lamps ?? {};
+    this.#running = this.#run();
+  }
+
+  choose(choices: Choice[]): void {
+    this.#choices = choices;
+    this.#readAgain();
+  }
+
+  /** The signal for each choice, by its id. Says whether any light has to change. */
+  show(signals: Map<string, Signal | null>): boolean {
+    const changed = [...this.lights].filter(
+      ([, { id }]) => !isDeepStrictEqual(signals.get(id) ?? null, this.#signals.get(id) ?? null),
+    );
+    this.#signals = signals;
+    for (const [id] of changed) this.#visitAt(id, 0);
+    return changed.length > 0;
+  }
+
+  /** Resolves when all that can be done now is done, when the bridge fails, or after `limitMs`. */
+  async rested(limitMs: number): Promise<void> {
+    const patience = setTimeout(() => this.#events.emit("rest"), limitMs);
+    const rest = once(this.#events, "rest");
+    this.#events.emit("work");
+    await rest;
+    clearTimeout(patience);
+  }
+
+  /** Leaves the lights as they are. What they are owed stays on disk. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.#options.bridge.close();
+    this.#events.emit("work");
+    await this.#running;
+  }
+
+  /** Gives every light back, as far as the bridge allows within `limitMs`, and closes. */
+  async release(limitMs: number): Promise<void> {
+    this.show(new Map());
+    const owed = Object.values(this.#lamps).some(({ hold }) => hold);
+    if (owed && !this.#bridgeIsDown()) await this.rested(limitMs);
+    await this.close();
+  }
+
+  #bridgeIsDown(): boolean {
+    return this.faults.all().some(({ kind }) => kind === "absent" || kind === "certificate" || kind === "key");
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#closing;
+    while (!signal.aborted) {
+      try {
+        await this.#work();
+      } catch (error) {
+        if (signal.aborted) return;
+        const remedy = "This is a bug in AgentBeacon: please report it.";
+        const fault = error instanceof HueFault ? error : new HueFault("refused", `${messageOf(error)}.`, remedy);
+        this.faults.raise(BRIDGE, fault);
+        if (fault.kind !== "busy") this.#events.emit("rest");
+        await this.#pause(Math.max(fault.retryAfterMs, backoff(this.#failures++, RETRY.bridgeMs)));
+      }
+    }
+  }
+
+  async #pause(ms: number): Promise<void> {
+    const { signal } = this.#closing;
+    if (ms <= 0) return;
+    await sleep(Math.ceil(ms), undefined, { signal }).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
+  }
+
+  async #work(): Promise<void> {
+    if (!this.#streaming) return this.#openStream();
+    if (!this.#catalogueIsCurrent) return this.#readCatalogue();
+    const [id] = [...this.#due].find(([, at]) => at <= performance.now()) ?? [];
+    if (id !== undefined) return this.#attend(id);
+
+    this.#bridgeAnswered();
+    if ([...this.#due.keys()].every((waiting) => this.faults.has(waiting))) this.#events.emit("rest");
+    const wait = Math.ceil(Math.min(...this.#due.values()) - performance.now());
+    const timer = this.#due.size > 0 ? setTimeout(() => this.#events.emit("work"), Math.max(1, wait)) : undefined;
+    await once(this.#events, "work");
+    clearTimeout(timer);
+  }
+
+  #bridgeAnswered(): void {
+    this.#failures = 0;
+    this.faults.clear(BRIDGE);
+  }
+
+  async #openStream(): Promise<void> {
+    const { bridge, log } = this.#options;
+    await this.#pause(this.#nextStreamAt - performance.now());
+    await bridge.follow(
+      (change) => this.#changed(change),
+      (cause) => {
+        log.debug(`The Hue event stream ended${cause ? `: ${messageOf(cause)}` : "."}`);
+        this.#streaming = false;
+        this.#readAgain();
+      },
+    );
+    this.#streaming = true;
+    this.#nextStreamAt = performance.now() + STREAM_GAP_MS;
+  }
+
+  #changed({ event, type, id }: Change): void {
+    if (type === "room" || type === "zone" || (type === "light" && event !== "update")) this.#readAgain();
+    else if (type === "light" && (this.#lamps[id]?.hold || this.#signalOf(id)) && !this.faults.has(id))
+      this.#visitAt(id, 0);
+  }
+
+  #readAgain(): void {
+    this.#catalogueIsCurrent = false;
+    this.#events.emit("work");
+  }
+
+  async #readCatalogue(): Promise<void> {
+    this.#catalogueIsCurrent = true;
+    const catalogue = await readCatalogue(this.#options.bridge).catch((error: unknown) => {
+      this.#catalogueIsCurrent = false;
+      throw error;
+    });
+    const { lights, lost } = assignLights(catalogue, this.#choices);
+    this.lights = lights;
+    const present = new Set(catalogue.map(({ id }) => id));
+    await this.#store(Object.fromEntries(Object.entries(this.#lamps).filter(([id]) => present.has(id))));
+    const inUse = new Set([...lights.keys(), ...Object.keys(this.#lamps).filter((id) => this.#lamps[id]?.hold)]);
+    for (const id of inUse) this.#visitAt(id, 0);
+
+    const stillOpen = new Set([BRIDGE, DISK, ...inUse, ...lost.map(({ id }) => id)]);
+    for (const subject of this.faults.subjects()) if (!stillOpen.has(subject)) this.faults.clear(subject);
+    for (const { id, kind, name } of lost) {
+      const detail = `The Hue ${kind} "${name}" ${present.has(id) ? "has no lights" : "is no longer on the bridge"}.`;
+      this.faults.raise(id, new HueFault("deleted", detail, "Choose again with `agentbeacon hue use`."));
+    }
+  }
+
+  #signalOf(id: string): Signal | null {
+    return this.#signals.get(this.lights.get(id)?.id ?? "") ?? null;
+  }
+
+  #visitAt(id: string, at: number): void {
+    this.#due.set(id, Math.min(at, this.#due.get(id) ?? at));
+    this.#events.emit("work");
+  }
+
+  /** One light's trouble must not hold up the others. */
+  async #attend(id: string): Promise<void> {
+    await this.#pause(this.#nextCommandAt - performance.now());
+    this.#due.delete(id);
+    try {
+      await this.#visit(id, await this.#options.bridge.light(id));
+      this.#lightFailures.delete(id);
+      this.faults.clear(id);
+    } catch (error) {
+      if (!(error instanceof HueFault && ["deleted", "refused", "unreached"].includes(error.kind))) {
+        this.#visitAt(id, 0);
+        throw error;
+      }
+      if (error.kind === "deleted") {
+        await this.#readCatalogue();
+        this.#due.delete(id);
+        if (!this.lights.has(id) && !this.#lamps[id]?.hold) return;
+      }
+      const failures = (this.#lightFailures.get(id) ?? 0) + 1;
+      this.#lightFailures.set(id, failures);
+      this.faults.raise(id, error);
+      this.#visitAt(id, performance.now() + backoff(failures, RETRY.lightMs));
+    }
+  }
+
+  async #visit(id: string, light: Light): Promise<void> {
+    const { bridge, settings } = this.#options;
+    const last = this.#sent.get(id) ?? { delivery: "unknown", at: 0 };
+    const settledAt = last.at + SETTLE_MS;
+    const delivery = last.delivery === "accepted" && performance.now() < settledAt ? "fresh" : last.delivery;
+    const { lamp, send, unsettled } = nextStep(
+      this.#lamps[id] ?? UNTOUCHED,
+      light,
+      delivery,
+      this.#signalOf(id),
+      settings,
+    );
+    if (unsettled) return this.#visitAt(id, settledAt);
+    await this.#store({ ...this.#lamps, [id]: lamp });
+    if (!send) return;
+
+    if (delivery !== "doubted") this.#sent.delete(id);
+    this.#nextCommandAt = performance.now() + COMMAND_GAP_MS;
+    const errors = await bridge.command(id, send.body);
+    this.#bridgeAnswered();
+    this.#sent.set(id, { delivery: errors.length > 0 ? "doubted" : "accepted", at: performance.now() });
+    if (errors.length > 0) {
+      const detail = `The Hue light ${JSON.stringify(light.metadata.name)} did not take a command: ${errors[0]}.`;
+      throw new HueFault("unreached", detail, "Check that it has power, and is within range of the bridge.");
+    }
+    await this.#store({ ...this.#lamps, [id]: send.lampAfter });
+    if (send.lampAfter.hold || this.#signalOf(id)) this.#visitAt(id, 0);
+  }
+
+  /** A full disk must not keep the lamp dark, so it goes on from memory. */
+  async #store(lamps: Record<string, Lamp>): Promise<void> {
+    if (this.#closing.signal.aborted || (isDeepStrictEqual(lamps, this.#lamps) && !this.faults.has(DISK))) return;
+    this.#lamps = lamps;
+    try {
+      await this.#options.file.write({ lamps });
+      this.faults.clear(DISK);
+    } catch (error) {
+      const detail = `The Hue lights could not be put back after a crash: ${messageOf(error)}.`;
+      this.faults.raise(DISK, new HueFault("storage", detail, "Free some space, or mend the folder's permissions."));
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { isMadeOf, lookOf, lookSchema, restoreCommands, signalCommand } from "./look.ts";
+import type { Light } from "./resources.ts";
+import type { HueSettings } from "./settings.ts";
+import { furthest, isPast, markSchema, NO_MARK, type Signal } from "./signal.ts";
+
+/** What is remembered of one light, also across a crash. */
+export const lampSchema = z.object({
+  /** Present while the light owes its look to a signal. */
+  hold: z
+    .object({
+      /** The person's look, to go back to. */
+      before: lookSchema,
+      /** What it was last told to show. */
+      shown: lookSchema,
+      /** What it showed until then. Null once the bridge has reported the new look. */
+      prior: lookSchema.nullable(),
+    })
+    .nullable(),
+  /** The person changed it by hand, and no episode has alerted since. */
+  theirs: z.boolean(),
+  alerted: markSchema,
+  asked: markSchema,
+});
+export type Lamp = z.infer<typeof lampSchema>;
+export const UNTOUCHED: Lamp = { hold: null, theirs: false, alerted: NO_MARK, asked: NO_MARK };
+
+/**
+ * What came of the last command. `fresh`: accepted so lately that the bridge may still report the old look.
+ * `doubted`: the bridge took it, but could not reach the light. `unknown`: no answer, or a crash since.
+ */
+export type Delivery = "fresh" | "accepted" | "doubted" | "unknown";
+
+export interface Step {
+  /** To be stored before anything is sent. */
+  lamp: Lamp;
+  send?: { body: object; lampAfter: Lamp };
+  /** The light is between two looks. Ask again when the last command is no longer fresh. */
+  unsettled?: true;
+}
+
+/** Tells our own commands from the person's hand. Null when it is too early to say. */
+function recognise(lamp: Lamp, light: Light, delivery: Delivery): Lamp | null {
+  if (!lamp.hold) return lamp;
+  const { before, shown, prior } = lamp.hold;
+  const now = lookOf(light);
+  if (isMadeOf(light, now, shown))
+    return delivery === "doubted" ? lamp : { ...lamp, hold: { before, shown, prior: null } };
+  if (prior && isMadeOf(light, now, prior, shown)) {
+    if (delivery === "fresh") return null;
+    const stillOurs = isMadeOf(light, now, prior) && !isMadeOf(light, now, before);
+    if (delivery !== "accepted" || stillOurs) return lamp;
+  }
+  // If they only used the switch, the light still remembers our colour, and theirs is still owed.
+  const onlySwitched = isMadeOf(light, { ...now, on: shown.on }, shown);
+  const hold = onlySwitched ? { before: { ...before, on: now.on }, shown: now, prior: null } : null;
+  return { ...lamp, theirs: true, hold };
+}
+
+function show(lamp: Lamp, light: Light, signal: Signal, settings: HueSettings, doubted: boolean): Step {
+  const now = lookOf(light);
+  const { body, look } = signalCommand(light, signal.status, settings);
+  if (doubted || !lamp.hold || !isMadeOf(light, now, look)) {
+    const held = { ...lamp, hold: { before: lamp.hold?.before ?? now, shown: look, prior: now } };
+    return { lamp: held, send: { body, lampAfter: held } };
+  }
+  if (signal.status !== "needs_attention" || !isPast(signal.asked, lamp.asked)) return { lamp };
+  const lampAfter = { ...lamp, asked: furthest(lamp.asked, signal.asked) };
+  if (!light.alert?.action_values?.includes("breathe")) return { lamp: lampAfter };
+  return { lamp, send: { body: { alert: { action: "breathe" } }, lampAfter } };
+}
+
+function release(lamp: Lamp, light: Light, doubted: boolean): Step {
+  const now = lookOf(light);
+  // Giving the colour back would flash a light that they have switched off. It waits until they switch it on.
+  if (!lamp.hold || (lamp.theirs && !now.on)) return { lamp };
+  const { before, shown } = lamp.hold;
+  const commands = restoreCommands(light, before);
+  const reached = commands.findLastIndex(({ look }) => isMadeOf(light, now, look));
+  const again = doubted && isMadeOf(light, now, shown);
+  const next = commands[again ? Math.max(reached, 0) : reached + 1];
+  const released = { ...lamp, hold: null };
+  if (!next) return { lamp: released };
+  const held = { ...lamp, hold: { before, shown: next.look, prior: now } };
+  return { lamp: held, send: { body: next.body, lampAfter: next === commands.at(-1) ? released : held } };
+}
+
+/** The next thing to do for one light, just read from the bridge. */
+export function nextStep(
+  known: Lamp,
+  light: Light,
+  delivery: Delivery,
+  signal: Signal | null,
+  settings: HueSettings,
+): Step {
+  // A light that follows a film or a game takes no commands.
+  if (light.mode === "streaming") return { lamp: known };
+  let lamp = recognise(known, light, delivery);
+  if (!lamp) return { lamp: known, unsettled: true };
+  if (signal && isPast(signal.alerted, lamp.alerted))
+    lamp = { ...lamp, theirs: false, alerted: furthest(lamp.alerted, signal.alerted) };
+  const doubted = delivery === "doubted";
+  return signal && !lamp.theirs ? show(lamp, light, signal, settings, doubted) : release(lamp, light, doubted);
+}

@@ -1,0 +1,196 @@
+import { once } from "node:events";
+import { DURATION_FORMS, oneLine, parseDuration, type Status, UserError } from "@agentbeacon/contract";
+import { readEnvironment } from "@agentbeacon/contract/home";
+import type { Command } from "commander";
+import { pino } from "pino";
+import { Bridge } from "../../../../gateway/src/hue/bridge.ts";
+import { type Entry, findEntry, readCatalogue } from "../../../../gateway/src/hue/catalogue.ts";
+import { testColours } from "../../../../gateway/src/hue/colour-test.ts";
+import { discoverBridge, NETWORK_FINDERS } from "../../../../gateway/src/hue/discovery.ts";
+import { type Choice, type HueFiles, hueFiles, type Setup } from "../../../../gateway/src/hue/files.ts";
+import { hueProvider } from "../../../../gateway/src/hue/index.ts";
+import { pair, parseBridgeAddress, parseFingerprint, withBridge } from "../../../../gateway/src/hue/pairing.ts";
+import { BROKER_PREFIX, readHueSettings } from "../../../../gateway/src/hue/settings.ts";
+import type { Scope } from "../../../../gateway/src/hue/signal.ts";
+import { addressOf } from "../../../../gateway/src/hue/verified-agent.ts";
+import { readBrokerAddress } from "../../../../gateway/src/providers/mqtt/upstream/address.ts";
+import { boardSubscription } from "../../../../gateway/src/providers/mqtt/upstream/subscription.ts";
+
+interface Output {
+  json?: boolean;
+}
+
+const LONGEST_WAIT_MS = 10 * 60_000;
+
+function readTime(flag: string, text: string): number {
+  const ms = parseDuration(text);
+  if (ms === null || ms > LONGEST_WAIT_MS) throw new UserError(`${flag} takes ${DURATION_FORMS}, up to 10m.`);
+  return ms;
+}
+
+function paired(files: HueFiles): Setup {
+  const setup = files.setup.read();
+  if (!setup) throw new UserError("no Hue bridge is paired. Run `agentbeacon hue pair` first.");
+  return setup;
+}
+
+function chosen(files: HueFiles): Setup {
+  const setup = paired(files);
+  if (setup.use.length === 0) throw new UserError("no Hue light is chosen. Run `agentbeacon hue use NAME` first.");
+  return setup;
+}
+
+/** Stays in force, so that a second Ctrl-C cannot leave a light half restored. */
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => controller.abort());
+  return controller.signal;
+}
+
+function audience({ machine, project }: Scope): string {
+  return (
+    [project && `project ${project}`, machine && `machine ${machine}`].filter(Boolean).join(" on ") || "every session"
+  );
+}
+
+function abilityOf({ kind, lights }: Entry): string {
+  if (kind !== "light") return lights.length === 1 ? "1 light" : `${lights.length} lights`;
+  if (lights[0]?.color) return "colour";
+  return lights[0]?.dimming ? "white" : "on/off";
+}
+
+async function pairBridge(options: Output & { bridge?: string; fingerprint?: string; wait: string }): Promise<void> {
+  const files = hueFiles(readEnvironment());
+  const previous = files.setup.read();
+  const waitMs = readTime("--wait", options.wait);
+  const fingerprint = options.fingerprint === undefined ? undefined : parseFingerprint(options.fingerprint);
+  const found =
+    options.bridge === undefined ? await discoverBridge(NETWORK_FINDERS) : parseBridgeAddress(options.bridge);
+  let asked = false;
+  const countdown = (seconds: number): void => {
+    const line = `Press the round link button on the bridge at ${addressOf(found)}: ${seconds}s left.`;
+    if (process.stderr.isTTY) process.stderr.write(`\r${line} `);
+    else if (!asked || seconds % 10 === 0) console.error(line);
+    asked = true;
+  };
+  const endpoint = { ...found, fingerprint };
+  const bridge = await pair({ endpoint, previous: previous?.bridge, waitMs, countdown }).finally(() => {
+    if (asked && process.stderr.isTTY) console.error();
+  });
+  const use = previous?.bridge.id === bridge.id ? previous.use : [];
+  await files.setup.write({ bridge, use });
+
+  if (options.json) return console.log(JSON.stringify({ id: bridge.id, address: addressOf(bridge), use }));
+  console.log(`Paired with bridge ${bridge.id} at ${addressOf(bridge)}.`);
+  if (use.length === 0) console.log("Next: `agentbeacon hue lights`, then `agentbeacon hue use NAME`.");
+}
+
+async function listLights({ json }: Output): Promise<void> {
+  const { bridge, use } = paired(hueFiles(readEnvironment()));
+  const rows = (await withBridge(new Bridge(bridge), readCatalogue)).map((entry) => {
+    const { id, kind, name, lights } = entry;
+    const choice = use.find((choice) => choice.id === id);
+    const scope = { machine: choice?.machine, project: choice?.project };
+    return {
+      id,
+      kind,
+      name,
+      shows: abilityOf(entry),
+      lights: lights.map((light) => light.id),
+      chosen: !!choice,
+      ...scope,
+    };
+  });
+  if (json) return console.log(JSON.stringify(rows));
+  if (rows.length === 0) console.log("The bridge has no lights. Add one in the Hue app.");
+  for (const row of rows)
+    console.log(
+      `${row.kind.padEnd(7)}${row.shows.padEnd(11)}${row.name}${row.chosen ? `  (shows ${audience(row)})` : ""}`,
+    );
+}
+
+async function useLights(names: string[], options: Output & Scope & { add?: boolean; none?: boolean }): Promise<void> {
+  if (names.length > 0 === Boolean(options.none))
+    throw new UserError("name the lights, rooms or zones to use, or give --none. `agentbeacon hue lights` lists them.");
+  const [machine, project] = (["machine", "project"] as const).map((flag) => {
+    const name = options[flag] === undefined ? undefined : oneLine(options[flag]);
+    if (name === "") throw new UserError(`--${flag} needs a name.`);
+    return name;
+  });
+  const files = hueFiles(readEnvironment());
+  const setup = paired(files);
+  const catalogue = options.none ? [] : await withBridge(new Bridge(setup.bridge), readCatalogue);
+  const choices = new Map<string, Choice>(options.add && !options.none ? setup.use.map((kept) => [kept.id, kept]) : []);
+  for (const typed of names) {
+    const { id, kind, name } = findEntry(catalogue, typed);
+    choices.delete(id);
+    choices.set(id, { id, kind, name, machine, project });
+  }
+  const use = [...choices.values()];
+  await files.setup.write({ ...setup, use });
+
+  if (options.json) return console.log(JSON.stringify(use));
+  for (const choice of use) console.log(`The ${choice.kind} "${choice.name}" shows ${audience(choice)}.`);
+  for (const { id, name } of setup.use) if (!choices.has(id)) console.log(`"${name}" is no longer used.`);
+}
+
+async function testLights({ each, json }: Output & { each: string }): Promise<void> {
+  const env = readEnvironment();
+  const files = hueFiles(env);
+  const shown: Status[] = [];
+  const faults = await testColours({
+    eachMs: readTime("--each", each),
+    setup: chosen(files),
+    files,
+    settings: readHueSettings(env),
+    interrupted: interruption(),
+    showing(status) {
+      shown.push(status);
+      if (!json) console.log(status);
+    },
+  });
+  if (faults.length > 0) throw new UserError(faults.map(({ message }) => message).join("\n"));
+  console.log(json ? JSON.stringify({ shown }) : "The lights are back as they were.");
+}
+
+async function runAlone({ mqtt }: { mqtt: string }): Promise<void> {
+  const env = readEnvironment();
+  const log = pino();
+  const board = boardSubscription(readBrokerAddress(mqtt, "--mqtt", env, BROKER_PREFIX), log);
+  const hue = hueProvider({ subscribe: board.subscribe, env, log });
+  paired(hueFiles(env));
+  const interrupted = once(interruption(), "abort");
+  await board.start();
+  await hue.start();
+  if (hue.health().state === "off") log.warn("No Hue light is chosen yet. Run `agentbeacon hue use NAME`.");
+  await interrupted;
+  await hue.stop();
+  await board.stop();
+}
+
+export default function (command: Command): void {
+  const printing = (name: string, summary: string): Command =>
+    command.command(name).description(summary).option("--json", "print JSON");
+
+  printing("pair", "pair with a bridge, by its link button")
+    .option("--bridge <HOST[:PORT]>", "its address, instead of looking for it")
+    .option("--fingerprint <SHA256>", "trust this certificate, for a bridge that signs its own")
+    .option("--wait <duration>", "how long to wait for the button", "60s")
+    .action(pairBridge);
+  printing("lights", "list the lights, rooms and zones").action(listLights);
+  printing("use", "choose the lights, rooms or zones that show the board")
+    .argument("[names...]", "each a name, kind:name or an id")
+    .option("--machine <name>", "show only this machine's sessions on them")
+    .option("--project <name>", "show only this project's sessions on them")
+    .option("--add", "keep the lights that are already chosen")
+    .option("--none", "use no lights")
+    .action(useLights);
+  printing("test", "show each status's colour, then put the lights back")
+    .option("--each <duration>", "how long each colour stays", "2s")
+    .action(testLights);
+  command
+    .command("run")
+    .description("drive the lights from another machine than the gateway's")
+    .requiredOption("--mqtt <URL>", "the gateway's broker or your own, such as mqtt://name:token@pi.local")
+    .action(runAlone);
+}
