@@ -1,0 +1,36 @@
+import { fileURLToPath } from "node:url";
+import type { Command } from "commander";
+import { boardNamed, boardNames } from "../../../flash/src/boards.ts";
+import { flash } from "../../../flash/src/flash.ts";
+import { addSharedOptions, readSetUp, type SharedOptions, wholeNumber } from "../../../flash/src/options.ts";
+import { CONSOLE_BAUD } from "../../../flash/src/serial-line.ts";
+import { realSurroundings } from "../../../flash/src/surroundings.ts";
+
+interface Options extends SharedOptions {
+  board?: string;
+  image?: string;
+  baud: number;
+  provision: boolean;
+}
+
+export default function (command: Command): void {
+  command
+    .option("--board <name>", `${boardNames()} (default: asked, unless the board can tell)`)
+    .option("--image <file>", "a merged image, or an application alone (default: built with PlatformIO)");
+  addSharedOptions(command)
+    .option("--baud <rate>", "the speed of writing", wholeNumber(CONSOLE_BAUD, 2_000_000), 460_800)
+    .option("--no-provision", "stop after the reset, even if the board has no settings")
+    .action(async (options: Options) => {
+      const surroundings = realSurroundings();
+      const request = {
+        board: options.board === undefined ? undefined : boardNamed(options.board),
+        port: options.port,
+        image: options.image,
+        baud: options.baud,
+        // This file is bundled into dist/.
+        root: fileURLToPath(new URL("..", import.meta.url)),
+        setUp: options.provision ? readSetUp(options, surroundings.env) : undefined,
+      };
+      await flash(request, surroundings);
+    });
+}

@@ -1,0 +1,165 @@
+import { once } from "node:events";
+import { oneLine, UserError } from "@agentbeacon/contract";
+import { COMMAND, ERROR, type Field } from "./improv.ts";
+import { BoardRefused, ImprovClient } from "./improv-client.ts";
+import type { Patience } from "./patience.ts";
+import type { SerialLine } from "./serial-line.ts";
+
+export const FIRMWARE_NAME = "AgentBeacon";
+const AUTHORITY_PIECE_BYTES = 192;
+
+export interface Identity {
+  firmware: string;
+  version: string;
+  chip: string;
+  board: string;
+}
+
+export interface Network {
+  name: string;
+  signalDbm: number;
+  secured: boolean;
+}
+
+export interface Look {
+  rotation?: number;
+  order?: string;
+  invert?: boolean;
+  brightness?: number;
+}
+
+/** The words are those of docs/serial-protocol.md. A newer firmware may use more. */
+export interface Status extends Required<Look> {
+  id: string;
+  stored: string;
+  ssid: string;
+  wifi: string;
+  rejected: string;
+  link: string;
+}
+
+export interface Broker {
+  host: string;
+  port: number;
+  tls: boolean;
+  /** A private authority's certificate, in DER. */
+  authority?: Buffer;
+}
+
+export interface Credentials {
+  name: string;
+  token: string;
+}
+
+/** A board that runs the firmware, at the other end of a serial line. */
+export class Display {
+  readonly #line: SerialLine;
+  readonly #client: ImprovClient;
+  readonly #patience: Patience;
+
+  constructor(line: SerialLine, patience: Patience) {
+    this.#line = line;
+    this.#client = new ImprovClient(line);
+    this.#patience = patience;
+  }
+
+  /** Comes first. Any Improv device answers it. */
+  async identify(timeoutMs: number): Promise<Identity> {
+    this.#client.start();
+    const strings = await this.#client.call({ command: COMMAND.info, timeoutMs, resendMs: this.#patience.resend });
+    const [firmware = "", version = "", chip = "", board = ""] = strings.map(oneLine);
+    return { firmware, version, chip, board };
+  }
+
+  /** Like `identify`, where only this firmware will do. */
+  async greet(): Promise<Identity> {
+    const identity = await this.identify(this.#patience.boot);
+    if (identity.firmware === FIRMWARE_NAME) return identity;
+    throw new UserError(
+      `the board on ${this.#line.path} runs ${identity.firmware}, not ${FIRMWARE_NAME}.\nCheck the port, or replace its firmware with \`agentbeacon flash\`.`,
+    );
+  }
+
+  async status(): Promise<Status> {
+    const pairs = await this.#ask(COMMAND.status);
+    const value = (key: string): string =>
+      pairs.find((pair) => pair.startsWith(`${key}=`))?.slice(key.length + 1) ?? "";
+    return {
+      id: value("id"),
+      stored: value("stored"),
+      ssid: value("ssid"),
+      wifi: value("wifi"),
+      rejected: value("rejected"),
+      link: value("link"),
+      rotation: Number(value("rotation")),
+      order: value("order"),
+      invert: value("invert") === "1",
+      brightness: Number(value("brightness")),
+    };
+  }
+
+  /** Strongest first, and each name once, however many access points carry it. */
+  async scan(): Promise<Network[]> {
+    const networks: Network[] = [];
+    const more = ([name, signal, secured]: string[]): boolean => {
+      if (name) networks.push({ name, signalDbm: Number(signal), secured: secured !== "NO" });
+      return name !== undefined;
+    };
+    await this.#client.call({ command: COMMAND.scan, timeoutMs: this.#patience.scan, more });
+    networks.sort((a, b) => b.signalDbm - a.signalDbm);
+    return networks.filter(({ name }, index) => networks.findIndex((other) => other.name === name) === index);
+  }
+
+  /** Gives `joined`, or why not. */
+  async join(ssid: string, password: string): Promise<string> {
+    try {
+      await this.#client.call({ command: COMMAND.wifi, fields: [ssid, password], timeoutMs: this.#patience.wifi });
+      return "joined";
+    } catch (error) {
+      if (error instanceof BoardRefused && error.improvError === ERROR.cannotJoin)
+        return (await this.status()).rejected;
+      throw error;
+    }
+  }
+
+  async setBroker({ host, port, tls, authority }: Broker, { name, token }: Credentials): Promise<void> {
+    for (let at = 0; authority && at < authority.length; at += AUTHORITY_PIECE_BYTES) {
+      await this.#ask(COMMAND.authority, [String(at), authority.subarray(at, at + AUTHORITY_PIECE_BYTES)]);
+    }
+    const security = authority ? "mqtts-ca" : tls ? "mqtts" : "mqtt";
+    await this.#ask(COMMAND.broker, [host, String(port), security, name, token]);
+  }
+
+  async setLook({ rotation, order, invert, brightness }: Look): Promise<void> {
+    const values = Object.entries({
+      rotation,
+      order,
+      invert: invert === undefined ? undefined : Number(invert),
+      brightness,
+    });
+    const pairs = values.filter(([, value]) => value !== undefined).map(([key, value]) => `${key}=${value}`);
+    await this.#ask(COMMAND.look, pairs);
+  }
+
+  async showTestPattern(shown: boolean): Promise<void> {
+    await this.#ask(COMMAND.testPattern, [shown ? "1" : "0"]);
+  }
+
+  async erase(): Promise<void> {
+    await this.#ask(COMMAND.erase);
+  }
+
+  /** Ends only when the port goes away. It needs no answer, so it also shows a board that cannot start. */
+  async followLog(print: (line: string) => void): Promise<never> {
+    this.#client.onLog = print;
+    this.#client.start();
+    const { lost } = this.#line;
+    if (!lost.aborted) await once(lost, "abort");
+    throw lost.reason;
+  }
+
+  #ask(command: number, fields?: Field[]): Promise<string[]> {
+    const { answer: timeoutMs, resend: resendMs } = this.#patience;
+    return this.#client.call({ command, fields, timeoutMs, resendMs });
+  }
+}

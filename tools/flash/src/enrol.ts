@@ -1,0 +1,149 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type MintAnswer, UserError, utf8Bytes, type WhoAmI } from "@agentbeacon/contract";
+import type { Environment } from "@agentbeacon/contract/home";
+import { requireConnection } from "../../reporter/src/connection.ts";
+import { callGateway } from "../../reporter/src/gateway-client.ts";
+import {
+  type BrokerAddress,
+  completeAddress,
+  describeBroker,
+  isThisMachine,
+  lanAddresses,
+  whyUnreachable,
+} from "./broker-address.ts";
+import type { Dialogue } from "./dialogue.ts";
+import type { Broker, Credentials, Display, Status } from "./display.ts";
+import { STRINGS_BYTES } from "./improv.ts";
+import type { Patience } from "./patience.ts";
+import { explainWifiFailure } from "./wifi.ts";
+
+export interface BrokerRequest {
+  address?: BrokerAddress;
+  authority?: Buffer;
+  /** Of the viewer token. */
+  name?: string;
+}
+
+/** Where a display is to connect, and how it gets in. */
+export interface Enrolment {
+  broker: Broker;
+  /** Called last, since minting a name again shuts out the token that the board has now. */
+  credentials(boardId: string): Promise<Credentials>;
+}
+
+/** A frame also holds five length bytes, a port and the word for the security. */
+const BROKER_TEXT_BYTES = STRINGS_BYTES - 5 - "65535".length - "mqtts-ca".length;
+
+function checkFits({ host }: Broker, { name, token }: Credentials): Credentials {
+  const limits = [
+    ["host", host, 127],
+    ["user name", name, 96],
+    ["password", token, 128],
+    ["host, user name and password together", host + name + token, BROKER_TEXT_BYTES],
+  ] as const;
+  for (const [what, text, limit] of limits) {
+    if (utf8Bytes(text) > limit)
+      throw new UserError(`a board takes at most ${limit} bytes for the broker's ${what}.\nUse a shorter one.`);
+  }
+  return { name, token };
+}
+
+function warnIfUnreachable({ host }: Broker, overHttps: boolean, dialogue: Dialogue): void {
+  const reason = whyUnreachable(host, overHttps);
+  if (!reason) return;
+  const example = (isThisMachine(host) && lanAddresses()[0]) || "192.168.1.20";
+  dialogue.say(
+    `Warning: a board will probably not reach ${host}: ${reason}.\nGive the broker's address on the board's Wi-Fi, as in --mqtt ${example}.`,
+  );
+}
+
+/** A gateway on this machine is `localhost` to it, so the person is offered the machine's other addresses. */
+async function gatewayHost({ hostname }: URL, { ask }: Dialogue): Promise<string> {
+  const addresses = isThisMachine(completeAddress({ host: hostname }).host) ? lanAddresses() : [];
+  if (!ask || addresses.length === 0) return hostname;
+  return ask.choose("The gateway is on this machine. At which address can the display reach it?", [
+    ...addresses.map((address) => ({ name: address, value: address })),
+    { name: `${hostname} (only the simulator can)`, value: hostname },
+  ]);
+}
+
+/** Settles all that can be settled before the board is changed. */
+export async function planEnrolment(request: BrokerRequest, env: Environment, dialogue: Dialogue): Promise<Enrolment> {
+  const { address, authority } = request;
+  const settle = (broker: Broker, overHttps = false): Broker => {
+    if (authority && !broker.tls)
+      throw new UserError(
+        `--ca needs TLS, and ${describeBroker(broker)} has none.\nName the broker as --mqtt mqtts://HOST.`,
+      );
+    warnIfUnreachable(broker, overHttps, dialogue);
+    return { ...broker, authority };
+  };
+
+  if (address?.credentials) {
+    const broker = settle(completeAddress(address));
+    const credentials = checkFits(broker, address.credentials);
+    return { broker, credentials: async () => credentials };
+  }
+
+  const connection = requireConnection(env);
+  const machine = await callGateway<WhoAmI>(connection, "/api/v1/whoami");
+  if (machine.kind !== "machine") {
+    throw new UserError(
+      `"${machine.name}" is a viewer token, which cannot make one for a display.\nRun \`agentbeacon connect\` with a machine's token.`,
+    );
+  }
+  const url = new URL(connection.url);
+  const chosen = address ?? { host: await gatewayHost(url, dialogue) };
+  const broker = settle(completeAddress(chosen, machine.mqtt), !address && url.protocol === "https:");
+  return {
+    broker,
+    async credentials(boardId) {
+      const body = { name: request.name ?? `display-${boardId}` };
+      return checkFits(broker, await callGateway<MintAnswer>(connection, "/api/v1/tokens", { body }));
+    },
+  };
+}
+
+function explainLinkFailure(broker: Broker, status: Status): UserError {
+  if (status.wifi !== "joined") return explainWifiFailure(status.ssid, status.wifi);
+  const where = describeBroker(broker);
+  const again = "`agentbeacon provision --keep-wifi --mqtt ADDRESS`";
+  switch (status.link) {
+    case "refused":
+      return new UserError(
+        `the broker at ${where} refused the board's token.\nCheck that it is this gateway's broker. Another takes its own login, as in --mqtt mqtt://name:password@host.`,
+      );
+    case "tls":
+      return new UserError(
+        `the board could not set up TLS with ${where}.\nUse the name that is on the broker's certificate, and give a private authority with --ca FILE.`,
+      );
+    case "unresolved":
+      return new UserError(
+        `the board is on Wi-Fi, but cannot look up ${broker.host}.\nGive the gateway's IP address with ${again}.`,
+      );
+    default:
+      return new UserError(
+        `the board is on Wi-Fi, but cannot reach the broker at ${where}.\n` +
+          `Check that a firewall lets port ${broker.port} in, and that this is no guest network. Give another address with ${again}.`,
+      );
+  }
+}
+
+/** Returns only once the board says that it has joined the broker. */
+export async function enrol(
+  display: Display,
+  { broker, credentials }: Enrolment,
+  patience: Patience,
+): Promise<Credentials["name"]> {
+  const login = await credentials((await display.status()).id);
+  await display.setBroker(broker, login);
+  const deadline = performance.now() + patience.broker;
+  for (;;) {
+    const status = await display.status();
+    if (status.link === "connected") return login.name;
+    // A name or a route often fails once on a network just joined. A refusal would only be repeated.
+    const final = status.link === "refused" || status.link === "tls";
+    if (final || performance.now() >= deadline) throw explainLinkFailure(broker, status);
+    await sleep(patience.poll);
+  }
+}

@@ -1,0 +1,165 @@
+import { UserError } from "@agentbeacon/contract";
+import { BOARDS, type Board, boardNames, boardsWith } from "./boards.ts";
+import { withProgress } from "./dialogue.ts";
+import { Display, FIRMWARE_NAME } from "./display.ts";
+import { type Image, readImage, regionsAroundSettings, regionsOfApplication } from "./image.ts";
+import { BoardRefused, BoardSilent } from "./improv-client.ts";
+import { Loader } from "./loader.ts";
+import { TABLE_BYTES, TABLE_OFFSET } from "./partition-table.ts";
+import { buildImage, findPlatformIo } from "./platformio.ts";
+import { findPort, isNativeUsb, type Port, withLine } from "./ports.ts";
+import type { SerialLine } from "./serial-line.ts";
+import { type SetUp, setUp } from "./set-up.ts";
+import type { Surroundings } from "./surroundings.ts";
+
+export interface FlashRequest {
+  board?: Board;
+  port?: string;
+  image?: string;
+  baud: number;
+  /** The clone or the installed package, for its firmware sources. */
+  root: string;
+  /** What to do if the board has no settings. Without it, `flash` ends at the reset. */
+  setUp?: SetUp;
+}
+
+interface Job extends Surroundings {
+  request: FlashRequest;
+  port: Port;
+}
+
+const PROGRESS_STEP = 5;
+
+/** Leaves the board running whatever it holds, also when `work` fails. */
+async function withLoader<T>(
+  line: SerialLine,
+  job: Job,
+  work: (loader: Loader, chip: string) => Promise<T>,
+): Promise<T> {
+  const options = { nativeUsb: isNativeUsb(job.port), baud: job.request.baud, attempts: job.patience.resets };
+  const loader = new Loader(line, options);
+  try {
+    return await work(loader, await loader.enter());
+  } finally {
+    await loader.leave();
+  }
+}
+
+function wrongChip(found: string, wanted: string, wanter: string): UserError {
+  const fitting = boardsWith(found);
+  const advice =
+    fitting.length > 0
+      ? `Check the port, or flash it as ${boardNames(fitting)}.`
+      : `Check the port. The supported boards are ${boardNames()}.`;
+  return new UserError(
+    `wrong chip: this board has an ${found}, and ${wanter} needs an ${wanted}. Nothing was written.\n${advice}`,
+  );
+}
+
+/** A board that already runs the firmware knows what it is. */
+async function runningBoard(line: SerialLine, { patience }: Job): Promise<Board | undefined> {
+  try {
+    const { firmware, board } = await new Display(line, patience).identify(patience.glance);
+    return BOARDS.find(({ name }) => firmware === FIRMWARE_NAME && name === board);
+  } catch (error) {
+    if (error instanceof BoardSilent || error instanceof BoardRefused) return undefined;
+    throw error;
+  }
+}
+
+async function chooseBoard(chip: string, { dialogue }: Job): Promise<Board> {
+  const fitting = boardsWith(chip);
+  const [first, second] = fitting;
+  if (!first)
+    throw new UserError(
+      `wrong chip: no supported board has an ${chip}. Nothing was written.\nCheck the port. The supported boards are ${boardNames()}.`,
+    );
+  if (!second) return first;
+  if (!dialogue.ask)
+    throw new UserError(`several boards have an ${chip}.\nSay which this is with --board: ${boardNames(fitting)}.`);
+  return dialogue.ask.choose(
+    "Which board is this?",
+    fitting.map((board) => ({ name: `${board.name}: ${board.title}`, value: board })),
+  );
+}
+
+/** Meets the chip before the build, so that nobody waits minutes to hear of a bad cable. */
+async function buildForBoard(job: Job): Promise<Image> {
+  const { request, ports, port, env, dialogue } = job;
+  const board = await withLine(ports, port.path, 0, async (line) => {
+    const known = request.board ?? (await runningBoard(line, job));
+    const chip = await withLoader(line, job, async (_loader, name) => name);
+    if (known && known.chip.name !== chip) throw wrongChip(chip, known.chip.name, known.name);
+    return known ?? chooseBoard(chip, job);
+  });
+  return buildImage(board, { root: request.root, env, dialogue });
+}
+
+async function writeImage(loader: Loader, image: Image, { dialogue }: Job): Promise<void> {
+  const flashBytes = await loader.prepare();
+  const regions = image.partitions
+    ? regionsAroundSettings(image.bytes, image.partitions)
+    : regionsOfApplication(image, await loader.read(TABLE_OFFSET, TABLE_BYTES));
+  const needed = Math.max(image.bytes.length, ...(image.partitions ?? []).map(({ offset, size }) => offset + size));
+  if (flashBytes && needed > flashBytes) {
+    throw new UserError(
+      `this board has ${flashBytes / 2 ** 20} MB of flash, and the firmware needs ${Math.ceil(needed / 2 ** 20)} MB. Nothing was written.\nUse a board with more.`,
+    );
+  }
+  await withProgress(dialogue, (show) =>
+    loader.write(regions, (fraction) =>
+      show(`Writing… ${Math.floor((fraction * 100) / PROGRESS_STEP) * PROGRESS_STEP}%`),
+    ),
+  );
+  dialogue.say(`Wrote ${Math.ceil(image.bytes.length / 1024)} KB to the ${image.chip.name}, and verified it by MD5.`);
+}
+
+async function continueWithFirmware(line: SerialLine, wanted: SetUp, job: Job): Promise<void> {
+  const display = new Display(line, job.patience);
+  const { version, board } = await display.greet().catch((error: unknown) => {
+    if (!(error instanceof BoardSilent)) throw error;
+    throw new UserError(
+      "the firmware is written, but has not started.\nPress the board's RST button, then run `agentbeacon provision`. With --log it shows what the board says.",
+    );
+  });
+  job.dialogue.say(`The ${board} runs ${FIRMWARE_NAME} ${version}.`);
+
+  const { stored } = await display.status();
+  const ssid = wanted.wifi === "keep" ? undefined : wanted.wifi.ssid;
+  const hasWifi = stored === "wifi" || stored === "both";
+  if (stored === "both" && ssid === undefined && !Object.values(wanted.broker).some(Boolean)) {
+    job.dialogue.say("It kept its settings.");
+    return;
+  }
+  await setUp(display, hasWifi && ssid === undefined ? { ...wanted, wifi: "keep" } : wanted, job);
+}
+
+export async function flash(request: FlashRequest, surroundings: Surroundings): Promise<void> {
+  const { ports, dialogue, env, patience } = surroundings;
+  const { board } = request;
+  const given = request.image === undefined ? undefined : readImage(request.image);
+  if (!given) findPlatformIo(env);
+  if (given && board && given.chip !== board.chip) {
+    throw new UserError(
+      `wrong chip: ${given.name} is for an ${given.chip.name}, and ${board.name} has an ${board.chip.name}.\nUse the image that is named after your board.`,
+    );
+  }
+
+  const port = await findPort(ports, request.port, dialogue);
+  const job = { ...surroundings, request, port };
+  const image = given ?? (await buildForBoard(job));
+  const wasReset = await withLine(ports, port.path, given ? 0 : patience.replug, (line) =>
+    withLoader(line, job, async (loader, chip) => {
+      if (chip !== image.chip.name) throw wrongChip(chip, image.chip.name, board?.name ?? image.name);
+      await writeImage(loader, image, job);
+      return line.canReset;
+    }),
+  );
+
+  const { setUp: wanted } = request;
+  if (!wasReset)
+    dialogue.say(
+      `${port.path} has no reset lines. Press the board's RST button; a new one then needs \`agentbeacon provision\`.`,
+    );
+  else if (wanted) await withLine(ports, port.path, patience.replug, (line) => continueWithFirmware(line, wanted, job));
+}

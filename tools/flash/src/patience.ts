@@ -1,0 +1,22 @@
+/** How long each step may take, in milliseconds. Any one failure is told within 20 s. */
+export const PATIENCE = {
+  /** For a first answer: opening the port restarts some boards. */
+  boot: 8000,
+  /** For a board that may well be blank to say what it is. */
+  glance: 1500,
+  answer: 4000,
+  /** Before a command is sent again. */
+  resend: 700,
+  scan: 12_000,
+  /** The board itself gives up after 15 s. */
+  wifi: 17_000,
+  broker: 10_000,
+  /** Between two looks at the board's status. */
+  poll: 150,
+  /** For a port to come back: a reset can take a chip's own USB off the bus. */
+  replug: 5000,
+  /** Not a time but a count: tries at resetting a chip into its loader, of about a second each. */
+  resets: 7,
+};
+
+export type Patience = typeof PATIENCE;

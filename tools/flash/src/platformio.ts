@@ -1,0 +1,104 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { oneLine, UserError } from "@agentbeacon/contract";
+import { type Environment, homeFolder, readEnvironment } from "@agentbeacon/contract/home";
+import type { Board } from "./boards.ts";
+import { type Dialogue, withProgress } from "./dialogue.ts";
+import { type Image, readBuild } from "./image.ts";
+
+/** What a firmware build reads, relative to the package. Its `files` must list them all. */
+export const FIRMWARE_SOURCES = [
+  "platformio.ini",
+  "CMakeLists.txt",
+  "sdkconfig.defaults",
+  "package.json",
+  "firmware/core",
+  "firmware/esp32",
+];
+
+const LINES_SHOWN = 15;
+
+/** The command that runs PlatformIO. Its own installer and its editor extension do not put it on the PATH. */
+export function findPlatformIo(env: Environment): string {
+  const core = env.PLATFORMIO_CORE_DIR || join(env.HOME || homedir(), ".platformio");
+  const candidates = ["pio", join(core, "penv", process.platform === "win32" ? "Scripts" : "bin", "pio")];
+  const found = candidates.find((command) => !spawnSync(command, ["--version"], { env, stdio: "ignore" }).error);
+  if (found) return found;
+  throw new UserError(
+    "building the firmware needs PlatformIO, which is not installed.\n" +
+      "Install it with `pipx install platformio` or `brew install platformio`, or pass a ready image with --image FILE.",
+  );
+}
+
+/** Not `cpSync`, which would carry a read-only package's modes along. */
+function copyWritable(from: string, to: string): void {
+  if (statSync(from).isDirectory()) {
+    for (const name of readdirSync(from)) copyWritable(join(from, name), join(to, name));
+    return;
+  }
+  mkdirSync(dirname(to), { recursive: true });
+  writeFileSync(to, readFileSync(from));
+}
+
+/** PlatformIO writes beside its sources, and the package may be read-only. Only its own cache outlives a build. */
+function stageSources(root: string, project: string): void {
+  const missing = FIRMWARE_SOURCES.find((source) => !existsSync(join(root, source)));
+  if (missing) {
+    throw new UserError(
+      `${join(root, missing)} is missing.\nInstall AgentBeacon again, or pass a ready image with --image FILE.`,
+    );
+  }
+  mkdirSync(project, { recursive: true });
+  for (const name of readdirSync(project)) if (name !== ".pio") rmSync(join(project, name), { recursive: true });
+  for (const source of FIRMWARE_SOURCES) copyWritable(join(root, source), join(project, source));
+}
+
+export interface Build {
+  /** The clone, or the installed package. */
+  root: string;
+  env: Environment;
+  dialogue: Dialogue;
+}
+
+export async function buildImage(board: Board, { root, env, dialogue }: Build): Promise<Image> {
+  const pio = findPlatformIo(env);
+  const project = resolve(
+    readEnvironment(env).AGENTBEACON_FIRMWARE_FOLDER ?? join(homeFolder(env), "firmware"),
+    board.name,
+  );
+  if (/\s/.test(project)) {
+    throw new UserError(
+      `ESP-IDF cannot build in "${project}", which has a space in it.\nSet AGENTBEACON_FIRMWARE_FOLDER to a folder without one.`,
+    );
+  }
+  stageSources(root, project);
+  dialogue.say(`Building the firmware for ${board.name}. The first build downloads ESP-IDF, which takes some minutes.`);
+
+  const lines: string[] = [];
+  const [status] = await withProgress(dialogue, (show) => {
+    const child = spawn(pio, ["run", "--environment", board.name], {
+      cwd: project,
+      env,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    for (const input of [child.stdout, child.stderr]) {
+      createInterface({ input }).on("line", (line) => {
+        lines.push(line);
+        show(oneLine(line));
+      });
+    }
+    return once(child, "close");
+  });
+  if (status === 0) return readBuild(join(project, ".pio", "build", board.name), board.chip);
+
+  const log = join(project, "build.log");
+  writeFileSync(log, `${lines.join("\n")}\n`);
+  throw new UserError(
+    `PlatformIO could not build the firmware:\n${lines.slice(-LINES_SHOWN).join("\n")}\n` +
+      `The whole log is ${log}. A first build needs the internet; a ready image, with --image FILE, needs no build.`,
+  );
+}

@@ -1,0 +1,107 @@
+import { existsSync, realpathSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, UserError } from "@agentbeacon/contract";
+import type { Dialogue } from "./dialogue.ts";
+import { loadSerialPort, openLine, PortMissing, type SerialLine } from "./serial-line.ts";
+
+export interface Port {
+  path: string;
+  /** Four hex digits each. */
+  vendorId?: string;
+  productId?: string;
+}
+
+/** The machine's serial ports. */
+export interface Ports {
+  list(): Promise<Port[]>;
+  open(path: string): Promise<SerialLine>;
+}
+
+export const SYSTEM_PORTS: Ports = {
+  async list() {
+    const ports = await (await loadSerialPort()).list();
+    // macOS lists the dial-in side of each port, which waits for a carrier.
+    return ports.map((port) => ({ ...port, path: port.path.replace("/dev/tty.", "/dev/cu.") }));
+  },
+  open: openLine,
+};
+
+const NATIVE_USB = "303a:1001";
+
+const BRIDGES = new Map([
+  ["1a86:7523", "CH340"],
+  ["1a86:7522", "CH340K"],
+  ["1a86:55d3", "CH343"],
+  ["1a86:55d4", "CH9102"],
+  ["10c4:ea60", "CP210x"],
+  ["0403:6001", "FT232R"],
+  ["0403:6015", "FT231X"],
+  [NATIVE_USB, "Espressif USB"],
+]);
+
+function usbId({ vendorId, productId }: Port): string {
+  return `${vendorId}:${productId}`.toLowerCase();
+}
+
+/** Whether the port is the chip's own USB, which is reset otherwise than through a bridge. */
+export function isNativeUsb(port: Port): boolean {
+  return usbId(port) === NATIVE_USB;
+}
+
+/** A named port, with its USB id where the system knows one. */
+async function describePort(ports: Ports, path: string): Promise<Port> {
+  // Listing needs udevadm, which containers lack. The port works without its id, and opening it tells any real fault.
+  const listed = await ports.list().catch(() => []);
+  const device = existsSync(path) ? realpathSync(path).replace("/dev/tty.", "/dev/cu.") : path;
+  return { ...listed.find((port) => port.path.toLowerCase() === device.toLowerCase()), path };
+}
+
+export async function findPort(ports: Ports, named: string | undefined, dialogue: Dialogue): Promise<Port> {
+  if (named?.trim()) return describePort(ports, named.trim());
+  const listed = await ports.list().catch((error: unknown) => {
+    if (error instanceof UserError) throw error;
+    throw new UserError(
+      `cannot list the serial ports (${messageOf(error)}).\nName the board's, as in --port /dev/ttyUSB0.`,
+    );
+  });
+  const found = listed.filter((port) => BRIDGES.has(usbId(port)));
+  const choices = found.map((port) => ({ name: `${port.path} (${BRIDGES.get(usbId(port))})`, value: port }));
+  const [first, second] = choices;
+  if (!first) {
+    const others = listed.filter(({ vendorId }) => vendorId).map(({ path }) => path);
+    throw new UserError(
+      "found no board on USB.\nPlug it in with a cable that carries data. A Cheap Yellow Display gets no power from a USB-C to USB-C cable." +
+        (others.length > 0 ? `\nIf it is ${others.join(" or ")}, say so with --port.` : ""),
+    );
+  }
+  if (!second) {
+    dialogue.say(`Found ${first.name}.`);
+    return first.value;
+  }
+  if (dialogue.ask) return dialogue.ask.choose("Which port is the display on?", choices);
+  throw new UserError(`found several boards: ${choices.map(({ name }) => name).join(", ")}.\nChoose one with --port.`);
+}
+
+/** Opens the port for one piece of work, waiting up to `replugMs` for it to appear. */
+export async function withLine<T>(
+  ports: Ports,
+  path: string,
+  replugMs: number,
+  work: (line: SerialLine) => Promise<T>,
+): Promise<T> {
+  const deadline = performance.now() + replugMs;
+  let line: SerialLine | undefined;
+  while (!line) {
+    try {
+      line = await ports.open(path);
+    } catch (error) {
+      if (!(error instanceof PortMissing) || performance.now() >= deadline) throw error;
+      await sleep(200);
+    }
+  }
+  try {
+    return await work(line);
+  } finally {
+    await line.close();
+  }
+}

@@ -1,0 +1,32 @@
+import { UserError } from "@agentbeacon/contract";
+import { describeBroker } from "./broker-address.ts";
+import type { Display } from "./display.ts";
+import { type BrokerRequest, enrol, planEnrolment } from "./enrol.ts";
+import type { Surroundings } from "./surroundings.ts";
+import { joinWifi, printNetworks, type WifiRequest } from "./wifi.ts";
+
+export interface SetUp {
+  /** `keep` leaves the board on the network that it has. */
+  wifi: WifiRequest | "keep";
+  broker: BrokerRequest;
+}
+
+/** Takes a display from wherever it is to the gateway's broker. */
+export async function setUp(display: Display, request: SetUp, surroundings: Surroundings, json = false): Promise<void> {
+  const { env, dialogue, print, patience } = surroundings;
+  if (request.wifi !== "keep" && request.wifi.ssid === undefined && !dialogue.ask) {
+    printNetworks(await display.scan(), print, json);
+    throw new UserError(
+      "no network was chosen, so the display was not set up.\nName one with `agentbeacon provision --ssid NAME`.",
+    );
+  }
+
+  const enrolment = await planEnrolment(request.broker, env, dialogue);
+  if (request.wifi !== "keep") await joinWifi(display, request.wifi, dialogue);
+  else if (!(await display.status()).ssid)
+    throw new UserError("the board has no Wi-Fi to keep.\nName a network with --ssid.");
+
+  dialogue.say(`Connecting to ${describeBroker(enrolment.broker)}…`);
+  const name = await enrol(display, enrolment, patience);
+  dialogue.say(`The display has joined the broker as ${name}, and now shows your agents.`);
+}

@@ -1,0 +1,24 @@
+import type { Environment } from "@agentbeacon/contract/home";
+import { type Dialogue, terminalDialogue } from "./dialogue.ts";
+import { PATIENCE, type Patience } from "./patience.ts";
+import { type Ports, SYSTEM_PORTS } from "./ports.ts";
+
+/** All that `flash` and `provision` take from the machine that they run on. */
+export interface Surroundings {
+  ports: Ports;
+  dialogue: Dialogue;
+  /** Takes a line of data, as opposed to talk. */
+  print(line: string): void;
+  env: Environment;
+  patience: Patience;
+}
+
+export function realSurroundings(): Surroundings {
+  return {
+    ports: SYSTEM_PORTS,
+    dialogue: terminalDialogue(),
+    print: console.log,
+    env: process.env,
+    patience: PATIENCE,
+  };
+}

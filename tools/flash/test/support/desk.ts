@@ -1,0 +1,87 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { PATIENCE } from "../../src/patience.ts";
+import { SYSTEM_PORTS } from "../../src/ports.ts";
+import { PortMissing, unplugged } from "../../src/serial-line.ts";
+
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "agentbeacon-flash-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export function scratchFile(name, bytes) {
+  const path = join(scratchFolder(), name);
+  writeFileSync(path, bytes);
+  return path;
+}
+
+/**
+ * Surroundings that record what is said. With `answers` a person is there: each is part of a choice, or a secret.
+ * No test lists this machine's own ports.
+ */
+export function desk({
+  ports = { ...SYSTEM_PORTS, list: async () => [] },
+  answers = null,
+  env = {},
+  patience = {},
+} = {}) {
+  const [said, printed, asked] = [[], [], []];
+  const ask = {
+    async choose(message, choices) {
+      asked.push({ message, choices: choices.map(({ name }) => name) });
+      const answer = answers.shift();
+      return choices.find(({ name }) => name.includes(answer)).value;
+    },
+    async secret(message) {
+      asked.push({ message });
+      return answers.shift();
+    },
+  };
+  return {
+    said,
+    printed,
+    asked,
+    ports,
+    dialogue: { say: (line) => said.push(line), progress: (line) => line && said.push(line), ask: answers && ask },
+    print: (line) => printed.push(line),
+    env: { HOME: scratchFolder(), AGENTBEACON_HOME: scratchFolder(), ...env },
+    patience: { ...PATIENCE, glance: 50, poll: 20, ...patience },
+  };
+}
+
+/** A FakeChip on USB, within this process. Bytes sent at another speed than the chip's are lost. */
+export function pluggedIn(chip, path = "/dev/ttyFAKE0") {
+  const loss = new AbortController();
+  const port = chip.nativeUsb
+    ? { path, vendorId: "303a", productId: "1001" }
+    : { path, vendorId: "1A86", productId: "7523" };
+  return {
+    unplug: () => loss.abort(unplugged(path)),
+    list: async () => [port],
+    async open() {
+      if (loss.signal.aborted) throw new PortMissing("gone");
+      let baud = 115_200;
+      let listener = (_bytes) => {};
+      chip.send = (bytes) => loss.signal.aborted || setImmediate(() => listener(bytes));
+      return {
+        path,
+        canReset: true,
+        lost: loss.signal,
+        listen: (next) => {
+          listener = next;
+        },
+        write: (bytes) => baud === chip.baud && baud <= (chip.fastestBaud ?? baud) && chip.receive(bytes),
+        setSignals: async (signals) => chip.setSignals(signals),
+        setBaud: async (next) => {
+          baud = next;
+        },
+        close: async () => {
+          listener = () => {};
+        },
+      };
+    },
+  };
+}
