@@ -10,7 +10,7 @@ const SECRETS: readonly RegExp[] = [
   /(:\/\/[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)/g,
   /(\b(?:authorization|cookie)["']?\s{0,3}[:=]\s{0,3}["']?(?:(?:bearer|basic|token) )?)[^\n"']+/gi,
   /(\bbearer )(?=[\w.~+/=-]{0,200}\d)[\w.~+/=-]{8,}/gi,
-  new RegExp(String.raw`(${SECRET_NAME}(?:["']? ?= ?|["']: ?))${VALUE}`, "gi"),
+  new RegExp(`(${SECRET_NAME}(?:["']? ?= ?|["']: ?))${VALUE}`, "gi"),
   // After a bare colon, prose such as "the token: it expired" is more likely than a secret of letters alone.
   new RegExp(String.raw`(${SECRET_NAME}: {0,3})(?=["']|\S{0,200}[\d_@#$%!])${VALUE}`, "gi"),
   new RegExp(`(pass(?:word|wd|phrase): {0,3})${VALUE}`, "gi"),

@@ -13,7 +13,7 @@ function cut(text: string, limit: number): string {
   return space > limit - 40 ? `${text.slice(0, space)}…` : cutText(text, limit);
 }
 
-function shorten(text: string, limit: number): string {
+export function shorten(text: string, limit: number): string {
   return cut(mask(plainText(text.slice(0, READ_CHARS))), limit);
 }
 

@@ -15,7 +15,6 @@ const PATHS = {
   answers: "courier/answers",
   lastHooks: "hooks/last",
   memories: "hooks/sessions",
-  callers: "hooks/callers",
 } as const;
 
 /** A file or folder of the reporter's, under the home folder. */

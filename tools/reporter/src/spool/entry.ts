@@ -1,4 +1,4 @@
-import type { Observation } from "@agentbeacon/contract";
+import type { Agent, Observation } from "@agentbeacon/contract";
 import type { ProcessId } from "../processes.ts";
 
 export const SPOOL_FORMAT = 1;
@@ -13,9 +13,11 @@ export interface Leads {
   /** `agentbeacon run`, whose death ends the run. */
   supervisor?: ProcessId;
   /** The agent's transcript, and its size when the turn began. */
-  transcript?: { agent: string; path: string; offset: number };
+  transcript?: { agent: Agent; path: string; offset: number };
   /** The shell command that a dialog asks about. */
   command?: string;
+  /** The id under which the transcript records the end of that dialog's tool call. */
+  toolId?: string;
   /** The journal of the run that the session belongs to. */
   journal?: string;
 }

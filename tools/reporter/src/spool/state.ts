@@ -1,7 +1,7 @@
-import { statSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import type { Agent } from "@agentbeacon/contract";
 import { livingCourier } from "../courier/lock.ts";
-import { namesIn, readJson } from "../files.ts";
+import { makeFolder, namesIn, readJson } from "../files.ts";
 import { pathOf } from "../paths.ts";
 import { SPOOL_LIMIT } from "./entry.ts";
 
@@ -48,4 +48,9 @@ export function readSpoolState(home: string): SpoolState {
 /** When that agent last ran the hook with a payload that names a session. */
 export function lastHookAt(home: string, agent: Agent): number | undefined {
   return writtenAt(pathOf(home, "lastHooks", agent));
+}
+
+export function noteHook(home: string, agent: Agent): void {
+  makeFolder(pathOf(home, "lastHooks"));
+  writeFileSync(pathOf(home, "lastHooks", agent), "");
 }

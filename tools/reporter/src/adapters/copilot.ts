@@ -1,0 +1,98 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { parseWhole } from "../files.ts";
+import type { Memory } from "../memory.ts";
+import { transcriptLines } from "../transcript.ts";
+import type { Adapter, Fact, Hook, Sighting } from "./adapter.ts";
+import { permissionShown, toolEnded, toolStarted } from "./open-calls.ts";
+import { type Fields, fields, sessionIdOf, text } from "./payload.ts";
+import { isStatusTool, promptFact, type Tool, toolOf } from "./tools.ts";
+
+const LAST_ERROR = "last error";
+
+/** The message is often the API's own JSON. */
+function errorText(message: unknown): string | undefined {
+  return text(fields(parseWhole(text(message) ?? "")).message, message);
+}
+
+function lastMessage(transcript: string): string | undefined {
+  const lines = transcriptLines(transcript).lines.map(fields);
+  const last = lines.findLast(
+    ({ type, agentId }) => !agentId && (type === "assistant.message" || type === "user.message"),
+  );
+  return last?.type === "assistant.message" ? text(fields(last.data).content) : undefined;
+}
+
+function notificationFacts({ notification_type: type, message }: Fields, memory: Memory): Fact[] {
+  if (type === "permission_prompt") return [permissionShown(memory, text(message) ?? "Permission needed")];
+  return type === "elicitation_dialog"
+    ? [{ kind: "blocked", reason: "question", message: text(message), echo: true }]
+    : [];
+}
+
+/** Copilot also runs Claude Code's hooks, and then uses Claude Code's names for events and fields. */
+function factsOf({ event, payload }: Hook, memory: Memory, tool: Tool, transcript: string): Fact[] {
+  switch (event) {
+    case "UserPromptSubmitted":
+    case "UserPromptSubmit": {
+      memory.clear();
+      const prompt = text(payload.prompt);
+      return [prompt?.startsWith("<system_notification>") ? { kind: "prompt", automatic: true } : promptFact(prompt)];
+    }
+    case "PreToolUse":
+      return toolStarted(memory, tool);
+    case "Notification":
+      return notificationFacts(payload, memory);
+    case "PostToolUse":
+    case "PostToolUseFailure":
+      return toolEnded(memory, tool);
+    case "ErrorOccurred": {
+      // It calls even a fatal error recoverable. Whether the turn failed shows in the transcript or at the session's end.
+      const message = errorText(fields(payload.error).message);
+      memory.set(LAST_ERROR, message ?? null);
+      return payload.recoverable === false && payload.errorContext === "model_call"
+        ? [{ kind: "turn_failed", message }]
+        : [];
+    }
+    case "AgentStop":
+    case "Stop":
+      return [{ kind: "turn_ended", message: lastMessage(transcript) }];
+    case "SessionEnd":
+      if (payload.reason !== "error") return [{ kind: "ended" }];
+      return [{ kind: "turn_failed", message: text(memory.get(LAST_ERROR)) }, { kind: "ended" }];
+    default:
+      return [];
+  }
+}
+
+function sight({ type, data, agentId }: Fields): Sighting | undefined {
+  if (agentId) return undefined;
+  if (type === "abort") return /user/.test(text(fields(data).reason) ?? "") ? { kind: "interrupted" } : undefined;
+  if (type === "session.error") return { kind: "turn_failed", message: errorText(fields(data).message) };
+  return type === "assistant.turn_start" || type === "assistant.message" ? { kind: "goes_on" } : undefined;
+}
+
+export const copilot: Adapter = {
+  program: /copilot/i,
+  headless: /^(?:-p$|--prompt(?:=|$))/,
+  read(hook) {
+    const { event, payload, env } = hook;
+    const sessionId = sessionIdOf(payload.sessionId, payload.session_id);
+    const input = payload.toolArgs ?? payload.tool_input;
+    const tool = toolOf(payload.toolName ?? payload.tool_name, typeof input === "string" ? parseWhole(input) : input);
+    const transcript =
+      text(payload.transcriptPath, payload.transcript_path) ??
+      join(env.COPILOT_HOME ?? join(homedir(), ".copilot"), "session-state", sessionId, "events.jsonl");
+    return [
+      {
+        sessionId,
+        cwd: text(payload.cwd),
+        transcript,
+        facts: factsOf(hook, hook.memoryOf(sessionId), tool, transcript),
+        statusCall: event === "PreToolUse" && isStatusTool(tool) ? tool.input : undefined,
+      },
+    ];
+  },
+  rewrite: (modifiedArgs) => ({ modifiedArgs }),
+  sight,
+};

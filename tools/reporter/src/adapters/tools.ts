@@ -1,0 +1,80 @@
+import type { Fact } from "./adapter.ts";
+import { type Fields, fields, list, text } from "./payload.ts";
+
+export interface Tool {
+  name: string;
+  input: Fields;
+}
+
+const ASKS = /^(?:AskUserQuestion|ask_user|request_user_input|question)$/;
+const PROPOSES = /^exit_?plan_?mode$/i;
+const ASSENT = /^\W*(?:y|n|yes|no|ok|okay|sure|go|go on|go ahead|do it|continue|proceed|\d)\W*$/i;
+
+export function toolOf(name: unknown, input: unknown): Tool {
+  return { name: text(name) ?? "a tool", input: fields(input) };
+}
+
+/** Each agent joins the server's name to the tool's in its own way, and people name the server as they like. */
+export function isStatusTool({ name }: Tool): boolean {
+  return /beacon[\w./:-]*set_status$/i.test(name);
+}
+
+export function isQuestion({ name }: Tool): boolean {
+  return ASKS.test(name);
+}
+
+export function commandOf({ input: { command } }: Tool): string | undefined {
+  return Array.isArray(command) ? command.join(" ") : text(command);
+}
+
+/** What the tool acts on. */
+export function subjectOf(tool: Tool): string | undefined {
+  const { file_path, filePath, notebook_path, path, url, query, pattern } = tool.input;
+  return commandOf(tool) ?? text(file_path, filePath, notebook_path, path, url, query, pattern);
+}
+
+/** 32-bit FNV-1a: it only tells a session's parallel calls apart, and the crypto module is slow to load. */
+export function digest(whole: string): string {
+  const part = `${whole.length}${whole.slice(0, 4096)}`;
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < part.length; index++) hash = Math.imul(hash ^ part.charCodeAt(index), 0x01000193);
+  return (hash >>> 0).toString(36);
+}
+
+/** The same for a call's start, its dialog and its end, although a dialog has no id and its answer edits the input. */
+export function callOf(tool: Tool): string {
+  if (isQuestion(tool) || PROPOSES.test(tool.name) || isStatusTool(tool)) return digest(tool.name);
+  const { description: _, ...input } = tool.input;
+  const rest = (): string => JSON.stringify(Object.entries(input).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return digest(commandOf(tool) ?? tool.name + (text(input.file_path) ?? rest()));
+}
+
+export function questionsOf(input: Fields): string | undefined {
+  const asked = list(input.questions).flatMap(({ question, options }) => {
+    const labels = list(options).flatMap(({ label }) => text(label) ?? []);
+    return text(question)?.concat(labels.length > 0 ? ` (${labels.join(" / ")})` : "") ?? [];
+  });
+  return text(asked.join("\n"), input.question, input.message);
+}
+
+/** The dialog that a tool has raised, saying what it asks. */
+export function dialogFor(tool: Tool): Extract<Fact, { kind: "blocked" }> {
+  const dialog = { kind: "blocked", call: callOf(tool) } as const;
+  if (isQuestion(tool)) return { ...dialog, reason: "question", message: questionsOf(tool.input) };
+  if (PROPOSES.test(tool.name)) {
+    return { ...dialog, reason: "question", message: `Approve the plan?\n${text(tool.input.plan) ?? ""}` };
+  }
+  const subject = subjectOf(tool);
+  if (tool.name === "apply_patch") {
+    // Its `command` is the patch, whose contents stay on this machine.
+    const files = Array.from(subject?.matchAll(/^\*\*\* \w+ File: (.+)/gm) ?? [], ([, file]) => file);
+    return { ...dialog, reason: "permission", message: `Edit: ${files.join(", ") || "files"}` };
+  }
+  const message = subject ? `${tool.name}: ${subject}` : tool.name;
+  return { ...dialog, reason: "permission", message, command: commandOf(tool) };
+}
+
+/** A bare "yes" says nothing of the work, so it leaves the task as it was. */
+export function promptFact(prompt: string | undefined): Fact {
+  return { kind: "prompt", task: ASSENT.test(prompt?.slice(0, 100) ?? "") ? undefined : prompt };
+}

@@ -1,0 +1,83 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { cutText, isOutcome, LABELS, type Observation, oneLine } from "@agentbeacon/contract";
+import { sessionOf } from "../spool/entry.ts";
+import type { Numbered } from "../spool/queue.ts";
+
+export interface Notice {
+  title: string;
+  text: string;
+}
+
+/** Without the gateway there is no status, so this says only what was seen, and never that work went well. */
+function headline(observation: Observation): string | undefined {
+  switch (observation.kind) {
+    case "blocked":
+      return LABELS.needs_attention;
+    case "turn_failed":
+      return LABELS.failed;
+    case "turn_ended":
+      return observation.background?.some(({ endless }) => !endless) ? undefined : "ended its turn";
+    case "declared":
+      return isOutcome(observation.declaration.status) && !observation.actor
+        ? LABELS[observation.declaration.status]
+        : undefined;
+    case "ended":
+      return observation.died || !observation.attended ? "has stopped" : undefined;
+    case "run_ended":
+      return observation.exitCode === 0 && observation.result?.outcome !== "failed" ? "has ended" : LABELS.failed;
+    default:
+      return undefined;
+  }
+}
+
+function supersedes(later: Observation, earlier: Observation): boolean {
+  if (later.kind === "prompt" || later.kind === "interrupted") return true;
+  if (later.kind === "ended") return earlier.kind === "blocked" && later.attended === true;
+  if (earlier.kind !== "blocked" || later.actor !== earlier.actor) return false;
+  if (later.kind === "activity" || later.kind === "unblocked")
+    return !later.call || !earlier.call || later.call === earlier.call;
+  return later.kind === "turn_ended" || later.kind === "turn_failed";
+}
+
+/** For each session, the first undelivered entry that would alert and is still true. */
+export function undeliveredAlerts(entries: readonly Numbered[]): Numbered[] {
+  const open = new Map<string, Numbered>();
+  for (const entry of entries) {
+    const { observation } = entry;
+    const session = sessionOf(observation);
+    const earlier = open.get(session)?.observation;
+    if (earlier && supersedes(observation, earlier)) open.delete(session);
+    const newDialog = observation.kind === "blocked" && !observation.echo;
+    if (headline(observation) && (newDialog || !open.has(session))) open.set(session, entry);
+  }
+  return [...open.values()];
+}
+
+export function noticeOf(observation: Observation): Notice {
+  const said =
+    observation.kind === "declared"
+      ? observation.declaration
+      : observation.kind === "run_ended"
+        ? observation.result
+        : observation;
+  const message = said && "message" in said && said.message ? `${cutText(oneLine(said.message), 200)}\n` : "";
+  return {
+    title: [`${observation.agent} ${headline(observation)}`, observation.project].filter(Boolean).join(" · "),
+    text: `${message}The AgentBeacon gateway cannot be reached. Run agentbeacon doctor.`,
+  };
+}
+
+/** The texts go as arguments, never into a script. notify-send reads its body as markup with backslash escapes. */
+export function noticeCommand({ title, text }: Notice, platform: string = process.platform): [string, string[]] {
+  if (platform === "darwin") {
+    const script = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];
+    return ["osascript", [...script.flatMap((line) => ["-e", line]), "--", title, text]];
+  }
+  const body = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\\", "\\\\");
+  return ["notify-send", ["--app-name=AgentBeacon", "--", title, body]];
+}
+
+export async function showNotice(notice: Notice): Promise<void> {
+  await promisify(execFile)(...noticeCommand(notice), { timeout: 10_000 });
+}

@@ -1,0 +1,119 @@
+import type { Observation } from "@agentbeacon/contract";
+import type { Fact, Sighting } from "../adapters/adapter.ts";
+import { ADAPTERS } from "../adapters/index.ts";
+import { fields } from "../adapters/payload.ts";
+import { type ProcessId, type ProcessInfo, type ProcessTable, processes } from "../processes.ts";
+import type { Submission } from "../submit.ts";
+import { transcriptLines } from "../transcript.ts";
+import { hasStarted } from "./command-start.ts";
+import type { Dialog, Watch } from "./watches.ts";
+
+const HOUR = 3_600_000;
+
+/** A hook may still be on its way when a process has gone or a transcript shows an end, and its word is the better. */
+const SETTLE_MS = 1500;
+
+/** Signal 0 is free and sees a plain exit. Zombies and reused pids take a proper look, which on macOS runs `ps`. */
+const PROPER_LOOK_MS = 5000;
+
+type Stop = Extract<Sighting, { kind: "interrupted" | "turn_failed" }>;
+
+interface Suspicion {
+  lookedAt: number;
+  goneAt?: number;
+  stop?: { sighting: Stop; at: number; turnAt: number };
+}
+
+function answersSignal(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** An editor or a daemon outlives its sessions by weeks, and a session with no known process may be long gone. */
+export function isWorthWatching({ supervisor, process, turnAt, dialogs, heardAt }: Watch, now: number): boolean {
+  const busy = turnAt !== undefined || dialogs.length > 0;
+  return supervisor !== undefined || now - heardAt < (process ? (busy ? 7 * 24 : 12) : 2) * HOUR;
+}
+
+/** Sees what hooks cannot: a death, an approved command starting, and a turn that only the transcript ends. */
+export class Lookout {
+  readonly #suspicions = new WeakMap<Watch, Suspicion>();
+  readonly #table: ProcessTable;
+
+  constructor(table: ProcessTable = processes) {
+    this.#table = table;
+  }
+
+  look(watch: Watch, now: number): Submission[] {
+    const suspicion = this.#suspicions.get(watch) ?? { lookedAt: 0 };
+    this.#suspicions.set(watch, suspicion);
+    const { agent, sessionId, journal } = watch;
+    const facts = [
+      ...this.#readTranscript(watch, suspicion, now),
+      ...this.#commandStarts(watch),
+      ...this.#death(watch, suspicion, now),
+    ];
+    return facts.map((fact) => ({
+      observation: { ...fact, at: now, agent, sessionId } as Observation,
+      leads: { journal },
+    }));
+  }
+
+  #death(watch: Watch, suspicion: Suspicion, now: number): Fact[] {
+    // Under a supervisor the agent's exit is the supervisor's to report, with its code.
+    const watched = watch.supervisor ?? watch.process;
+    if (!watched || this.#lives(watched, suspicion, now)) {
+      suspicion.goneAt = undefined;
+      return [];
+    }
+    suspicion.goneAt ??= now;
+    if (Math.abs(now - suspicion.goneAt) < SETTLE_MS || suspicion.stop) return [];
+    return [watch.supervisor ? { kind: "run_ended" } : { kind: "ended", died: true }];
+  }
+
+  #lives({ pid, started }: ProcessId, suspicion: Suspicion, now: number): boolean {
+    const recently = suspicion.goneAt === undefined && Math.abs(now - suspicion.lookedAt) < PROPER_LOOK_MS;
+    if (recently && answersSignal(pid)) return true;
+    suspicion.lookedAt = now;
+    return this.#table.find(pid)?.started === started;
+  }
+
+  #commandStarts({ process: agent, dialogs }: Watch): Fact[] {
+    let all: ProcessInfo[] | undefined;
+    const started = ({ command, at }: Dialog): boolean => {
+      if (!agent || !command) return false;
+      all ??= this.#table.all();
+      return hasStarted({ command, at, agentPid: agent.pid }, all, this.#table);
+    };
+    // Where two actors ask for the same command, a process cannot say whose was approved.
+    const distinct = dialogs.filter(
+      (dialog) => !dialogs.some((other) => other !== dialog && other.command === dialog.command),
+    );
+    return distinct.filter(started).map(({ actor, call }) => ({ kind: "unblocked", actor, call }));
+  }
+
+  #readTranscript({ transcript, turnAt, dialogs, attended }: Watch, suspicion: Suspicion, now: number): Fact[] {
+    if (suspicion.stop?.turnAt !== turnAt) suspicion.stop = undefined;
+    if (!transcript || turnAt === undefined) return [];
+    const { lines, offset } = transcriptLines(transcript.path, transcript.offset);
+    transcript.offset = offset;
+    const facts: Fact[] = [];
+    for (const line of lines.map(fields)) {
+      // Agents write lazily, so the last turn's end can land after this turn's prompt.
+      const sighting =
+        Date.parse(String(line.timestamp)) < turnAt ? undefined : ADAPTERS[transcript.agent].sight?.(line);
+      if (sighting?.kind === "answered") {
+        // With nobody there, a dialog that ends without its tool running was refused, and must go on counting as that.
+        const dialog = attended ? dialogs.find(({ toolId }) => toolId === sighting.toolId) : undefined;
+        if (dialog) facts.push({ kind: "unblocked", actor: dialog.actor, call: dialog.call });
+      } else if (sighting) {
+        suspicion.stop = sighting.kind === "goes_on" ? undefined : { sighting, at: now, turnAt };
+      }
+    }
+    if (suspicion.stop && Math.abs(now - suspicion.stop.at) >= SETTLE_MS) facts.push(suspicion.stop.sighting);
+    return facts;
+  }
+}

@@ -1,0 +1,93 @@
+import { fstatSync, readSync } from "node:fs";
+import { AGENTS, type Agent, codeOf, UserError } from "@agentbeacon/contract";
+import { homeFolder } from "@agentbeacon/contract/home";
+import { ADAPTERS, actualAgent } from "./adapters/index.ts";
+import { type Fields, fields } from "./adapters/payload.ts";
+import { parseWhole } from "./files.ts";
+import { readHook } from "./hook.ts";
+import { log } from "./log.ts";
+import { fileMemory } from "./memory.ts";
+import { findOrigin } from "./origin.ts";
+import { settingsOrCautious } from "./settings.ts";
+import { noteHook } from "./spool/state.ts";
+import { submitForAgent } from "./submit.ts";
+
+// Whatever happens, this exits 0 and prints nothing but the status tool's rewrite: an agent feeds a hook's output to
+// its model, and takes another exit code as a refusal.
+
+const MB = 1_000_000;
+const NOTABLE_BYTES = 8 * MB;
+const MOST_BYTES = 64 * MB;
+const INPUT_PATIENCE_MS = 3000;
+
+/** Reads without a stream, which would take longer to load than all the rest. Past the limit it only drains. */
+function readInput(): { chunks: Buffer[]; size: number } {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  if (fstatSync(0).isCharacterDevice()) return { chunks, size };
+  for (const end = Date.now() + INPUT_PATIENCE_MS; Date.now() < end; ) {
+    try {
+      const chunk = Buffer.allocUnsafe(65_536);
+      const length = readSync(0, chunk);
+      if (length === 0) break;
+      size += length;
+      if (size <= MOST_BYTES) chunks.push(chunk.subarray(0, length));
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+  return { chunks, size };
+}
+
+function readPayload(warn: (problem: unknown) => void): Fields {
+  const { chunks, size } = readInput();
+  if (size === 0) throw new UserError("standard input was empty, where the agent's JSON was expected.");
+  if (size > MOST_BYTES)
+    throw new UserError(`the payload is over the limit of ${MOST_BYTES / MB} MB, and was dropped.`);
+  if (size > NOTABLE_BYTES)
+    warn(`the payload is too large to keep (${Math.round(size / MB)} MB), so only its event is reported.`);
+  // The parser's own message would quote the payload.
+  const payload = parseWhole(new TextDecoder().decode(Buffer.concat(chunks)));
+  if (payload !== fields(payload)) throw new UserError("standard input is not a JSON object.");
+  return fields(payload);
+}
+
+function run(home: string, [named, event]: string[], warn: (problem: unknown) => void): void {
+  const { env } = process;
+  const at = Date.now();
+  const payload = readPayload(warn);
+  if (!AGENTS.includes(named as Agent)) throw new UserError(`the agent must be one of ${AGENTS.join(", ")}.`);
+  if (!(event || payload.hook_event_name || payload.hookName || payload.type)) {
+    throw new UserError("the payload names no event. Give its name after the agent's.");
+  }
+  const agent = actualAgent(named as Agent, payload, env);
+  const adapter = ADAPTERS[agent];
+  const { submissions, statusCall } = readHook({
+    agent,
+    adapter,
+    event,
+    payload,
+    at,
+    env,
+    warn,
+    memoryOf: (name) => fileMemory(home, `${agent} ${name}`),
+    findOrigin: () => findOrigin(adapter, env, process.ppid),
+    endlessCommands: () => settingsOrCautious(home).endlessCommands,
+  });
+  if (statusCall && adapter.rewrite && agent === named) {
+    process.stdout.on("error", warn).write(JSON.stringify(adapter.rewrite(statusCall)));
+  }
+  submitForAgent({ node: process.execPath, dist: __dirname, home }, submissions);
+  noteHook(home, agent);
+}
+
+const args = process.argv.slice(2).flatMap((arg) => (arg.startsWith("--home=") ? ["--home", arg.slice(7)] : arg));
+const [, givenHome] = args.includes("--home") ? args.splice(args.indexOf("--home"), 2) : [];
+const home = homeFolder(givenHome ? { AGENTBEACON_HOME: givenHome } : process.env);
+const warn = (problem: unknown): void => log(home, ["hook", ...args].join(" "), problem);
+try {
+  run(home, args, warn);
+} catch (error) {
+  warn(error);
+}

@@ -1,0 +1,41 @@
+import { rmSync } from "node:fs";
+import { encodePart } from "@agentbeacon/contract";
+import { appendLine, readJsonLines } from "./files.ts";
+import { pathOf } from "./paths.ts";
+
+/** What one hook leaves for the next ones of its session. A Map is one. */
+export interface Memory {
+  get(key: string): unknown;
+  set(key: string, value: unknown): void;
+  delete(key: string): void;
+  keys(): Iterable<string>;
+  clear(): void;
+}
+
+/** A memory in a file of changes. Parallel hooks only append to it, so none undoes another's. */
+export function fileMemory(home: string, name: string): Memory {
+  const path = pathOf(home, "memories", `${encodePart(name)}.jsonl`);
+  let loaded: Map<string, unknown> | undefined;
+  const apply = (map: Map<string, unknown>, [key, value]: [string, unknown]): Map<string, unknown> => {
+    if (value === null) map.delete(key);
+    else map.set(key, value);
+    return map;
+  };
+  const known = (): Map<string, unknown> =>
+    (loaded ??= readJsonLines<[string, unknown]>(path).reduce(apply, new Map()));
+  const change = (key: string, value: unknown): void => {
+    appendLine(path, JSON.stringify([key, value]));
+    // Read again on the next look, so that of two parallel hooks at least one sees the other's change.
+    loaded = undefined;
+  };
+  return {
+    get: (key) => known().get(key),
+    set: change,
+    delete: (key) => void (known().has(key) && change(key, null)),
+    keys: () => [...known().keys()],
+    clear() {
+      rmSync(path, { force: true });
+      loaded = new Map();
+    },
+  };
+}

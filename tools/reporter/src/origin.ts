@@ -1,0 +1,42 @@
+import { basename } from "node:path";
+import type { Environment } from "@agentbeacon/contract/home";
+import type { Adapter } from "./adapters/adapter.ts";
+import { type ProcessInfo, processes } from "./processes.ts";
+import type { Leads } from "./spool/entry.ts";
+
+/** The process that a session runs in, and whether a person is at it. */
+export interface Origin {
+  process?: Leads["process"];
+  attended?: boolean;
+}
+
+const SHELL = /^-?(?:(?:ba|da|z|k|tc|fi|a)?sh|env)$/;
+const INTERPRETER = /^(?:node|nodejs|bun|deno)[\d.]*$/;
+
+/** The first process from `pid` upwards that is not merely the shell around a hook. */
+export function firstBeyondShells(pid: number): ProcessInfo | undefined {
+  const found = processes.find(pid);
+  return found && SHELL.test(basename(found.args()[0] ?? "")) ? firstBeyondShells(found.parent) : found;
+}
+
+function runs(found: ProcessInfo, program: RegExp): boolean {
+  const [executable = "", ...rest] = found.args();
+  const script = INTERPRETER.test(basename(executable)) ? rest.find((arg) => !arg.startsWith("-")) : undefined;
+  return program.test(executable) || program.test(script ?? "");
+}
+
+/** No process rather than a doubtful one: a short-lived go-between's exit would read as the agent's death. */
+function agentProcess({ program, pidVariable }: Adapter, env: Environment, from: number): ProcessInfo | undefined {
+  const given = Number(pidVariable && env[pidVariable]);
+  const found = given > 0 ? processes.find(given) : firstBeyondShells(from);
+  return found && (given > 0 || runs(found, program)) ? found : undefined;
+}
+
+/** `from` is the pid at which to start looking: a hook's parent, or a plugin's own. */
+export function findOrigin(adapter: Adapter, env: Environment, from: number): Origin {
+  const found = agentProcess(adapter, env, from);
+  if (!found) return {};
+  const { pid, started, terminal } = found;
+  const headless = found.args().some((arg) => adapter.headless.test(arg));
+  return { process: { pid, started, terminal }, attended: headless ? false : terminal ? true : undefined };
+}
