@@ -1,0 +1,79 @@
+// A platform for tests: it records what the core asks for, and the test plays the network, the gateway and the person.
+#pragma once
+
+#include "app.h"
+#include "check.h"
+#include "virtual_panel.h"
+
+typedef struct {
+  virtual_panel_t panel;
+  uint32_t counter;
+  instant_t time; // the gateway's
+  bool pressed, quiet;
+  int backlight;
+  uint32_t led;
+
+  int joins, scans, opens, subscriptions, publications;
+  bool joining, opening;
+  wifi_t network;
+  broker_t broker;
+  char client_id[32], published[400];
+
+  uint8_t serial[4096];
+  size_t serial_length;
+  char log[4096];
+  uint8_t flash[SETTINGS_MAX_BYTES];
+  size_t flash_length;
+  bool flash_broken;
+} rig_t;
+
+extern rig_t rig;
+
+// A board that has never been set up, one that has, and one that shows the gateway's empty board.
+void boot_blank(const char *board);
+void boot_provisioned(const char *board, int quarter_turns);
+void boot_online(const char *board);
+// Keeps the flash.
+void reboot(void);
+
+void run_for(int milliseconds);
+// Passes the time in one step, for tests that would otherwise draw thousands of frames.
+void skip(uint32_t milliseconds);
+const view_t *view(void);
+void press(void);
+void hold(void);
+
+// Each waits for the core's next attempt, and answers it.
+void answer_wifi(fault_t fault);
+void answer_broker(fault_t fault);
+// Wi-Fi, the broker, and a live heartbeat.
+void come_online(void);
+
+typedef struct {
+  const char *id, *status;
+  const char *project, *branch, *agent, *machine, *message,
+      *reason;       // as they stand in JSON; NULL for none or a default
+  int age, deadline; // seconds before and after now
+  int episode;
+  bool acknowledged, stale, retained;
+} report_t;
+
+const char *session_json(report_t report);
+void publish_session(report_t report);
+#define REPORT(...) publish_session((report_t){__VA_ARGS__})
+void clear_session(const char *id);
+void publish(const char *topic, const char *payload, bool retained);
+void publish_gateway(bool online, bool retained);
+void heartbeat(void);
+void publish_summary(int needing_attention, int working, bool delivery_failing);
+
+// Sends an Improv command whose strings end in NULL. Returns the frames that have come since, as text.
+const char *command(uint8_t code, const char *const *strings);
+#define COMMAND(code, ...) command(code, (const char *const[]){__VA_ARGS__, NULL})
+void send_frame(const uint8_t *data, size_t length);
+const char *answers(void);
+
+const picture_t *picture(void);
+uint32_t picture_hash(void);
+// Pixels that look like the colour, within what 16 bits and anti-aliasing do to it.
+int pixels_like(colour_t colour);
