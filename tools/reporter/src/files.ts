@@ -49,5 +49,9 @@ export function readJson<T>(path: string): T | undefined {
 }
 
 export function readJsonLines<T>(path: string): T[] {
-  return (readTextFile(path) ?? "").split("\n").flatMap((line) => (line && parseWhole<T>(line)) || []);
+  return (readTextFile(path) ?? "")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => parseWhole<T>(line))
+    .filter((value) => value !== undefined);
 }

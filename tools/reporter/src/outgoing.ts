@@ -17,9 +17,17 @@ export function shorten(text: string, limit: number): string {
   return cut(mask(plainText(text.slice(0, READ_CHARS))), limit);
 }
 
-/** The punctuation that closes a text, without its words. */
+/** A pattern in a string, since Unicode's tables are slow to load and most hooks never need them. */
+const CLOSING = String.raw`[^\p{L}\p{N}]*$`;
+
+/** The punctuation and emoji that close a text, without its words. */
 export function endingOf(text: string): string | undefined {
-  return /[!-/:-@[-`{-~？！。؟…”’）」]*$/.exec(text.trimEnd().slice(-8))?.[0] || undefined;
+  const end = text
+    .trimEnd()
+    .slice(-12)
+    .replace(/^[\udc00-\udfff]/, "");
+  const plain = /\w([ -/:-@[-`{-~]*)$/.exec(end)?.[1];
+  return (plain ?? new RegExp(CLOSING, "u").exec(end)?.[0]) || undefined;
 }
 
 /** A message's start and, when it ends in a question, that question: it is what the person must answer. */

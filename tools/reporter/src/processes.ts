@@ -70,7 +70,13 @@ function ps(selection: string[]): ProcessInfo[] {
       /^\s*(\d+)\s+(\d+)\s+(\S+)\s+(\S+)\s+(\w+ \w+ +\d+ [\d:]+ \d+)\s+(.*)/.exec(line) ?? [];
     if (state.startsWith("Z")) return [];
     const terminal = tty.startsWith("?") ? undefined : `/dev/${tty}`;
-    return { pid: Number(pid), parent: Number(parent), started, terminal, args: () => args.split(/ |\\012/) };
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      started,
+      terminal,
+      args: () => args.replaceAll("\\012", "\n").split(" "),
+    };
   });
 }
 

@@ -34,14 +34,14 @@ export interface Reading {
 }
 
 /**
- * What a line of a transcript shows: how the turn stopped, that it goes on after all, or that a dialog is over (the
- * one with that `toolId`, or without one the oldest).
+ * What a line of a transcript shows: how the turn stopped, that it goes on after all, that a tool call has
+ * returned, or that a dialog opened or closed.
  */
 export type Sighting =
   | { kind: "interrupted" }
   | { kind: "turn_failed"; message?: string }
   | { kind: "goes_on" }
-  | { kind: "answered"; toolId?: string };
+  | { kind: "returned" | "asked" | "answered"; toolId: string };
 
 /** Translates one agent's payloads. What they mean for the session is for the gateway to decide. */
 export interface Adapter {

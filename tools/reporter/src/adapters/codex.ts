@@ -25,7 +25,7 @@ function sight(line: Fields): Sighting | undefined {
     // A call that fails, or that the reviewer model refuses, has no PostToolUse.
     case "function_call_output":
     case "custom_tool_call_output":
-      return typeof call_id === "string" ? { kind: "answered", toolId: call_id } : undefined;
+      return typeof call_id === "string" ? { kind: "returned", toolId: call_id } : undefined;
     default:
       return undefined;
   }
@@ -34,7 +34,7 @@ function sight(line: Fields): Sighting | undefined {
 /** `codex exec` ends at once after an error, before the courier has looked. */
 function lastTurnFailure(transcript: string | undefined): Fact[] {
   const sightings = transcript ? transcriptLines(transcript).lines.map((line) => sight(fields(line))) : [];
-  const last = sightings.findLast((sighting) => sighting && sighting.kind !== "answered");
+  const last = sightings.findLast((sighting) => sighting && sighting.kind !== "returned");
   return last?.kind === "turn_failed" ? [last] : [];
 }
 

@@ -66,6 +66,11 @@ function factsOf({ event, payload }: Hook, memory: Memory, tool: Tool, transcrip
 }
 
 function sight({ type, data, agentId }: Fields): Sighting | undefined {
+  const toolId = text(fields(data).requestId);
+  if (type === "permission.requested" && toolId) return { kind: "asked", toolId };
+  // A dialog that an abort cancels is left for the abort to clear.
+  if (type === "permission.completed" && toolId && fields(fields(data).result).kind !== "cancelled")
+    return { kind: "answered", toolId };
   if (agentId) return undefined;
   if (type === "abort") return /user/.test(text(fields(data).reason) ?? "") ? { kind: "interrupted" } : undefined;
   if (type === "session.error") return { kind: "turn_failed", message: errorText(fields(data).message) };

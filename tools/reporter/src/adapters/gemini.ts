@@ -51,7 +51,7 @@ function factsOf({ event, payload }: Hook, memory: Memory, tool: Tool): Fact[] {
 
 function sight({ type, content }: Fields): Sighting | undefined {
   if (type === "info" && content === "Request cancelled.") return { kind: "interrupted" };
-  return undefined;
+  return type === "user" || type === "gemini" ? { kind: "goes_on" } : undefined;
 }
 
 export const gemini: Adapter = {

@@ -4,12 +4,12 @@ import type { ProcessInfo, ProcessTable } from "../processes.ts";
 function bare(text: string): string {
   return text
     .replace(/["'\\]/g, "")
-    .replace(/\s+/g, " ")
+    .replace(/\s+/g, (gap) => (gap.includes("\n") ? "\n" : " "))
     .trim();
 }
 
-const WRAPPER_BEFORE = /(?:^| -\w*c| eval| --|[{(]) ?$/;
-const WRAPPER_AFTER = /^ ?(?:$|< ?\/dev\/null|&& pwd|;? ?[})])/;
+const WRAPPER_BEFORE = /(?:^| -\w*c| eval| --|[{(\n])\s?$/;
+const WRAPPER_AFTER = /^\s?(?:$|< ?\/dev\/null|&& pwd|;?\s?[})])/;
 
 /**
  * Whether a process is that command, bare or in an agent's wrapper. Merely containing it is not enough: `npm test`

@@ -32,6 +32,19 @@ function answersSignal(pid: number): boolean {
   }
 }
 
+function unblocked({ actor, call }: Dialog): Fact {
+  return { kind: "unblocked", actor, call };
+}
+
+function dialogsOver(watch: Watch, { kind, toolId }: Extract<Sighting, { toolId: string }>, at: number): Dialog[] {
+  if (kind === "returned") return watch.dialogs.filter((dialog) => dialog.toolId === toolId);
+  watch.asked = [...(watch.asked ?? []).filter((id) => id !== toolId), ...(kind === "asked" ? [toolId] : [])];
+  // Which answer belongs to which dialog is unknown, so none is over until all are.
+  return watch.asked.length > 0
+    ? []
+    : watch.dialogs.filter((dialog) => dialog.reason === "permission" && dialog.at <= at);
+}
+
 /** An editor or a daemon outlives its sessions by weeks, and a session with no known process may be long gone. */
 export function isWorthWatching({ supervisor, process, turnAt, dialogs, heardAt }: Watch, now: number): boolean {
   const busy = turnAt !== undefined || dialogs.length > 0;
@@ -92,25 +105,29 @@ export class Lookout {
     const distinct = dialogs.filter(
       (dialog) => !dialogs.some((other) => other !== dialog && other.command === dialog.command),
     );
-    return distinct.filter(started).map(({ actor, call }) => ({ kind: "unblocked", actor, call }));
+    return distinct.filter(started).map(unblocked);
   }
 
-  #readTranscript({ transcript, turnAt, dialogs, attended }: Watch, suspicion: Suspicion, now: number): Fact[] {
+  #readTranscript(watch: Watch, suspicion: Suspicion, now: number): Fact[] {
+    const { transcript, turnAt, attended } = watch;
     if (suspicion.stop?.turnAt !== turnAt) suspicion.stop = undefined;
     if (!transcript || turnAt === undefined) return [];
     const { lines, offset } = transcriptLines(transcript.path, transcript.offset);
     transcript.offset = offset;
     const facts: Fact[] = [];
     for (const line of lines.map(fields)) {
+      const writtenAt = Date.parse(String(line.timestamp));
+      const sighting = ADAPTERS[transcript.agent].sight?.(line);
       // Agents write lazily, so the last turn's end can land after this turn's prompt.
-      const sighting =
-        Date.parse(String(line.timestamp)) < turnAt ? undefined : ADAPTERS[transcript.agent].sight?.(line);
-      if (sighting?.kind === "answered") {
+      if (!sighting || writtenAt < turnAt) continue;
+      if ("toolId" in sighting) {
         // With nobody there, a dialog that ends without its tool running was refused, and must go on counting as that.
-        const dialog = attended ? dialogs.find(({ toolId }) => toolId === sighting.toolId) : undefined;
-        if (dialog) facts.push({ kind: "unblocked", actor: dialog.actor, call: dialog.call });
-      } else if (sighting) {
-        suspicion.stop = sighting.kind === "goes_on" ? undefined : { sighting, at: now, turnAt };
+        if (attended) facts.push(...dialogsOver(watch, sighting, writtenAt).map(unblocked));
+      } else if (sighting.kind === "goes_on") {
+        suspicion.stop = undefined;
+      } else if (sighting.kind === "turn_failed" || attended !== false) {
+        // A signal that stops a headless run is written down as an interrupt too, but no person knows of it.
+        suspicion.stop = { sighting, at: now, turnAt };
       }
     }
     if (suspicion.stop && Math.abs(now - suspicion.stop.at) >= SETTLE_MS) facts.push(suspicion.stop.sighting);

@@ -6,6 +6,7 @@ import { type Entry, type Leads, SPOOL_FORMAT, sessionOf } from "../spool/entry.
 export interface Dialog extends Pick<Leads, "command" | "toolId"> {
   actor?: string;
   call?: string;
+  reason: "permission" | "question";
   at: number;
 }
 
@@ -18,6 +19,8 @@ export interface Watch extends Pick<Leads, "process" | "supervisor" | "transcrip
   /** When the open turn began. */
   turnAt?: number;
   dialogs: Dialog[];
+  /** The dialogs that the transcript shows to be open, where it uses ids that the hooks do not. */
+  asked?: string[];
 }
 
 export type Watches = Map<string, Watch>;
@@ -43,12 +46,13 @@ function followTurn(watch: Watch, observation: Observation, { command, toolId }:
   switch (observation.kind) {
     case "prompt":
       watch.turnAt = at;
+      watch.asked = undefined;
       close();
       break;
     case "blocked":
       if (observation.echo) break;
       if (observation.call) close(observation.call);
-      watch.dialogs.push({ actor, call: observation.call, at, command, toolId });
+      watch.dialogs.push({ actor, call: observation.call, reason: observation.reason, at, command, toolId });
       break;
     case "activity":
     case "unblocked":
