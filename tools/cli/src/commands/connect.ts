@@ -1,0 +1,119 @@
+import { createInterface } from "node:readline";
+import { AGENTS, UserError, type WhoAmI } from "@agentbeacon/contract";
+import { readEnvironment } from "@agentbeacon/contract/home";
+import type { Command } from "commander";
+import {
+  type Connection,
+  findConnection,
+  gatewayUrl,
+  requireConnection,
+  saveConnection,
+} from "../../../reporter/src/connection.ts";
+import { ensureCourier } from "../../../reporter/src/courier/start.ts";
+import { callGateway } from "../../../reporter/src/gateway-client.ts";
+import { connectAgent, type Outcome } from "../../../reporter/src/install/connect.ts";
+import { describeFaults, describeOutcome, titleOf } from "../../../reporter/src/install/describe.ts";
+import { askVersions, installedAgents, namedAgents, thisWorkplace } from "../../../reporter/src/install/discover.ts";
+import { parseHeaders } from "../../../reporter/src/install/headers.ts";
+import { backupFolder } from "../../../reporter/src/install/ledger.ts";
+import { readSpoolState } from "../../../reporter/src/spool/state.ts";
+
+interface Options {
+  token?: string;
+  agent?: string[];
+  header?: string[];
+  yes?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** What is left out comes from the saved connection, whose secrets are never sent to another address. */
+function connectionFor(address: string | undefined, options: Options): Connection {
+  const url = address === undefined ? requireConnection().url : gatewayUrl(address);
+  const current = findConnection();
+  const saved = current?.url === url ? current : undefined;
+  const token = options.token?.trim() ?? saved?.token;
+  if (!token) throw new UserError("--token is missing.\nRun `agentbeacon token add NAME` on the gateway to get one.");
+  if (!/^[\x21-\x7e]+$/.test(token)) {
+    throw new UserError("the token holds a space or a character that no token has. Copy it again, without quotes.");
+  }
+  return { url, token, headers: options.header ? parseHeaders(options.header) : (saved?.headers ?? {}) };
+}
+
+async function identify(connection: Connection): Promise<WhoAmI> {
+  const me = await callGateway<WhoAmI | null>(connection, "/api/v1/whoami");
+  if (me?.kind === "machine") return me;
+  if (me?.kind !== "viewer") throw new UserError(`${connection.url} is not an AgentBeacon gateway. Check the address.`);
+  throw new UserError(
+    `${me.name} is a viewer token, which cannot report.\nMake a machine token with \`agentbeacon token add NAME\`.`,
+  );
+}
+
+async function confirm(): Promise<void> {
+  process.stderr.write("Go ahead? [y/N] ");
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  const { value: answer = "" } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError("nothing was changed. Add --yes to connect unasked.");
+}
+
+function nextSteps(outcomes: Outcome[], connection: Connection): string[] {
+  const { AGENTBEACON_URL: url, AGENTBEACON_TOKEN: token } = readEnvironment();
+  const overridden = (url && gatewayUrl(url) !== connection.url) || (token && token !== connection.token);
+  return [
+    ...(overridden ? ["Unset AGENTBEACON_URL and AGENTBEACON_TOKEN, which override this connection."] : []),
+    ...outcomes.flatMap((outcome) =>
+      outcome.obstacles.map(({ detail, remedy }) => `${titleOf(outcome)}: ${detail}\n    ${remedy}`),
+    ),
+    ...(outcomes.length > 0 ? ["Restart any agent that is running."] : []),
+    "Run `agentbeacon doctor`, which sends a test alert.",
+  ];
+}
+
+async function run(address: string | undefined, options: Options): Promise<void> {
+  if (options.json && !options.yes && !options.dryRun) throw new UserError("--json needs --yes or --dry-run.");
+  const say = (text: string): void => void (options.json || console.log(text));
+  const place = thisWorkplace();
+  const named = namedAgents(options.agent);
+  const connection = connectionFor(address, options);
+  const { name } = await identify(connection);
+  say(`The gateway at ${connection.url} knows this machine as ${name}.\n`);
+
+  const found = await askVersions(place, named.length > 0 ? named : installedAgents(place));
+  let outcomes = found.map((agent) => connectAgent(place, agent, { dryRun: true }));
+  for (const outcome of outcomes) say(`${describeOutcome(outcome, place.userHome)}\n`);
+  if (found.length === 0) say(`No agent was found. To set one up anyway, add --agent with: ${AGENTS.join(", ")}.\n`);
+  const writes = outcomes.some(({ files }) => files.some(({ action }) => action !== "keep"));
+
+  if (options.dryRun) {
+    say("Nothing was changed.");
+  } else {
+    if (writes && !options.yes) await confirm();
+    saveConnection(place.site.home, connection);
+    // Planned afresh: an agent may have written its settings while the question stood.
+    outcomes = found.map((agent) => connectAgent(place, agent));
+    if (readSpoolState(place.site.home).waiting > 0) ensureCourier(place.site);
+    const edited = outcomes.some(({ files }) => files.some(({ action }) => action === "edit"));
+    say(`Connected.${edited ? ` The files as they were are in ${backupFolder(place.site.home)}.` : ""}`);
+    say(["Next:", ...nextSteps(outcomes, connection)].join("\n  - "));
+  }
+  if (options.json) console.log(JSON.stringify({ url: connection.url, machine: name, agents: outcomes }, null, 2));
+  const faults = describeFaults(outcomes, "connect");
+  if (faults) throw new UserError(faults);
+}
+
+export default function connect(command: Command): void {
+  command
+    .argument("[url]", "the gateway, such as http://pi.local:8787 (default: the saved one)")
+    .option("--token <token>", "this machine's token, from `agentbeacon token add`")
+    .option("--agent <agent>", `only this agent, and may be repeated: ${AGENTS.join(", ")}`, collect)
+    .option("--header <header>", "'Name: value' to send with every request, and may be repeated", collect)
+    .option("-y, --yes", "do not ask first")
+    .option("--dry-run", "show what would change, and change nothing")
+    .option("--json", "print the result as JSON")
+    .action(run);
+}

@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { AGENTS, UserError } from "@agentbeacon/contract";
+import { type Command, Option } from "commander";
+import { connectionFile, forgetConnection } from "../../../reporter/src/connection.ts";
+import { disconnectAgents } from "../../../reporter/src/install/connect.ts";
+import { describeFaults, describeOutcome } from "../../../reporter/src/install/describe.ts";
+import { namedAgents, thisWorkplace } from "../../../reporter/src/install/discover.ts";
+import { readSpoolState } from "../../../reporter/src/spool/state.ts";
+
+interface Options {
+  agent?: string[];
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+function run({ agent, dryRun = false, json }: Options): void {
+  const place = thisWorkplace();
+  const { home } = place.site;
+  const outcomes = disconnectAgents(place, agent ? namedAgents(agent) : AGENTS, { dryRun });
+  const forgetsToken = !agent && existsSync(connectionFile(home));
+  if (forgetsToken && !dryRun) forgetConnection(home);
+
+  if (json) {
+    console.log(JSON.stringify({ forgetsToken, agents: outcomes }, null, 2));
+  } else {
+    for (const outcome of outcomes) console.log(`${describeOutcome(outcome, place.userHome)}\n`);
+    if (dryRun) console.log(`${forgetsToken ? "The token would be forgotten. " : ""}Nothing was changed.`);
+    else if (outcomes.some(({ files }) => files.length > 0)) console.log("Removed. Restart any agent that is running.");
+    else if (outcomes.length === 0) console.log("There was nothing of AgentBeacon's in the agents' settings.");
+    if (forgetsToken && !dryRun) {
+      console.log("The token is forgotten here. To end it for good, run `agentbeacon token revoke` on the gateway.");
+      const { waiting } = readSpoolState(home);
+      if (waiting > 0)
+        console.log(`Unsent reports (${waiting}) stay in ${home} until the next \`agentbeacon connect\`.`);
+    }
+  }
+  const faults = describeFaults(outcomes, "disconnect");
+  if (faults) throw new UserError(faults);
+}
+
+export default function disconnect(command: Command): void {
+  command
+    .option("--agent <agents...>", `only these agents, keeping the token: ${AGENTS.join(", ")}`)
+    .option("--dry-run", "show what would change, and change nothing")
+    .option("--json", "print the result as JSON")
+    // It never asks, but a script that passes --yes to connect will pass it here too.
+    .addOption(new Option("-y, --yes").hideHelp())
+    .action(run);
+}

@@ -1,0 +1,37 @@
+import { styleText } from "node:util";
+import type { Command } from "commander";
+import { checkAgents } from "../../../reporter/src/doctor/agents.ts";
+import type { Check } from "../../../reporter/src/doctor/check.ts";
+import { checkGateway } from "../../../reporter/src/doctor/gateway.ts";
+import { checkSettings, checkSpool } from "../../../reporter/src/doctor/spool.ts";
+import { thisWorkplace } from "../../../reporter/src/install/discover.ts";
+
+const COLOURS = { ok: "green", off: "dim", warning: "yellow", failed: "red" } as const;
+const STATE_WIDTH = "warning".length;
+
+function describe({ name, state, detail, remedy }: Check, nameWidth: number): string {
+  const label = state.padEnd(STATE_WIDTH);
+  const coloured = process.stdout.isTTY && process.stdout.hasColors() ? styleText(COLOURS[state], label) : label;
+  const line = `${coloured}  ${name.padEnd(nameWidth)}  ${detail}`;
+  return remedy ? `${line}\n${" ".repeat(STATE_WIDTH + nameWidth + 4)}${remedy}` : line;
+}
+
+async function run({ testAlert, json }: { testAlert: boolean; json?: boolean }): Promise<void> {
+  const place = thisWorkplace();
+  const { env, site } = place;
+  const [gateway, agents] = await Promise.all([checkGateway(site.home, env, { testAlert }), checkAgents(place)]);
+  const checks = [...gateway, checkSettings(site.home, env), checkSpool(site.home), ...agents];
+  const ok = checks.every(({ state }) => state !== "failed");
+  const nameWidth = Math.max(...checks.map(({ name }) => name.length));
+  console.log(
+    json ? JSON.stringify({ ok, checks }, null, 2) : checks.map((check) => describe(check, nameWidth)).join("\n"),
+  );
+  if (!ok) process.exitCode = 1;
+}
+
+export default function doctor(command: Command): void {
+  command
+    .option("--no-test-alert", "send no alert to the webhook")
+    .option("--json", "print the checks as JSON")
+    .action(run);
+}
