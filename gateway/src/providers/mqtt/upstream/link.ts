@@ -1,3 +1,4 @@
+import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf } from "@agentbeacon/contract";
 import type { IClientOptions, MqttClient } from "mqtt";
@@ -117,6 +118,7 @@ export class BrokerLink {
       });
       client.once("connect", ({ properties }) => {
         wasConnected = true;
+        if (client.stream instanceof Socket) client.stream.setNoDelay(true);
         this.trouble = null;
         log.info(`Connected to the broker at ${address.label}.`);
         connected(client, properties?.receiveMaximum ?? Number.POSITIVE_INFINITY);

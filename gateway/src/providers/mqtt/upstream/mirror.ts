@@ -86,7 +86,7 @@ export class Mirror {
       if (publication.topic !== TOPICS.gateway) this.#publish(publication);
     }
     this.#announce();
-    // Subscribers hear that the gateway is back only once the ghosts are gone.
+    // Subscribers hear that the gateway is back only after the board has been put right.
     this.#afterDrain = () =>
       this.#publish({ topic: TOPICS.gateway, payload: JSON.stringify(feed.pulse()), retain: true });
   }

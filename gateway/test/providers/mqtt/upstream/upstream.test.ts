@@ -200,8 +200,9 @@ describe.concurrent("the user's own broker", () => {
     );
     writeFileSync(join(broker.folder, "acl"), "user beacon\ntopic readwrite #\n");
     broker.signal("SIGHUP");
-    await eventually(() => {
-      if (upstream.health().state !== "ok") feed.beat();
+    await eventually(async () => {
+      feed.beat();
+      await sleep(200);
       expect(upstream.health().state).toBe("ok");
     });
     await holdsTheBoard(broker, feed);
