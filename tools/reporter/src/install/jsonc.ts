@@ -4,21 +4,19 @@ import { isDeepStrictEqual } from "node:util";
 import { UserError } from "@agentbeacon/contract";
 import {
   applyEdits,
+  createScanner,
   type Edit,
   getNodeValue,
   type Node,
   type ParseError,
   parseTree,
   printParseErrorCode,
-  stripComments,
 } from "jsonc-parser";
 import { isTable } from "./entries.ts";
 import type { Table } from "./installer.ts";
 
 interface Layout {
   text: string;
-  /** The text with its comments blanked, at the same offsets. */
-  code: string;
   newline: string;
   step: string;
 }
@@ -59,9 +57,12 @@ function render({ newline, step }: Layout, value: unknown, indent: string): stri
   return JSON.stringify(value, null, step).replaceAll("\n", newline + indent);
 }
 
-function commaAfter({ code }: Layout, node: Node | undefined): number | undefined {
-  const gap = node && /^\s*,/.exec(code.slice(endOf(node)));
-  return node && gap ? endOf(node) + gap[0].length - 1 : undefined;
+function commaAfter({ text }: Layout, node: Node | undefined): number | undefined {
+  if (!node) return undefined;
+  const scanner = createScanner(text, true);
+  scanner.setPosition(endOf(node));
+  scanner.scan();
+  return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
 }
 
 /** A new last item, after any comments, and on the same line where the others share one. */
@@ -84,7 +85,7 @@ function append(layout: Layout, parent: Node, label: string, value: unknown): Ed
 }
 
 function remove(layout: Layout, parent: Node, node: Node): Edit[] {
-  const { text, code } = layout;
+  const { text } = layout;
   const siblings = parent.children ?? [];
   const inside = text.slice(parent.offset + 1, endOf(parent) - 1);
   if (inside.trim().replace(/,$/, "").length === node.length) {
@@ -92,7 +93,8 @@ function remove(layout: Layout, parent: Node, node: Node): Edit[] {
   }
   const gap = text.slice(0, node.offset).trimEnd().length;
   // The line break before the item may be what ends a comment.
-  const offset = code[gap - 1] === " " && !/^,?[ \t]*[\r\n]/.test(text.slice(endOf(node))) ? node.offset : gap;
+  const mayEndComment = text.slice(text.lastIndexOf("\n", gap - 1) + 1, gap).includes("//");
+  const offset = mayEndComment && !/^,?[ \t]*[\r\n]/.test(text.slice(endOf(node))) ? node.offset : gap;
   const comma = commaAfter(layout, node) ?? commaAfter(layout, siblings[siblings.indexOf(node) - 1]);
   return [
     { offset, length: endOf(node) - offset, content: "" },
@@ -129,7 +131,7 @@ export function patchJsonc(original: string, wanted: Table): string {
   let text = treeOf(original) ? original : `${original}${/(^|\n)$/.test(original) ? "" : newline}{}${newline}`;
   for (;;) {
     const tree = treeOf(text);
-    const edits = tree && firstEdit({ text, code: stripComments(text, " "), newline, step }, tree, wanted);
+    const edits = tree && firstEdit({ text, newline, step }, tree, wanted);
     if (!edits) return text;
     text = applyEdits(text, edits);
   }

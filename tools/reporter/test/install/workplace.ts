@@ -1,0 +1,44 @@
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { connectAgent, disconnectAgents } from "../../src/install/connect.ts";
+import { readSettings } from "../../src/install/settings-file.ts";
+
+/** Everything under a folder: each file's text, and each folder as null. */
+export function contentsOf(folder: string) {
+  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
+  return Object.fromEntries(
+    names.map((name) => {
+      const path = join(folder, name);
+      return [name, lstatSync(path).isDirectory() ? null : readFileSync(path, "utf8")];
+    }),
+  );
+}
+
+/** A scratch home with these files in it, connected and disconnected in process. */
+export function workplace(files: Record<string, string | Buffer> = {}) {
+  const root = mkdtempSync(join(tmpdir(), "agentbeacon-install-"));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  const userHome = join(root, "home");
+  const site = { node: "/usr/bin/node", dist: "/opt/agentbeacon/dist", home: join(root, "data") };
+  const place = { env: {} as Record<string, string>, userHome, site };
+  const path = (name: string) => join(userHome, name);
+  function write(name: string, text: string | Buffer) {
+    mkdirSync(dirname(path(name)), { recursive: true });
+    writeFileSync(path(name), text);
+  }
+  mkdirSync(userHome);
+  for (const [name, text] of Object.entries(files)) write(name, text);
+  return {
+    root,
+    place,
+    path,
+    write,
+    text: (name: string) => readFileSync(path(name), "utf8"),
+    settings: (name: string) => readSettings(path(name)),
+    contents: () => contentsOf(userHome),
+    connect: (agent, version = "9.0.0") => connectAgent(place, { agent, version }),
+    disconnect: (...agents) => disconnectAgents(place, agents.length > 0 ? agents : undefined),
+  };
+}
