@@ -169,7 +169,9 @@ export class Driver {
   }
 
   #changed({ event, type, id }: Change): void {
-    if (type === "room" || type === "zone" || (type === "light" && event !== "update")) this.#readAgain();
+    // A light that is back within reach should not wait out its backoff.
+    if (type === "zigbee_connectivity") for (const light of this.#lightFailures.keys()) this.#visitAt(light, 0);
+    else if (type === "room" || type === "zone" || (type === "light" && event !== "update")) this.#readAgain();
     else if (type === "light" && (this.#lamps[id]?.hold || this.#signalOf(id)) && !this.faults.has(id))
       this.#visitAt(id, 0);
   }
@@ -225,7 +227,7 @@ export class Driver {
       if (error.kind === "deleted") {
         await this.#readCatalogue();
         this.#due.delete(id);
-        if (!this.lights.has(id) && !this.#lamps[id]?.hold) return;
+        if (!this.lights.has(id) && !this.#lamps[id]?.hold) return void this.#lightFailures.delete(id);
       }
       const failures = (this.#lightFailures.get(id) ?? 0) + 1;
       this.#lightFailures.set(id, failures);

@@ -13,7 +13,7 @@ export interface HueSettings {
 }
 
 const PREFIX = "AGENTBEACON_HUE_";
-/** The broker's login for `hue run`, which checks these itself. */
+/** The broker's login for `hue run`, which reads the values itself. */
 export const BROKER_PREFIX = `${PREFIX}MQTT`;
 
 function parseColour(text: string): Point | null {
@@ -28,7 +28,7 @@ function parsePercent(text: string): number | null {
 }
 
 export function readHueSettings(env: Environment): HueSettings {
-  const known: string[] = [];
+  const known = ["MQTT_USERNAME", "MQTT_PASSWORD", "MQTT_CA", "MQTT_CERT", "MQTT_KEY"];
   function read<T>(suffix: string, fallback: string, parse: (text: string) => T | null | undefined, form: string): T {
     known.push(suffix);
     const text = env[PREFIX + suffix] ?? fallback;
@@ -50,7 +50,7 @@ export function readHueSettings(env: Environment): HueSettings {
     failedForMs: readTime("FAILED_FOR", "15m"),
   };
   for (const name of Object.keys(env)) {
-    if (name.startsWith(PREFIX) && !name.startsWith(`${BROKER_PREFIX}_`) && !known.includes(name.slice(PREFIX.length)))
+    if (name.startsWith(PREFIX) && !known.includes(name.slice(PREFIX.length)))
       throw new UserError(`${name} is not a setting. After ${PREFIX} comes one of ${known.join(", ")}.`);
   }
   return settings;
