@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { tokenNameSchema, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { type Command, InvalidArgumentError } from "commander";
@@ -14,12 +15,18 @@ export interface SharedOptions {
   name?: string;
 }
 
+/** `npm run flash` starts in the clone's root, and a path is typed from where the person stands. */
+export function typedPath(path: string): string {
+  const { npm_lifecycle_event: script, INIT_CWD: folder } = process.env;
+  return script === "flash" && folder ? resolve(folder, path) : path;
+}
+
 export function addSharedOptions(command: Command): Command {
   return command
     .option("--port <path>", "the board's serial port (default: found by its USB id)")
     .option("--ssid <name>", "the Wi-Fi network; its password is asked for, or read from AGENTBEACON_WIFI_PASSWORD")
     .option("--mqtt <address>", "where the board finds the broker: HOST[:PORT] or mqtt[s]://… (default: the gateway's)")
-    .option("--ca <file>", "the certificate of the private authority behind an mqtts broker")
+    .option("--ca <file>", "the certificate of the private authority behind an mqtts broker", typedPath)
     .option("--name <name>", "the name of the display's token (default: display- and the board's id)");
 }
 

@@ -15,7 +15,7 @@ export const FIRMWARE_SOURCES = [
   "platformio.ini",
   "CMakeLists.txt",
   "sdkconfig.defaults",
-  "package.json",
+  "firmware/partitions.csv",
   "firmware/core",
   "firmware/esp32",
 ];

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { boardNamed, boardNames } from "../../../flash/src/boards.ts";
 import { flash } from "../../../flash/src/flash.ts";
-import { addSharedOptions, readSetUp, type SharedOptions, wholeNumber } from "../../../flash/src/options.ts";
+import { addSharedOptions, readSetUp, type SharedOptions, typedPath, wholeNumber } from "../../../flash/src/options.ts";
 import { CONSOLE_BAUD } from "../../../flash/src/serial-line.ts";
 import { realSurroundings } from "../../../flash/src/surroundings.ts";
 
@@ -16,7 +16,7 @@ interface Options extends SharedOptions {
 export default function (command: Command): void {
   command
     .option("--board <name>", `${boardNames()} (default: asked, unless the board can tell)`)
-    .option("--image <file>", "a merged image, or an application alone (default: built with PlatformIO)");
+    .option("--image <file>", "a merged image, or an application alone (default: built with PlatformIO)", typedPath);
   addSharedOptions(command)
     .option("--baud <rate>", "the speed of writing", wholeNumber(CONSOLE_BAUD, 2_000_000), 460_800)
     .option("--no-provision", "stop after the reset, even if the board has no settings")

@@ -47,7 +47,7 @@ export function desk({
     ports,
     dialogue: { say: (line) => said.push(line), progress: (line) => line && said.push(line), ask: answers && ask },
     print: (line) => printed.push(line),
-    env: { HOME: scratchFolder(), AGENTBEACON_HOME: scratchFolder(), ...env },
+    env: { PATH: scratchFolder(), HOME: scratchFolder(), AGENTBEACON_HOME: scratchFolder(), ...env },
     patience: { ...PATIENCE, glance: 50, poll: 20, ...patience },
   };
 }
