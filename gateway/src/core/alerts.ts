@@ -1,0 +1,126 @@
+import { type Alert, type AlertType, cutText, formatDuration, LIMITS, oneLine } from "@agentbeacon/contract";
+import { deriveStatus, iso, sessionOf } from "./derive.ts";
+import type { Facts, Shown, Signal } from "./facts.ts";
+import { episodeOf, MINUTE, type Step } from "./step.ts";
+
+/** The longest that being at the desk keeps an alert from the phone. */
+const DESK_HOLD_MOST = 3 * MINUTE;
+
+const VERBS: Readonly<Record<AlertType, string>> = {
+  needs_attention: "needs you",
+  failed: "failed",
+  completed: "finished",
+  working: "is working",
+  waiting: "is waiting",
+  stale: "went quiet",
+};
+
+const typeOf = (shown: Shown): AlertType => (shown.stale ? "stale" : shown.status);
+
+function titleOf({ agent, project, machine }: Facts, verb: string): string {
+  return `${cutText(oneLine(agent), LIMITS.labelChars)} ${verb} · ${project ? `${project} on ` : ""}${machine}`;
+}
+
+function textOf({ facts, context }: Step, shown: Shown): string {
+  if (shown.stale)
+    return `No word for ${formatDuration(context.now - facts.heardAt)}.${facts.task ? ` Task: ${facts.task}` : ""}`;
+  return shown.message ?? facts.task ?? `The session ${VERBS[shown.status]}.`;
+}
+
+function queueAlert(step: Step, shown: Shown, overrides: Partial<Alert>, detail: string | null = null): void {
+  const { facts, context } = step;
+  const next = deriveStatus(facts)?.signal?.next;
+  const alert: Alert = {
+    v: 1,
+    id: context.newId(),
+    type: typeOf(shown),
+    at: iso(context.now),
+    silent: context.quiet,
+    title: titleOf(facts, VERBS[typeOf(shown)]),
+    text: textOf(step, shown),
+    ...(next && { next }),
+    ...overrides,
+    session: sessionOf(facts, shown),
+  };
+  step.alerts.push(alert);
+  step.happenings.push({ ...episodeOf(shown), type: "alert", action: "queued", ref: alert.id, detail });
+}
+
+function sendAlert(step: Step, shown: Shown): void {
+  const signal = deriveStatus(step.facts)?.signal;
+  if (signal) signal.told = true;
+  shown.held = null;
+  queueAlert(step, shown, {});
+  planReminder(step, shown);
+}
+
+function planReminder({ context: { now, rules } }: Step, shown: Shown): void {
+  if (shown.status === "needs_attention" && rules.remindAfter > 0) shown.remindAt = now + rules.remindAfter;
+}
+
+/** Decides, for an episode that has just begun, whether it alerts now, later or never. */
+export function planAlert(step: Step, shown: Shown, signal: Signal | null): void {
+  const { facts, context } = step;
+  if (shown.acknowledgedAt !== null || facts.stale === "machine" || !context.rules.notify[typeOf(shown)]) return;
+  if (signal?.told) {
+    step.happenings.push({ type: "alert", action: "dropped", detail: "The person has already been told of this." });
+    planReminder(step, shown);
+  } else if (signal ? signal.inferred : facts.hooked) {
+    // From now, not from when it happened: the rest of a backlog may show that it is long over.
+    const hold = step.final || shown.stale ? 0 : context.rules.hold;
+    shown.held = { since: context.now, until: context.now + hold, atDesk: false };
+    const detail = `Inferred from hooks, so it waits ${formatDuration(hold)} in case it passes.`;
+    if (hold > 0) step.happenings.push({ type: "alert", action: "held", detail });
+  } else {
+    sendAlert(step, shown);
+  }
+}
+
+/** Sends, drops or holds on to a held alert whose time has come. */
+export function releaseHeldAlert(step: Step): void {
+  const { facts, context } = step;
+  const { shown } = facts;
+  if (!shown?.held || (!step.final && context.now < shown.held.until)) return;
+
+  const { deskWindow } = context.rules;
+  const leavesDeskAt = step.presentAt === null || deskWindow === 0 ? 0 : step.presentAt + deskWindow;
+  const latest = shown.held.since + DESK_HOLD_MOST;
+  const atDesk = facts.attended && !step.final && context.now < leavesDeskAt;
+  if (atDesk && context.now < latest) {
+    if (!shown.held.atDesk)
+      step.happenings.push({ type: "alert", action: "held", detail: "The person is at the desk." });
+    shown.held = { since: shown.held.since, until: Math.min(leavesDeskAt, latest), atDesk };
+  } else if (atDesk && typeOf(shown) === "completed") {
+    dropHeldAlert(step, "The person was still at the desk.");
+  } else {
+    sendAlert(step, shown);
+  }
+}
+
+export function dropHeldAlert(step: Step, why: string): void {
+  const { shown } = step.facts;
+  if (!shown?.held) return;
+  shown.held = null;
+  step.happenings.push({ ...episodeOf(shown), type: "alert", action: "dropped", detail: why });
+}
+
+export function remind(step: Step): void {
+  const { shown } = step.facts;
+  if (!shown || shown.remindAt === null || step.context.now < shown.remindAt) return;
+  shown.remindAt = null;
+  queueAlert(step, shown, { reminder: true, title: titleOf(step.facts, "still needs you") }, "A reminder.");
+}
+
+/** The one alert for a machine that stopped sending its heartbeat, carried by one of its sessions. */
+export function announceSilentMachine(step: Step, unattended: number): void {
+  const { facts, context } = step;
+  if (!facts.shown || !context.rules.notify.stale) return;
+  const work = unattended === 1 ? "1 unattended session was" : `${unattended} unattended sessions were`;
+  const text = `It may be asleep or offline. ${work} under way.`;
+  queueAlert(
+    step,
+    facts.shown,
+    { type: "stale", title: `${facts.machine} went silent`, text },
+    "For the whole machine.",
+  );
+}

@@ -1,0 +1,53 @@
+import type { ObservationOf } from "@agentbeacon/contract";
+import { type Block, MAIN } from "./facts.ts";
+import { newSignal, type Step, seePerson } from "./step.ts";
+
+const UNSAID = { permission: "It asks for a permission.", question: "It has a question." } as const;
+
+export function block(
+  step: Step,
+  { reason, message = UNSAID[reason], call, echo, actor = MAIN }: ObservationOf<"blocked">,
+): void {
+  const { facts } = step;
+  if (echo && facts.blocks.length > 0) return;
+  const sameCall = (open: Block): boolean => open.actor === actor && open.call === (call ?? null);
+  if (facts.blocks.some((open) => sameCall(open) && (call !== undefined || open.message === message))) return;
+
+  const signal = newSignal(step, { status: "needs_attention", reason, message, inferred: true });
+  facts.blocks = [...facts.blocks.filter((open) => !sameCall(open)), { ...signal, actor, call: call ?? null }];
+}
+
+export function clearBlocks(step: Step, matches: (block: Block) => boolean): Block[] {
+  const cleared = step.facts.blocks.filter(matches);
+  step.facts.blocks = step.facts.blocks.filter((open) => !cleared.includes(open));
+  return cleared;
+}
+
+/** With nobody to ask, an agent is told no and carries on as if all were well. */
+export function noteRefusals({ facts }: Step, blocks: Block[]): void {
+  if (facts.attended) return;
+  facts.refused ??= blocks.find(({ reason }) => reason === "permission")?.message ?? null;
+}
+
+/** The actor is past the dialog of one call, or with no call, past all of its dialogs. Nobody else's are touched. */
+export function passBlocks(step: Step, actor: string, call: string | undefined): Block[] {
+  const { facts } = step;
+  const passed = clearBlocks(
+    step,
+    (open) => open.actor === actor && (!call || open.call === null || open.call === call),
+  );
+  if (passed.some(({ reason }) => reason === "question") && facts.attended) {
+    seePerson(step);
+    // An agent that declares its question and then asks it in a dialog has had its answer.
+    if (actor === MAIN && facts.declared?.status === "needs_attention") facts.declared = null;
+  }
+  return passed;
+}
+
+export function answerBlock(step: Step, { call, refused, actor = MAIN }: ObservationOf<"unblocked">): void {
+  const passed = passBlocks(step, actor, call);
+  if (passed.length === 0) return;
+  if (step.facts.attended) seePerson(step);
+  if (refused) noteRefusals(step, passed);
+  step.facts.justDenied = refused === true && step.facts.attended;
+}

@@ -1,0 +1,70 @@
+import { rankOf, type Session, type Status, type Wait } from "@agentbeacon/contract";
+import { type Facts, type Instant, isDeclaredWait, type OpenWait, type Shown, type Signal } from "./facts.ts";
+
+export interface Derived {
+  status: Status;
+  message: string | null;
+  signal: Signal | null;
+}
+
+const showing = (signal: Signal): Derived => ({ status: signal.status, message: signal.message, signal });
+
+/** The status that the facts add up to, or null for nothing to show. The order of the lines is the precedence. */
+export function deriveStatus(facts: Facts): Derived | null {
+  const working: Derived = { status: "working", message: facts.progress, signal: null };
+  const urgent = facts.blocks.at(-1) ?? facts.notices.at(-1);
+  if (urgent) return showing(urgent);
+  if (facts.declared && facts.declared.status !== "completed") return showing(facts.declared);
+
+  // Under a supervisor the process's exit has the last word, so that a run alerts once.
+  const pending = facts.supervisor !== null && !facts.attended;
+  if (facts.result && facts.result.status !== "completed" && !pending) return showing(facts.result);
+  if (facts.turn === "busy") return working;
+  if (facts.waits.length > 0 || facts.wakeBy !== null) {
+    const message = facts.waits.findLast(isDeclaredWait)?.about ?? facts.progress ?? firstDue(facts.waits)?.about;
+    return { status: "waiting", message: message ?? null, signal: null };
+  }
+  const completed = pending ? null : (facts.declared ?? facts.result);
+  if (completed) return showing(completed);
+  return facts.supervisor || facts.turn === "resting" ? working : null;
+}
+
+export function firstDue(waits: OpenWait[]): OpenWait | undefined {
+  return waits.reduce<OpenWait | undefined>(
+    (first, wait) => (first && first.deadline <= wait.deadline ? first : wait),
+    undefined,
+  );
+}
+
+export const iso = (instant: Instant): string => new Date(instant).toISOString();
+
+export const DEFAULT_NEXT = "Check on it, then continue the session.";
+
+export function publicWait(wait: OpenWait): Wait {
+  return { id: wait.id, deadline: iso(wait.deadline), next: wait.next ?? DEFAULT_NEXT };
+}
+
+export function sessionOf(facts: Facts, shown: Shown): Session {
+  const flags = { acknowledged: shown.acknowledgedAt !== null, stale: shown.stale };
+  const wait = firstDue(facts.waits);
+  return {
+    v: 1,
+    key: facts.key,
+    machine: facts.machine,
+    agent: facts.agent,
+    sessionId: facts.sessionId,
+    status: shown.status,
+    reason: shown.reason,
+    rank: rankOf(shown.status, flags),
+    episode: shown.episode,
+    project: facts.project,
+    branch: facts.branch,
+    task: facts.task,
+    message: shown.message,
+    since: iso(shown.since),
+    updatedAt: iso(shown.updatedAt),
+    ...flags,
+    ended: facts.ended,
+    wait: wait ? publicWait(wait) : null,
+  };
+}

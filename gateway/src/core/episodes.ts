@@ -1,0 +1,88 @@
+import { isOutcome } from "@agentbeacon/contract";
+import { dropHeldAlert, planAlert, releaseHeldAlert } from "./alerts.ts";
+import { type Derived, deriveStatus } from "./derive.ts";
+import type { Facts, Shown } from "./facts.ts";
+import { episodeOf, type Rules, type Step } from "./step.ts";
+
+function beginsEpisode({ facts, heard, context }: Step, shown: Shown, derived: Derived, stale: boolean): boolean {
+  if (shown.status !== derived.status || shown.stale !== stale) return true;
+  if (shown.serial !== (derived.signal?.serial ?? null)) return true;
+  if (isOutcome(derived.status)) return false;
+  if (shown.left || shown.givenUp) return heard && !facts.ended;
+  return shown.message !== derived.message && context.rules.notify[derived.status];
+}
+
+function beginEpisode(step: Step, derived: Derived, stale: boolean): void {
+  const before = step.facts.shown;
+  dropHeldAlert(step, "It was over before it was due.");
+  const onlyStaleness = before?.status === derived.status && before.stale !== stale;
+  const shown: Shown = {
+    episode: ++step.lastEpisode,
+    serial: derived.signal?.serial ?? null,
+    status: derived.status,
+    reason: derived.signal?.reason ?? null,
+    message: derived.message,
+    stale,
+    since: onlyStaleness ? before.since : Math.max(step.at, before?.since ?? 0),
+    updatedAt: Math.max(step.at, before?.updatedAt ?? 0),
+    // The person did this themselves, so they know.
+    acknowledgedAt: derived.signal?.reason === "interrupted" ? step.context.now : null,
+    left: false,
+    held: null,
+    remindAt: null,
+    givenUp: false,
+  };
+  step.facts.shown = shown;
+  const action = stale ? "stale" : onlyStaleness ? "revived" : "changed";
+  step.happenings.push({ ...episodeOf(shown), type: "status", action, at: shown.updatedAt });
+  if (stale || !onlyStaleness) planAlert(step, shown, derived.signal);
+}
+
+/** Brings the shown episode in line with the facts. Every input ends here. */
+export function settle(step: Step): void {
+  const { facts } = step;
+  const derived = deriveStatus(facts);
+  if (!derived) {
+    dropHeldAlert(step, "The person closed the session.");
+    leave(step, "closed");
+    return;
+  }
+  if (isOutcome(derived.status)) facts.stale = null;
+  const stale = facts.stale !== null;
+  if (!facts.shown || beginsEpisode(step, facts.shown, derived, stale)) beginEpisode(step, derived, stale);
+  else facts.shown.message = derived.message;
+  releaseHeldAlert(step);
+}
+
+/** An acknowledgement that names another episode than the current one does nothing. */
+export function acknowledge(step: Step, episode: number | undefined): void {
+  const { shown } = step.facts;
+  if (!shown || shown.acknowledgedAt !== null || (episode !== undefined && episode !== shown.episode)) return;
+  shown.acknowledgedAt = step.context.now;
+  shown.remindAt = null;
+  const signal = deriveStatus(step.facts)?.signal;
+  if (signal) signal.told = true;
+  step.happenings.push({ type: "ack", action: "acknowledged" });
+  dropHeldAlert(step, "The person acknowledged it first.");
+}
+
+export function leave(step: Step, why: "closed" | "expired" | "evicted"): void {
+  const { shown } = step.facts;
+  if (!shown || shown.left) return;
+  shown.left = true;
+  step.happenings.push({ type: "left", action: why });
+}
+
+/** When the session leaves the board by time alone, if it ever does. */
+export function leavesAt({ shown, waits }: Facts, rules: Rules): number | null {
+  if (!shown || shown.left || shown.held) return null;
+  if (shown.stale) {
+    if (waits.some((wait) => wait.handle)) return null;
+    return shown.acknowledgedAt === null
+      ? shown.updatedAt + rules.keepStale
+      : shown.acknowledgedAt + rules.keepAcknowledged;
+  }
+  if (!isOutcome(shown.status)) return null;
+  if (shown.acknowledgedAt !== null) return shown.acknowledgedAt + rules.keepAcknowledged;
+  return shown.status === "completed" ? shown.since + rules.keepCompleted : null;
+}

@@ -1,0 +1,175 @@
+import {
+  type BackgroundTask,
+  type Identity,
+  type Outcome,
+  type Reason,
+  type Status,
+  sessionKey,
+} from "@agentbeacon/contract";
+
+/** Milliseconds since 1970 on the gateway's clock, which never runs backwards. */
+export type Instant = number;
+
+/** The `actor` of the main agent. */
+export const MAIN = "";
+
+/** One thing that the person should hear of, once. */
+export interface Signal {
+  /** Tells this signal from an earlier one with the same words. */
+  serial: number;
+  status: Outcome;
+  reason: Reason | null;
+  message: string | null;
+  /** Read from hooks rather than said outright, so its alert is held. */
+  inferred: boolean;
+  /** It has alerted or been acknowledged. Coming back into view does not alert again. */
+  told: boolean;
+  next?: string;
+}
+
+/** A dialog that is up. */
+export interface Block extends Signal {
+  actor: string;
+  call: string | null;
+}
+
+/** A signal that tool activity does not hide. */
+export interface Notice extends Signal {
+  from: "wait" | "background" | "run" | "subagent";
+  /** The wait's handle, the task's id or the subagent's. */
+  ref: string;
+}
+
+export interface OpenWait {
+  id: string;
+  /** Null for background work, which only hooks can end. */
+  handle: string | null;
+  named: boolean;
+  actor: string;
+  deadline: Instant;
+  next: string | null;
+  onDeadline: "needs_attention" | "failed";
+  about: string | null;
+}
+
+/** The episode that the board shows, or showed last. */
+export interface Shown {
+  episode: number;
+  serial: number | null;
+  status: Status;
+  reason: Reason | null;
+  message: string | null;
+  stale: boolean;
+  since: Instant;
+  updatedAt: Instant;
+  acknowledgedAt: Instant | null;
+  left: boolean;
+  held: { since: Instant; until: Instant; atDesk: boolean } | null;
+  remindAt: Instant | null;
+  givenUp: boolean;
+}
+
+/** All that is known of a session. It is stored as JSON: a change here needs a migration. */
+export interface Facts extends Identity {
+  key: string;
+  project: string | null;
+  /** A declared project outranks the folder's name that hooks send. */
+  projectDeclared: boolean;
+  branch: string | null;
+  task: string | null;
+  attended: boolean;
+  everInterrupted: boolean;
+  /** A courier speaks for it, so its machine's heartbeat does too. */
+  watched: boolean;
+  /** Hooks report its turns. */
+  hooked: boolean;
+  /** `resting` follows a declaration other than `working`, while the turn may still be open. */
+  turn: "none" | "busy" | "resting" | "over";
+  ended: boolean;
+  stale: "silent" | "machine" | null;
+  heardAt: Instant;
+  /** When the newest report came directly. Spooled observations from before it are late. */
+  directAt: Instant | null;
+  /** The newest `at` of a plain report, on its sender's clock. */
+  reportedAt: number | null;
+  /** What it says of itself while working or waiting. */
+  progress: string | null;
+  blocks: Block[];
+  /** What nobody granted in this turn. */
+  refused: string | null;
+  /** The last thing that happened is that the person said no. */
+  justDenied: boolean;
+  tasks: BackgroundTask[];
+  expiredTasks: string[];
+  waits: OpenWait[];
+  /** The `next` of a wait that completed while others were open. */
+  owedNext: string | null;
+  /** When the turn's result stands, unless the agent wakes first. */
+  wakeBy: Instant | null;
+  declared: Signal | null;
+  /** What the turn's end implies. */
+  result: Signal | null;
+  notices: Notice[];
+  supervisor: { requireVerdict: boolean; ownsTask: boolean } | null;
+  runDeadline: Instant | "passed" | null;
+  serial: number;
+  shown: Shown | null;
+}
+
+export function newFacts({ machine, agent, sessionId }: Identity, now: Instant): Facts {
+  return {
+    key: sessionKey({ machine, agent, sessionId }),
+    machine,
+    agent,
+    sessionId,
+    project: null,
+    projectDeclared: false,
+    branch: null,
+    task: null,
+    attended: false,
+    everInterrupted: false,
+    watched: false,
+    hooked: false,
+    turn: "none",
+    ended: false,
+    stale: null,
+    heardAt: now,
+    directAt: null,
+    reportedAt: null,
+    progress: null,
+    blocks: [],
+    refused: null,
+    justDenied: false,
+    tasks: [],
+    expiredTasks: [],
+    waits: [],
+    owedNext: null,
+    wakeBy: null,
+    declared: null,
+    result: null,
+    notices: [],
+    supervisor: null,
+    runDeadline: null,
+    serial: 0,
+    shown: null,
+  };
+}
+
+/** A copy that rules may change freely. Several times faster than structuredClone, on every report's path. */
+export function copyFacts(facts: Facts): Facts {
+  const copy = <T extends object | null>(value: T): T => value && { ...value };
+  return {
+    ...facts,
+    blocks: facts.blocks.map(copy),
+    tasks: [...facts.tasks],
+    expiredTasks: [...facts.expiredTasks],
+    waits: facts.waits.map(copy),
+    declared: copy(facts.declared),
+    result: copy(facts.result),
+    notices: facts.notices.map(copy),
+    shown: copy(facts.shown),
+  };
+}
+
+export const isDeclaredWait = (wait: OpenWait): boolean => wait.handle !== null;
+export const isBackgroundWait = (wait: OpenWait): boolean => wait.handle === null;

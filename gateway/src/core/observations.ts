@@ -1,0 +1,77 @@
+import type { Observation } from "@agentbeacon/contract";
+import { endTask, startTask } from "./background.ts";
+import { answerBlock, block, clearBlocks } from "./blocks.ts";
+import { declare, recordReport } from "./declarations.ts";
+import { MAIN } from "./facts.ts";
+import { endRun, startRun } from "./runs.ts";
+import type { Step } from "./step.ts";
+import { beBusy, beginTurn, endSession, endTurn, failTurn, interrupt, seeActivity } from "./turns.ts";
+
+const NOT_FROM_HOOKS: ReadonlySet<Observation["kind"]> = new Set(["declared", "run_started", "run_ended", "ended"]);
+
+/** What a subagent's own turns mean for the session: its dialogs come and go, and nothing else. */
+function observeSubagentTurn(step: Step, observation: Observation, actor: string): boolean {
+  if (actor === MAIN || !["prompt", "interrupted", "turn_ended", "turn_failed", "ended"].includes(observation.kind))
+    return false;
+  clearBlocks(step, (open) => open.actor === actor);
+  return true;
+}
+
+/** Applies what a work machine saw. A `late` one is older than a report that came directly, and cannot undo it. */
+export function observe(step: Step, observation: Observation, late: boolean): void {
+  const { facts } = step;
+  const actor = observation.actor ?? MAIN;
+  facts.watched = true;
+  facts.hooked ||= !NOT_FROM_HOOKS.has(observation.kind);
+  facts.attended = facts.everInterrupted || (observation.attended ?? facts.attended);
+  if (!facts.projectDeclared) facts.project = observation.project ?? facts.project;
+  facts.branch = observation.branch ?? facts.branch;
+  if (observeSubagentTurn(step, observation, actor)) return;
+
+  switch (observation.kind) {
+    case "prompt":
+      if (late) facts.task ??= observation.task ?? null;
+      else beginTurn(step, observation);
+      break;
+    case "activity":
+      seeActivity(step, observation, late);
+      break;
+    case "blocked":
+      // The main agent's later report shows that it got past this dialog.
+      if (late && actor === MAIN) break;
+      if (facts.turn === "none" || (actor === MAIN && !observation.echo)) beBusy(step);
+      if (!facts.ended) block(step, observation);
+      break;
+    case "unblocked":
+      answerBlock(step, observation);
+      break;
+    case "interrupted":
+      if (!late) interrupt(step);
+      break;
+    case "task_started":
+      startTask(step, observation.background);
+      break;
+    case "task_ended":
+      endTask(step, observation.id);
+      break;
+    case "turn_ended":
+      if (!late) endTurn(step, observation);
+      break;
+    case "turn_failed":
+      if (!late) failTurn(step, observation);
+      break;
+    case "ended":
+      if (!late || facts.turn !== "busy") endSession(step, observation);
+      break;
+    case "declared":
+      if (late) recordReport(step, "late", observation.declaration);
+      else declare(step, observation.declaration, observation.declaration.subagent ?? actor);
+      break;
+    case "run_started":
+      startRun(step, observation);
+      break;
+    case "run_ended":
+      endRun(step, observation);
+      break;
+  }
+}

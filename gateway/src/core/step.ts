@@ -1,0 +1,140 @@
+import {
+  type Alert,
+  type AlertType,
+  cutText,
+  type HistoryEvent,
+  LIMITS,
+  type Outcome,
+  type Reason,
+} from "@agentbeacon/contract";
+import type { Facts, Instant, OpenWait, Shown, Signal } from "./facts.ts";
+
+/** The settings that rules read. Durations are milliseconds. */
+export interface Rules {
+  notify: Readonly<Record<AlertType, boolean>>;
+  hold: number;
+  deskWindow: number;
+  remindAfter: number;
+  defaultDeadline: number;
+  runDeadline: number;
+  staleAfter: number;
+  keepCompleted: number;
+  keepAcknowledged: number;
+  keepStale: number;
+  /** A last message that ends in a question needs the person. */
+  questions: boolean;
+}
+
+export const MINUTE = 60_000;
+
+export const DEFAULT_RULES: Rules = {
+  notify: { needs_attention: true, failed: true, completed: true, stale: true, working: false, waiting: false },
+  hold: 10_000,
+  deskWindow: 2 * MINUTE,
+  remindAfter: 10 * MINUTE,
+  defaultDeadline: 30 * MINUTE,
+  runDeadline: 120 * MINUTE,
+  staleAfter: 20 * MINUTE,
+  keepCompleted: 120 * MINUTE,
+  keepAcknowledged: 15 * MINUTE,
+  keepStale: 120 * MINUTE,
+  questions: true,
+};
+
+/** Everything outside a session that its rules may know. */
+export interface Context {
+  rules: Rules;
+  now: Instant;
+  /** What the wall clock says, which is what ISO deadlines are written in. Behind `now` after a step back. */
+  wallNow: number;
+  quiet: boolean;
+  /** The last sign of the person, on any machine. */
+  presentAt: Instant | null;
+  /** Silence before this says nothing of the agents: the gateway itself was away. */
+  listeningFrom: Instant;
+  lastEpisode: number;
+  /** Unguessable, and never the same twice. */
+  newId(): string;
+}
+
+export type Happening = Pick<
+  HistoryEvent,
+  "type" | "action" | "status" | "reason" | "episode" | "message" | "ref" | "detail"
+> & {
+  at: Instant;
+};
+
+/** What a handle is still good for. */
+export interface HandleState {
+  handle: string;
+  id: string;
+  next: string | null;
+  state: "open" | "expired" | "spent";
+}
+
+/** One input at work on a copy of the facts, and all that comes of it. */
+export interface Step {
+  context: Context;
+  facts: Facts;
+  /** When the input happened: before `now`, if it sat in a spool. */
+  at: Instant;
+  /** The session itself spoke. */
+  heard: boolean;
+  /** No more can follow, so an alert need not be held. */
+  final: boolean;
+  lastEpisode: number;
+  presentAt: Instant | null;
+  /** Whatever one leaves out is taken from the session, once its status is known. */
+  happenings: (Pick<Happening, "type" | "action"> & Partial<Happening>)[];
+  alerts: Alert[];
+  handles: HandleState[];
+  /** For the answer to a report. */
+  wait: OpenWait | null;
+  note: string | null;
+}
+
+export function episodeOf({
+  status,
+  reason,
+  episode,
+  message,
+}: Shown): Pick<Happening, "status" | "reason" | "episode" | "message"> {
+  return { status, reason, episode, message };
+}
+
+interface Wording {
+  status: Outcome;
+  reason?: Reason;
+  message?: string | null;
+  inferred?: boolean;
+  next?: string | null;
+}
+
+export function newSignal(step: Step, { status, reason, message, inferred, next }: Wording): Signal {
+  return {
+    serial: ++step.facts.serial,
+    status,
+    reason: reason ?? null,
+    message: message ? cutText(message, LIMITS.messageChars) : null,
+    inferred: inferred ?? false,
+    told: false,
+    ...(next && { next }),
+  };
+}
+
+/** `current` when it already says this, so that saying it again is no new episode. */
+export function sameOrNewSignal(step: Step, current: Signal | null, wording: Wording): Signal {
+  const same =
+    current?.status === wording.status &&
+    current.reason === (wording.reason ?? null) &&
+    current.message === (wording.message ?? null);
+  return same ? current : newSignal(step, wording);
+}
+
+export function seePerson(step: Step): void {
+  step.presentAt = Math.max(step.presentAt ?? 0, step.at);
+}
+
+export function sentences(...parts: (string | null | undefined | false)[]): string {
+  return parts.filter(Boolean).join("\n");
+}

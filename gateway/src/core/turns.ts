@@ -1,0 +1,158 @@
+import type { ObservationOf } from "@agentbeacon/contract";
+import { forgetBackground, waitForBackground } from "./background.ts";
+import { clearBlocks, noteRefusals, passBlocks } from "./blocks.ts";
+import { isBackgroundWait, isDeclaredWait, MAIN } from "./facts.ts";
+import { newSignal, type Step, sameOrNewSignal, seePerson, sentences } from "./step.ts";
+
+/** A question mark in any script, before closing quotes, brackets, Markdown or an emoji. */
+const ENDS_IN_QUESTION = /[?？؟\u037e][\s"'”’»)\]*_`\p{Extended_Pictographic}\p{Variation_Selector}]*$/u;
+
+/** The main agent is at work. */
+export function beBusy(step: Step): void {
+  const { facts } = step;
+  facts.turn = "busy";
+  facts.ended = false;
+  facts.result = null;
+  facts.justDenied = false;
+  forgetBackground(step);
+  if (facts.declared?.reason === "wait_resolved") facts.declared = null;
+}
+
+export function beginTurn(step: Step, { task, automatic }: ObservationOf<"prompt">): void {
+  const { facts } = step;
+  beBusy(step);
+  clearBlocks(step, ({ actor }) => actor === MAIN);
+  facts.progress = null;
+  if (automatic) return;
+
+  if (facts.attended) seePerson(step);
+  if (!facts.supervisor?.ownsTask) facts.task = task ?? facts.task;
+  facts.declared = null;
+  facts.refused = null;
+  facts.notices = facts.notices.filter(({ from }) => from === "run" && facts.supervisor);
+}
+
+export function seeActivity(
+  step: Step,
+  { actor = MAIN, call, finished }: ObservationOf<"activity">,
+  late: boolean,
+): void {
+  const { facts } = step;
+  const passed = passBlocks(step, actor, call);
+  if (!call)
+    noteRefusals(
+      step,
+      passed.filter((block) => block.call !== null),
+    );
+  // A tool that outlives its turn, or a subagent at work, does not revive a finished session.
+  const wakes = facts.turn === "none" || (actor === MAIN && (!finished || facts.turn === "busy"));
+  if (wakes && !late) beBusy(step);
+}
+
+/** Whether what was declared is this turn's last word. A `completed` is not, once work went on and ended otherwise. */
+function declarationStands({ facts }: Step, endsWell: boolean): boolean {
+  if (facts.declared?.status === "completed" && facts.turn === "busy" && !endsWell) facts.declared = null;
+  return facts.declared !== null;
+}
+
+export function interrupt(step: Step): void {
+  const { facts } = step;
+  seePerson(step);
+  facts.attended = true;
+  facts.everInterrupted = true;
+  facts.blocks = [];
+  if (facts.turn === "over") return;
+  facts.turn = "over";
+  facts.tasks = [];
+  facts.declared = null;
+  facts.result = newSignal(step, {
+    status: "needs_attention",
+    reason: "interrupted",
+    message: "Interrupted, and waiting for you.",
+  });
+}
+
+export function endTurn(step: Step, { message, ending, background }: ObservationOf<"turn_ended">): void {
+  const { facts } = step;
+  const endedBadly = facts.result?.status === "failed" || facts.result?.reason === "interrupted";
+  if (facts.ended || (facts.turn === "over" && (endedBadly || (!message && !background)))) return;
+  if (facts.justDenied) {
+    interrupt(step);
+    return;
+  }
+
+  facts.tasks = background ?? facts.tasks;
+  const running = facts.tasks.filter(({ id, endless }) => !endless && !facts.expiredTasks.includes(id));
+  const gone = (actor: string): boolean => background !== undefined && !background.some(({ id }) => id === actor);
+  noteRefusals(
+    step,
+    clearBlocks(step, ({ actor }) => actor === MAIN || gone(actor)),
+  );
+  facts.notices = facts.notices.filter(
+    ({ from }) => from !== "background" && (from !== "run" || facts.supervisor || running.length > 0),
+  );
+
+  const refused = running.length === 0 ? facts.refused : null;
+  const asks = step.context.rules.questions && ENDS_IN_QUESTION.test(ending ?? message ?? "");
+  const stands = declarationStands(step, !refused && !asks && running.length === 0);
+  facts.turn = "over";
+  if (stands) return;
+
+  waitForBackground(step, running);
+  facts.result = sameOrNewSignal(step, facts.result, {
+    status: refused || asks ? "needs_attention" : "completed",
+    reason: refused ? "permission" : asks ? "question" : undefined,
+    message: refused ? `Nobody could grant: ${refused}` : message,
+    inferred: true,
+  });
+}
+
+export function failTurn(step: Step, { message = "The turn ended in an error." }: ObservationOf<"turn_failed">): void {
+  const { facts } = step;
+  if (facts.ended || facts.result?.reason === "interrupted") return;
+  clearBlocks(step, ({ actor }) => actor === MAIN);
+  forgetBackground(step);
+  const stands = declarationStands(step, false);
+  facts.turn = "over";
+  if (stands || facts.result?.reason === "error") return;
+  facts.result = newSignal(step, { status: "failed", reason: "error", message, inferred: true });
+}
+
+/** The agent's process is over. What it leaves unfinished is a failure, whatever it said last. */
+export function concludeProcess(step: Step): void {
+  const { facts } = step;
+  const abandoned = facts.waits.filter(isBackgroundWait);
+  const unfinished = facts.turn === "busy" || (facts.turn === "resting" && !facts.waits.some(isDeclaredWait));
+  const stands = declarationStands(step, false) || (facts.result !== null && facts.result.status !== "completed");
+  facts.blocks = [];
+  facts.tasks = [];
+  facts.turn = "over";
+  forgetBackground(step);
+  if (stands || (abandoned.length === 0 && !unfinished)) return;
+
+  const work = abandoned.map(({ about, id }) => about ?? id).join(", ");
+  facts.notices = facts.notices.filter(({ from }) => from === "wait" || from === "subagent");
+  facts.result = newSignal(step, {
+    status: "failed",
+    reason: work ? "abandoned_wait" : "no_verdict",
+    message: work
+      ? sentences(`It ended while background work was open: ${work}.`, facts.result?.message)
+      : "It ended without a result. Its work may be half done.",
+    inferred: true,
+  });
+}
+
+export function endSession(step: Step, { died }: ObservationOf<"ended">): void {
+  const { facts } = step;
+  if (facts.ended || facts.turn === "none") return;
+  concludeProcess(step);
+  if (facts.supervisor) return;
+  facts.ended = true;
+  step.final = true;
+  if (facts.attended && !died) {
+    facts.declared = null;
+    facts.result = null;
+    facts.notices = facts.notices.filter(({ from }) => from === "wait");
+  }
+  facts.everInterrupted = false;
+}

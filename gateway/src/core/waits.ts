@@ -1,0 +1,137 @@
+import { type Declaration, LIMITS, type Resolution, timeUntilDeadline, UserError } from "@agentbeacon/contract";
+import { DEFAULT_NEXT, iso } from "./derive.ts";
+import { isBackgroundWait, isDeclaredWait, type OpenWait, type Signal } from "./facts.ts";
+import { type HandleState, newSignal, type Step, sentences } from "./step.ts";
+
+function recordWait(step: Step, wait: OpenWait, action: string, state: HandleState["state"]): void {
+  const detail = state === "open" ? `Due ${iso(wait.deadline)}.${wait.next ? ` Next: ${wait.next}` : ""}` : null;
+  step.happenings.push({ type: "wait", action, ref: wait.id, message: wait.about, detail, at: step.at });
+  if (wait.handle) step.handles.push({ handle: wait.handle, id: wait.id, next: wait.next, state });
+}
+
+export function addWait(step: Step, wait: OpenWait): void {
+  step.facts.waits.push(wait);
+  recordWait(step, wait, "opened", "open");
+}
+
+export function closeWaits(
+  step: Step,
+  how: "completed" | "failed" | "ended" | "expired",
+  matches: (wait: OpenWait) => boolean,
+): OpenWait[] {
+  const closed = step.facts.waits.filter(matches);
+  step.facts.waits = step.facts.waits.filter((wait) => !closed.includes(wait));
+  for (const wait of closed) recordWait(step, wait, how, how === "expired" ? how : "spent");
+  return closed;
+}
+
+/** Opens the wait of a `waiting` report, or extends the one with its id. */
+export function openWait(step: Step, { wait: request = {}, message }: Declaration, actor: string): void {
+  const { facts, context } = step;
+  const wallAt = context.wallNow - (context.now - step.at);
+  const deadline =
+    step.at + (request.deadline ? timeUntilDeadline(request.deadline, wallAt) : context.rules.defaultDeadline);
+
+  const open = facts.waits.find((wait) => isDeclaredWait(wait) && wait.id === request.id);
+  if (open) {
+    open.deadline = deadline;
+    open.next = request.next ?? open.next;
+    open.onDeadline = request.onDeadline ?? open.onDeadline;
+    open.about = message ?? null;
+    recordWait(step, open, "extended", "open");
+    step.wait = open;
+    return;
+  }
+  if (facts.waits.filter(isDeclaredWait).length >= LIMITS.waitsPerSession) {
+    throw new UserError(
+      `wait: this session is at the limit of ${LIMITS.waitsPerSession} open waits. Resolve some first.`,
+      "too_many_waits",
+    );
+  }
+  step.wait = {
+    id: request.id ?? `wait-${++facts.serial}`,
+    handle: context.newId(),
+    named: request.id !== undefined,
+    actor,
+    deadline,
+    next: request.next ?? null,
+    onDeadline: request.onDeadline ?? "needs_attention",
+    about: message ?? null,
+  };
+  addWait(step, step.wait);
+}
+
+/** Half-done work is never called done: the session now needs the person, or has failed. */
+export function expireWait(step: Step, wait: OpenWait): void {
+  const { facts } = step;
+  closeWaits(step, "expired", (open) => open === wait);
+  const background = isBackgroundWait(wait);
+  if (background) facts.expiredTasks = [...facts.expiredTasks, wait.id].slice(-LIMITS.waitsPerSession);
+  else if (facts.declared?.status === "completed") facts.declared = null;
+
+  const next = wait.next ?? DEFAULT_NEXT;
+  const what = wait.named ? `The wait "${wait.id}"` : "The wait";
+  const signal = newSignal(step, {
+    status: wait.onDeadline,
+    reason: "deadline",
+    message: sentences(`${what} passed its deadline. Next: ${next}`, wait.about && `Waiting on: ${wait.about}`),
+    inferred: background,
+    next,
+  });
+  facts.notices.push({ ...signal, from: background ? "background" : "wait", ref: wait.handle ?? wait.id });
+}
+
+const isBadNews = (signal: Signal | null): boolean =>
+  signal !== null &&
+  signal.status !== "completed" &&
+  signal.reason !== "wait_resolved" &&
+  signal.reason !== "interrupted";
+
+/** A result for a wait that is open, or has expired. */
+export function resolveWait(
+  step: Step,
+  { handle, id, next, state }: HandleState,
+  { outcome, message }: Resolution,
+): void {
+  const { facts } = step;
+  const late = state === "expired";
+  if (late) {
+    step.handles.push({ handle, id, next, state: "spent" });
+    step.happenings.push({
+      type: "wait",
+      action: "late",
+      ref: id,
+      message: message ?? null,
+      detail: `It ${outcome} after its deadline.`,
+    });
+    facts.notices = facts.notices.filter(({ ref }) => ref !== handle);
+  }
+  closeWaits(step, outcome, (wait) => wait.handle === handle);
+  const headline = `The wait "${id}" ${outcome}${late ? ", after its deadline" : ""}.`;
+
+  if (outcome === "failed") {
+    closeWaits(step, "ended", () => true);
+    facts.wakeBy = null;
+    facts.owedNext = null;
+    const signal = newSignal(step, { status: "failed", reason: "wait_failed", message: sentences(headline, message) });
+    facts.notices.push({ ...signal, from: "wait", ref: handle });
+    return;
+  }
+
+  const owed = next ?? facts.owedNext;
+  const idle = facts.turn !== "busy";
+  facts.owedNext = idle && facts.waits.some(isDeclaredWait) ? owed : null;
+  // Good news of one wait hides no bad news of another, or of the turn.
+  if (!idle || facts.waits.some(isDeclaredWait) || isBadNews(facts.declared) || isBadNews(facts.result)) return;
+  if (facts.waits.length > 0 && !owed) return;
+  const said = late ? sentences(headline, message) : (message ?? facts.declared?.message ?? headline);
+  facts.result = null;
+  facts.declared = owed
+    ? newSignal(step, {
+        status: "needs_attention",
+        reason: "wait_resolved",
+        message: sentences(said, `Next: ${owed}`),
+        next: owed,
+      })
+    : newSignal(step, { status: "completed", message: said });
+}
