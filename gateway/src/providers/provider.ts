@@ -28,3 +28,17 @@ export interface Provider {
   stop(): Promise<void>;
   health(): ProviderHealth;
 }
+
+export type Attempt =
+  | { outcome: "delivered" }
+  /** A network error, a 429 or a 5xx. */
+  | { outcome: "retry"; why: string; retryAfterMs?: number }
+  | { outcome: "refused"; why: string };
+
+/** Where the outbox takes alerts. `deliver` makes one attempt, and `why` holds no secret. */
+export interface Destination {
+  name: string;
+  deliver(alert: Alert, signal: AbortSignal): Promise<Attempt>;
+  /** What the person can do when it fails. */
+  remedy: string;
+}

@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { z } from "zod";
 import { readTextFile } from "../src/home.ts";
 import * as contract from "../src/index.ts";
+import { cHeader } from "./c-header.ts";
 
 const schemas: Record<string, z.ZodType> = {
   report: contract.reportSchema,
@@ -18,7 +19,7 @@ const schemas: Record<string, z.ZodType> = {
   "history-event": contract.historyEventSchema,
 };
 
-const files = new Map<string, string>();
+const files = new Map([["firmware/core/generated/contract.h", cHeader()]]);
 for (const [title, schema] of Object.entries(schemas)) {
   // The input side leaves objects open, so a consumer that validates survives new fields.
   const json = { title, ...z.toJSONSchema(schema, { io: "input" }) };

@@ -1,0 +1,175 @@
+import { randomUUID } from "node:crypto";
+import { type Alert, type Session, TIMING, UserError } from "@agentbeacon/contract";
+import type { Logger } from "pino";
+import type { Clock } from "../clock.ts";
+import { type Context, dueAt, type Instant, isQuiet, viewOf } from "../core/index.ts";
+import { Emitter } from "../emitter.ts";
+import type { Settings } from "../settings.ts";
+import type { Database } from "../store/database.ts";
+import { loadMachines } from "../store/machines.ts";
+import type { Parcel } from "../store/outbox.ts";
+import { loadLiveSessions, loadProgress } from "../store/sessions.ts";
+import { Board } from "./board.ts";
+import { type Memory, Transaction } from "./transaction.ts";
+
+export interface LedgerEvents {
+  session: Session;
+  left: { key: string };
+  alert: Alert;
+  parcel: Parcel;
+  committed: Transaction;
+}
+
+interface LedgerParts {
+  database: Database;
+  clock: Clock;
+  settings: Pick<Settings, "rules" | "quietHours">;
+  destinations: readonly string[];
+  log: Logger;
+}
+
+interface Job {
+  work(transaction: Transaction): unknown;
+  resolve(result: never): void;
+  reject(error: unknown): void;
+}
+
+/** The one writer. Jobs that arrive together share a commit, and none is answered before it is on disk. */
+export class Ledger extends Emitter<LedgerEvents> {
+  readonly memory: Memory = {
+    board: new Board(),
+    machines: new Map(),
+    lastEpisode: 0,
+    presentAt: null,
+    unsavedSessions: new Set(),
+    unsavedMachines: new Set(),
+  };
+  /** Why the last commit failed, until one that writes succeeds. */
+  fault: UserError | null = null;
+  readonly #parts: LedgerParts;
+  #jobs: Job[] = [];
+
+  constructor(parts: LedgerParts) {
+    super(parts.log);
+    this.#parts = parts;
+  }
+
+  load(): void {
+    const { database } = this.#parts;
+    this.memory.lastEpisode = loadProgress(database).lastEpisode;
+    for (const machine of loadMachines(database)) this.memory.machines.set(machine.name, machine);
+    const context = this.context();
+    for (const facts of loadLiveSessions(database)) {
+      this.memory.board.put({ facts, session: facts.shown?.left ? null : viewOf(facts), dueAt: dueAt(facts, context) });
+    }
+  }
+
+  /** After the gateway was away, couriers get time to be heard before their silence counts. */
+  get listeningFrom(): Instant {
+    const { clock, settings } = this.#parts;
+    return clock.awakeSince + Math.min(TIMING.silenceMs, settings.rules.staleAfter || TIMING.silenceMs);
+  }
+
+  context(): Context {
+    const { clock, settings } = this.#parts;
+    const now = clock.now();
+    const wall = new Date(clock.source.wall());
+    return {
+      rules: settings.rules,
+      now,
+      wallNow: wall.getTime(),
+      quiet: isQuiet(settings.quietHours, wall.getHours() * 60 + wall.getMinutes()),
+      presentAt: this.memory.presentAt,
+      listeningFrom: this.listeningFrom,
+      lastEpisode: this.memory.lastEpisode,
+      newId: randomUUID,
+    };
+  }
+
+  /** `work` may throw a UserError before it changes anything. It may be run again, so it has no other effects. */
+  commit<T>(work: (transaction: Transaction) => T): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      if (this.#jobs.push({ work, resolve, reject }) === 1) setImmediate(() => this.flush());
+    });
+  }
+
+  get idle(): boolean {
+    return this.#jobs.length === 0;
+  }
+
+  flush(): void {
+    const jobs = this.#jobs;
+    this.#jobs = [];
+    if (jobs.length > 0) this.#commitGroup(jobs);
+  }
+
+  #commitGroup(jobs: Job[]): void {
+    const { database, destinations } = this.#parts;
+    const transaction = new Transaction({ database, memory: this.memory, context: this.context(), destinations });
+    let answers: (() => void)[];
+    try {
+      answers = database.write(() => {
+        const results = jobs.map((job) => runJob(job, transaction));
+        transaction.finish();
+        return results;
+      });
+    } catch (error) {
+      this.#fail(jobs, error);
+      return;
+    }
+    this.#remember(transaction);
+    for (const answer of answers) answer();
+  }
+
+  #fail(jobs: Job[], error: unknown): void {
+    if (error instanceof UserError) {
+      if (!this.fault) this.#parts.log.error(error.message);
+      this.fault = error;
+    } else if (jobs.length > 1) {
+      // A bug in one job must not cost the others their commit.
+      for (const job of jobs) this.#commitGroup([job]);
+      return;
+    }
+    for (const job of jobs) job.reject(error);
+  }
+
+  #remember(transaction: Transaction): void {
+    const { memory } = this;
+    const { board } = memory;
+    if (this.fault && transaction.durable) {
+      this.#parts.log.info("the database takes writes again");
+      this.fault = null;
+    }
+    memory.lastEpisode = transaction.context.lastEpisode;
+    memory.presentAt = transaction.context.presentAt;
+    for (const [name, machine] of transaction.machines) {
+      memory.machines.set(name, machine);
+      memory.unsavedMachines[transaction.durable ? "delete" : "add"](name);
+    }
+    for (const entry of transaction.changes) {
+      const { key } = entry.facts;
+      const before = board.get(key)?.session;
+      board.put(entry);
+      if (!entry.session && before) this.emit("left", { key });
+      if (entry.session && JSON.stringify(entry.session) !== JSON.stringify(before))
+        this.emit("session", entry.session);
+    }
+    for (const key of transaction.entries.keys()) {
+      memory.unsavedSessions[transaction.savedSessions.has(key) || !board.get(key) ? "delete" : "add"](key);
+    }
+    for (const alert of transaction.alerts) this.emit("alert", alert);
+    for (const parcel of transaction.parcels) this.emit("parcel", parcel);
+    this.emit("committed", transaction);
+  }
+}
+
+function runJob(job: Job, transaction: Transaction): () => void {
+  try {
+    const result = job.work(transaction);
+    transaction.endJob();
+    return () => job.resolve(result as never);
+  } catch (error) {
+    if (error instanceof UserError) return () => job.reject(error);
+    throw error;
+  }
+}

@@ -1,0 +1,82 @@
+import type { Logger } from "pino";
+import type { Clock } from "../clock.ts";
+import type { Instant } from "../core/index.ts";
+import { silenceMachine, silentAt } from "./heartbeats.ts";
+import type { Ledger } from "./ledger.ts";
+import type { Transaction } from "./transaction.ts";
+
+/** Sessions to a commit, so that reports are not kept waiting behind a long backlog. */
+const ROUND_SESSIONS = 1000;
+const RETRY_MS = 5000;
+
+/** Sleeps until the next thing falls due, and does it: deadlines, holds, reminders, silence, leaving. */
+export class Reconciler {
+  readonly #ledger: Ledger;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  #wakeAt: Instant = Number.POSITIVE_INFINITY;
+  #cancel: (() => void) | undefined;
+  #stopListening: (() => void) | undefined;
+
+  constructor(ledger: Ledger, clock: Clock, log: Logger) {
+    this.#ledger = ledger;
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  start(): void {
+    this.#stopListening = this.#ledger.on("committed", ({ entries, machines }) => {
+      for (const { dueAt } of entries.values()) this.#wakeBy(dueAt);
+      for (const machine of machines.values()) this.#wakeBy(silentAt(machine, this.#ledger.listeningFrom));
+    });
+    this.replan();
+  }
+
+  stop(): void {
+    this.#stopListening?.();
+    this.#stopListening = undefined;
+    this.#cancel?.();
+  }
+
+  /** Sets the timer afresh. Timers count elapsed time, so a step of the clock needs this. */
+  replan(): void {
+    const { board, machines } = this.#ledger.memory;
+    let next = Number.POSITIVE_INFINITY;
+    for (const { dueAt } of board.entries()) next = Math.min(next, dueAt);
+    for (const machine of machines.values()) next = Math.min(next, silentAt(machine, this.#ledger.listeningFrom));
+    this.#wakeAtExactly(next);
+  }
+
+  #wakeBy(instant: Instant): void {
+    if (instant < this.#wakeAt) this.#wakeAtExactly(instant);
+  }
+
+  #wakeAtExactly(instant: Instant): void {
+    this.#cancel?.();
+    this.#wakeAt = instant;
+    if (this.#stopListening && Number.isFinite(instant)) this.#cancel = this.#clock.at(instant, () => this.#wake());
+  }
+
+  #wake(): void {
+    this.#ledger
+      .commit((transaction) => this.#reconcile(transaction))
+      .then(
+        () => this.replan(),
+        (err: unknown) => {
+          if (err !== this.#ledger.fault) this.#log.error({ err }, "could not do what fell due; trying again");
+          this.#wakeAtExactly(this.#clock.now() + RETRY_MS);
+        },
+      );
+  }
+
+  #reconcile(transaction: Transaction): void {
+    const { now, listeningFrom } = transaction.context;
+    for (const name of this.#ledger.memory.machines.keys()) {
+      if (silentAt(transaction.machine(name), listeningFrom) <= now) silenceMachine(transaction, name);
+    }
+    const due = [];
+    for (const entry of transaction.liveEntries()) if (entry.dueAt <= now) due.push(entry);
+    for (const { facts } of due.sort((a, b) => a.dueAt - b.dueAt).slice(0, ROUND_SESSIONS))
+      transaction.apply(facts, { kind: "time" });
+  }
+}

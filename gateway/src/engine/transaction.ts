@@ -1,0 +1,161 @@
+import { type Alert, LIMITS, type Session } from "@agentbeacon/contract";
+import { apply, type Context, dueAt, type Effects, type Facts, type Input, type Instant } from "../core/index.ts";
+import type { Database } from "../store/database.ts";
+import { saveEvent } from "../store/history.ts";
+import { type Machine, saveMachine } from "../store/machines.ts";
+import { type Parcel, saveParcel } from "../store/outbox.ts";
+import { loadSession, saveHandle, saveProgress, saveSession } from "../store/sessions.ts";
+import { type Board, type Entry, isLive } from "./board.ts";
+
+/** What the gateway knows as of its last commit. */
+export interface Memory {
+  board: Board;
+  machines: Map<string, Machine>;
+  lastEpisode: number;
+  presentAt: Instant | null;
+  /** Changed only in when they were last heard. That is written once a minute, to spare the SD card. */
+  unsavedSessions: Set<string>;
+  unsavedMachines: Set<string>;
+}
+
+interface TransactionParts {
+  database: Database;
+  memory: Memory;
+  context: Context;
+  destinations: readonly string[];
+}
+
+function differsBeyondHeardAt(before: Facts, after: Facts): boolean {
+  return JSON.stringify({ ...before, heardAt: after.heardAt }) !== JSON.stringify(after);
+}
+
+const lessUrgent = (a: Session, b: Session): Session =>
+  a.rank > b.rank || (a.rank === b.rank && a.updatedAt <= b.updatedAt) ? a : b;
+
+/** The changes of one commit. Memory is untouched until they are on disk, so a failed commit leaves nothing behind. */
+export class Transaction {
+  readonly database: Database;
+  readonly context: Context;
+  readonly entries = new Map<string, Entry>();
+  readonly machines = new Map<string, Machine>();
+  /** What each job left a session as. The steps in between, such as those of a backlog, are never published. */
+  readonly changes: Entry[] = [];
+  readonly alerts: Alert[] = [];
+  readonly parcels: Parcel[] = [];
+  readonly savedSessions = new Set<string>();
+  #durable = false;
+  readonly #memory: Memory;
+  readonly #destinations: readonly string[];
+  readonly #touched = new Set<string>();
+
+  constructor({ database, memory, context, destinations }: TransactionParts) {
+    this.database = database;
+    this.context = context;
+    this.#memory = memory;
+    this.#destinations = destinations;
+  }
+
+  get durable(): boolean {
+    return this.#durable;
+  }
+
+  facts(key: string): Facts | undefined {
+    return (this.entries.get(key) ?? this.#memory.board.get(key))?.facts ?? loadSession(this.database, key);
+  }
+
+  *liveEntries(): Generator<Entry> {
+    for (const entry of this.#memory.board.entries()) if (!this.entries.has(entry.facts.key)) yield entry;
+    yield* this.entries.values();
+  }
+
+  machine(name: string): Machine {
+    const unheard: Machine = { name, heardAt: 0, beatAt: null, silent: false, spools: [] };
+    return this.machines.get(name) ?? this.#memory.machines.get(name) ?? unheard;
+  }
+
+  changeMachine(name: string, changes: Partial<Machine>): void {
+    this.machines.set(name, { ...this.machine(name), ...changes });
+  }
+
+  /** Runs one input through the core. If the core refuses it, nothing has changed. */
+  apply(before: Facts, input: Input): Effects {
+    const { database, context } = this;
+    const effects = apply(before, input, context);
+    const { facts } = effects;
+    context.lastEpisode = effects.lastEpisode;
+    context.presentAt = effects.presentAt;
+
+    for (const happening of effects.happenings) {
+      const nowhere = happening.action === "queued" && this.#destinations.length === 0;
+      saveEvent(
+        database,
+        facts,
+        nowhere ? { ...happening, action: "dropped", detail: "No webhook is set." } : happening,
+      );
+    }
+    for (const handle of effects.handles) saveHandle(database, facts.key, handle, context.now);
+    for (const alert of effects.alerts) {
+      this.alerts.push(alert);
+      for (const destination of this.#destinations)
+        this.parcels.push(saveParcel(database, alert, destination, context.now));
+    }
+    if (effects.happenings.length > 0 || differsBeyondHeardAt(before, facts)) this.savedSessions.add(facts.key);
+    this.entries.set(facts.key, {
+      facts,
+      session: effects.onBoard ? effects.session : null,
+      dueAt: dueAt(facts, context),
+    });
+    this.#touched.add(facts.key);
+    return effects;
+  }
+
+  /** Writes what was put off, along with whatever else this commit holds. */
+  saveUnsaved(): void {
+    for (const key of this.#memory.unsavedSessions) {
+      const entry = this.entries.get(key) ?? this.#memory.board.get(key);
+      if (!entry) continue;
+      this.entries.set(key, entry);
+      this.savedSessions.add(key);
+    }
+    for (const name of this.#memory.unsavedMachines) this.changeMachine(name, {});
+    this.#durable ||= this.machines.size > 0;
+  }
+
+  endJob(): void {
+    for (const key of this.#touched) this.changes.push(this.entries.get(key) as Entry);
+    this.#touched.clear();
+  }
+
+  /** The last writes before the commit. */
+  finish(): void {
+    this.#evictOverflow();
+    this.#durable ||= this.savedSessions.size > 0;
+    if (!this.#durable) return;
+    const { database, context } = this;
+    for (const [key, entry] of this.entries) {
+      if (this.savedSessions.has(key)) saveSession(database, entry.facts, isLive(entry), context.now);
+    }
+    for (const machine of this.machines.values()) saveMachine(database, machine);
+    saveProgress(database, { lastEpisode: context.lastEpisode, lastTime: context.now });
+  }
+
+  #evictOverflow(): void {
+    const { board } = this.#memory;
+    const shown = new Map<string, number>();
+    for (const [key, { facts, session }] of this.entries) {
+      const change = Number(session !== null) - Number(Boolean(board.get(key)?.session));
+      shown.set(facts.machine, (shown.get(facts.machine) ?? board.shownOn(facts.machine)) + change);
+    }
+    for (const [machine, count] of shown) {
+      for (let over = count - LIMITS.sessionsPerMachine; over > 0; over--) {
+        let least: Session | undefined;
+        for (const { session } of this.liveEntries()) {
+          if (session?.machine === machine) least = least ? lessUrgent(least, session) : session;
+        }
+        const facts = least && this.facts(least.key);
+        if (facts) this.apply(facts, { kind: "evict" });
+      }
+    }
+    this.endJob();
+  }
+}

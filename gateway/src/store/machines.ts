@@ -1,0 +1,25 @@
+import type { Instant } from "../core/index.ts";
+import type { Database } from "./database.ts";
+
+/** Stored as JSON: a change here needs a migration. */
+export interface Machine {
+  name: string;
+  heardAt: Instant;
+  /** Its courier's last heartbeat, or null when none is expected. */
+  beatAt: Instant | null;
+  silent: boolean;
+  /** How far each of its spools has been read, the newest last. */
+  spools: { id: string; through: number }[];
+}
+
+export function loadMachines(database: Database): Machine[] {
+  return database.all<{ facts: string }>("SELECT facts FROM machines").map(({ facts }) => JSON.parse(facts));
+}
+
+export function saveMachine(database: Database, machine: Machine): void {
+  database.run(
+    "INSERT INTO machines VALUES (?, ?) ON CONFLICT DO UPDATE SET facts = excluded.facts",
+    machine.name,
+    JSON.stringify(machine),
+  );
+}

@@ -1,0 +1,52 @@
+import type { Alert } from "@agentbeacon/contract";
+import type { Instant } from "../core/index.ts";
+import type { Database } from "./database.ts";
+
+/** An alert on its way to one destination. Its text stays on disk until it is sent. */
+export interface Parcel {
+  seq: number;
+  destination: string;
+  key: string;
+  /** 1 for a `needs_attention`, which goes first. */
+  urgent: number;
+  at: Instant;
+}
+
+const PARCEL = "seq, destination, key, alert ->> 'type' = 'needs_attention' AS urgent, at";
+
+export function saveParcel(database: Database, alert: Alert, destination: string, at: Instant): Parcel {
+  const { key } = alert.session;
+  const seq = database.insert(
+    "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, 'pending', ?)",
+    alert.id,
+    destination,
+    key,
+    JSON.stringify(alert),
+    at,
+  );
+  return { seq, destination, key, urgent: Number(alert.type === "needs_attention"), at };
+}
+
+export function loadPendingParcels(database: Database): Parcel[] {
+  return database.all<Parcel>(`SELECT ${PARCEL} FROM outbox WHERE state = 'pending' ORDER BY seq`);
+}
+
+export function loadAlert(database: Database, { seq }: Parcel): Alert {
+  const [row] = database.all<{ alert: string }>("SELECT alert FROM outbox WHERE seq = ?", seq);
+  if (!row) throw new Error(`outbox row ${seq} is missing`);
+  return JSON.parse(row.alert);
+}
+
+/** A delivered alert needs no row: history has it. One that was given up is kept for a retry. */
+export function closeParcel(database: Database, { seq }: Parcel, state: "delivered" | "given_up"): void {
+  if (state === "delivered") database.run("DELETE FROM outbox WHERE seq = ?", seq);
+  else database.run("UPDATE outbox SET state = ? WHERE seq = ?", state, seq);
+}
+
+/** Puts what was given up of an alert back on its way. */
+export function reopenParcels(database: Database, alertId: string, now: Instant): Parcel[] {
+  const where = "WHERE state = 'given_up' AND id = ?";
+  const parcels = database.all<Parcel>(`SELECT ${PARCEL} FROM outbox ${where}`, alertId);
+  database.run(`UPDATE outbox SET state = 'pending', at = ? ${where}`, now, alertId);
+  return parcels.map((parcel) => ({ ...parcel, at: now }));
+}
