@@ -1,9 +1,11 @@
+import { createSecureContext } from "node:tls";
 import {
   ALERT_TYPES,
   DEFAULT_PORTS,
   DURATION_FORMS,
   formatDuration,
   LIMITS,
+  messageOf,
   parseDuration,
   tokenNameSchema,
   UserError,
@@ -35,22 +37,35 @@ export interface Settings {
   quietHours: QuietHours | null;
   keepHistory: number;
   logLevel: string;
+  /** The names that are set but mean nothing here: most likely typos. */
+  unknown: string[];
 }
 
 const DAY = 86_400_000;
+
+/** Settings of the providers that check their own, and of a work machine, which may share this home folder. */
+const READ_ELSEWHERE =
+  /^AGENTBEACON_(HOME|HUE_\w+|MQTT_UPSTREAM\w*|URL|TOKEN|SEND_TEXT|PRESENCE|DESKTOP_NOTIFICATIONS|ENDLESS_COMMANDS|RUN|WIFI_PASSWORD|FIRMWARE_FOLDER)$/;
 
 const wrong = (name: string, problem: string): UserError => new UserError(`AGENTBEACON_${name}: ${problem}`);
 
 /** Reads settings by their names without the prefix. A value that may be a secret is never quoted back. */
 class Reader {
   readonly env: Environment;
+  readonly asked = new Set<string>();
 
   constructor(env: Environment) {
     this.env = env;
   }
 
   text(name: string): string | undefined {
+    this.asked.add(`AGENTBEACON_${name}`);
     return this.env[`AGENTBEACON_${name}`];
+  }
+
+  switch(name: string, fallback: boolean): boolean {
+    this.text(name);
+    return readSwitch(this.env, name, fallback);
   }
 
   list(name: string): string[] {
@@ -95,7 +110,7 @@ class Reader {
 function readRules(read: Reader): Rules {
   const notifies = ALERT_TYPES.map((type) => [
     type,
-    readSwitch(read.env, `NOTIFY_${type.toUpperCase()}`, DEFAULT_RULES.notify[type]),
+    read.switch(`NOTIFY_${type.toUpperCase()}`, DEFAULT_RULES.notify[type]),
   ]);
   return {
     notify: Object.fromEntries(notifies),
@@ -108,7 +123,7 @@ function readRules(read: Reader): Rules {
     keepCompleted: read.duration("KEEP_COMPLETED", DEFAULT_RULES.keepCompleted, 1),
     keepAcknowledged: read.duration("KEEP_ACKNOWLEDGED", DEFAULT_RULES.keepAcknowledged, 1),
     keepStale: read.duration("KEEP_STALE", DEFAULT_RULES.keepStale, 1),
-    questions: readSwitch(read.env, "QUESTIONS", DEFAULT_RULES.questions),
+    questions: read.switch("QUESTIONS", DEFAULT_RULES.questions),
   };
 }
 
@@ -147,6 +162,7 @@ function readWebhook(read: Reader): WebhookSettings | null {
 }
 
 function readTls(read: Reader): Settings["tls"] {
+  const listeners = { http: read.switch("HTTP_TLS", true), mqtt: read.switch("MQTT_TLS", true) };
   if (!read.text("TLS_CERT") && !read.text("TLS_KEY")) return null;
   const pem = (name: string): string => {
     const path = read.text(name);
@@ -155,12 +171,13 @@ function readTls(read: Reader): Settings["tls"] {
     if (content === null) throw wrong(name, `there is no file ${path}.`);
     return content;
   };
-  return {
-    cert: pem("TLS_CERT"),
-    key: pem("TLS_KEY"),
-    http: readSwitch(read.env, "HTTP_TLS", true),
-    mqtt: readSwitch(read.env, "MQTT_TLS", true),
-  };
+  const pair = { cert: pem("TLS_CERT"), key: pem("TLS_KEY") };
+  try {
+    createSecureContext(pair);
+  } catch (error) {
+    throw wrong("TLS_CERT", `it and TLS_KEY are not a certificate and its key in PEM form (${messageOf(error)}).`);
+  }
+  return { ...pair, ...listeners };
 }
 
 function readQuietHours(read: Reader): QuietHours | null {
@@ -193,6 +210,7 @@ export function readSettings(env: Environment): Settings {
     quietHours: readQuietHours(read),
     keepHistory: read.duration("KEEP_HISTORY", 90 * DAY, DAY, 3650 * DAY),
     logLevel: read.choice("LOG_LEVEL", ["info", "debug", "warn", "error"]),
+    unknown: Object.keys(env).filter((name) => !read.asked.has(name) && !READ_ELSEWHERE.test(name)),
   };
 }
 

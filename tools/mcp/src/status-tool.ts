@@ -88,12 +88,13 @@ export function statusServer(declare: Declare, defaults: Defaults = {}): Server 
       throw new McpError(ErrorCode.InvalidParams, `The only tool here is ${STATUS_TOOL}.`);
     try {
       const given = parseInput(declarationSchema, params.arguments ?? {});
-      // Codex names its session here.
-      const named = params._meta?.sessionId;
+      // Codex names its session here, as its hooks do, and knows better than its model. A subagent has its own thread.
+      const { sessionId: named, threadId } = params._meta ?? {};
       const declaration = parseInput(declarationSchema, {
         ...given,
         agent: given.agent ?? defaults.agent,
-        sessionId: given.sessionId ?? (typeof named === "string" ? named : defaults.sessionId),
+        sessionId: named ?? given.sessionId ?? defaults.sessionId,
+        subagent: named && threadId && threadId !== named ? threadId : given.subagent,
         project: given.project ?? defaults.project,
         branch: given.branch ?? defaults.branch,
       });

@@ -1,0 +1,36 @@
+import { isIPv6 } from "node:net";
+import { networkInterfaces } from "node:os";
+import type { Settings } from "./settings.ts";
+
+type Listening = Pick<Settings, "host" | "tls" | "publicUrl">;
+
+const isEverywhere = (host: string | undefined): host is undefined => [undefined, "0.0.0.0", "::"].includes(host);
+const bracketed = (host: string): string => (isIPv6(host) ? `[${host}]` : host);
+
+/** The address by which the rest of the house most likely reaches this machine. */
+function lanHost({ host }: Listening): string {
+  if (!isEverywhere(host)) return bracketed(host);
+  const addresses = Object.entries(networkInterfaces())
+    .filter(([name]) => !/^(docker|br-|veth|virbr)/.test(name))
+    .flatMap(([, each]) => each ?? []);
+  return addresses.find(({ family, internal }) => family === "IPv4" && !internal)?.address ?? "127.0.0.1";
+}
+
+export function httpAddress(settings: Listening, port: number): string {
+  return `${settings.tls?.http ? "https" : "http"}://${lanHost(settings)}:${port}`;
+}
+
+export function mqttAddress(settings: Listening, port: number): string {
+  return `${settings.tls?.mqtt ? "mqtts" : "mqtt"}://${lanHost(settings)}:${port}`;
+}
+
+/** What other machines should connect to. */
+export function addressForOthers(settings: Listening, port: number): string {
+  return settings.publicUrl?.href.replace(/\/$/, "") ?? httpAddress(settings, port);
+}
+
+/** What this machine should connect to. A certificate does not name the loopback address. */
+export function addressForSelf(settings: Listening, port: number): string {
+  if (settings.tls?.http) return addressForOthers(settings, port);
+  return httpAddress({ ...settings, host: isEverywhere(settings.host) ? "127.0.0.1" : settings.host }, port);
+}

@@ -1,0 +1,153 @@
+import { setMaxListeners } from "node:events";
+import type { Server } from "node:http";
+import type { Health, ProviderHealth } from "@agentbeacon/contract";
+import type { Logger } from "pino";
+import { SYSTEM_TIME, type TimeSource } from "./clock.ts";
+import { iso } from "./core/index.ts";
+import { Engine } from "./engine/engine.ts";
+import { sendTestAlert } from "./engine/test-alert.ts";
+import { hueProvider } from "./hue/index.ts";
+import { Access } from "./ingest/access.ts";
+import { createApp } from "./ingest/app.ts";
+import { createHttpServer } from "./ingest/http-server.ts";
+import type { Services } from "./ingest/request.ts";
+import { Throttle } from "./ingest/throttle.ts";
+import { listen } from "./listen.ts";
+import { Broker } from "./providers/mqtt/broker.ts";
+import { currentPublications, followPublications, type Publication } from "./providers/mqtt/publications.ts";
+import { upstreamProvider } from "./providers/mqtt/upstream/index.ts";
+import type { Feed, Provider } from "./providers/provider.ts";
+import { webhookDestination } from "./providers/webhook/index.ts";
+import type { Settings } from "./settings.ts";
+import { storageFault } from "./store/database.ts";
+import { databaseFile, lockHome, openDatabase } from "./store/open.ts";
+import { VERSION } from "./version.ts";
+
+export interface Gateway {
+  httpPort: number;
+  mqttPort: number;
+  stop(): Promise<void>;
+}
+
+export interface GatewayParts {
+  settings: Settings;
+  log: Logger;
+  time?: TimeSource;
+}
+
+/** Requests under way get this long to be answered when the gateway stops. */
+const CLOSE_WITHIN_MS = 2000;
+
+const NO_WEBHOOK: ProviderHealth = {
+  name: "webhook",
+  state: "off",
+  detail: "No alert reaches a phone.",
+  remedy: "Set AGENTBEACON_WEBHOOK_URL on the gateway.",
+};
+
+/** The topics as a subscriber in this process sees them: the retained ones, then every change. */
+function subscribeInProcess(feed: Feed, listener: (topic: string, payload: string) => void): () => void {
+  const deliver = ({ topic, payload }: Publication): void => listener(topic, payload);
+  currentPublications(feed).forEach(deliver);
+  return followPublications(feed, deliver);
+}
+
+function healthOf(engine: Engine, broker: Broker, providers: Provider[], startedAt: string): Health {
+  const { memory, fault } = engine.ledger;
+  return {
+    version: VERSION,
+    startedAt,
+    machines: [...memory.machines.values()].map(({ name, heardAt, silent }) => ({
+      name,
+      heardAt: iso(heardAt),
+      silent,
+    })),
+    subscribers: broker.subscribers(),
+    providers: [
+      ...(fault ? [{ name: "database", state: "failing", detail: fault.message } as const] : []),
+      ...(engine.outboxes.length > 0 ? engine.outboxes.map((outbox) => outbox.health()) : [NO_WEBHOOK]),
+      ...providers.map((provider) => provider.health()),
+    ],
+    pendingAlerts: engine.outboxes.reduce((sum, { pending }) => sum + pending, 0),
+  };
+}
+
+async function closeHttp(server: Server): Promise<void> {
+  await new Promise<void>((resolve) => {
+    // WebSockets count as open connections until the broker stops, so the wait has a limit.
+    const timer = setTimeout(resolve, CLOSE_WITHIN_MS);
+    server.close(() => {
+      clearTimeout(timer);
+      resolve();
+    });
+  });
+  server.closeAllConnections();
+}
+
+/** Starts the parts in order. `undo` gathers how to stop each, so that a start that fails half way is undone too. */
+async function assemble(
+  { settings, log, time = SYSTEM_TIME }: GatewayParts,
+  undo: (() => unknown)[],
+): Promise<Omit<Gateway, "stop">> {
+  undo.push(lockHome(settings.home));
+  const database = openDatabase(settings.home);
+  undo.push(() => database.close());
+  const access = new Access(database, settings, log);
+  access.start();
+  undo.push(() => access.stop());
+
+  const { env } = settings;
+  const throttle = new Throttle(time, log);
+  const destinations = settings.webhook ? [webhookDestination(settings.webhook, time)] : [];
+  const engine = new Engine({ database, time, settings, destinations, log });
+  const broker = new Broker({ feed: engine, access, throttle, settings, log });
+  const providers = [
+    broker,
+    upstreamProvider({ feed: engine, env, log }),
+    hueProvider({ subscribe: (listener) => subscribeInProcess(engine, listener), env, log }),
+  ];
+  engine.start();
+  undo.push(() => engine.stop());
+
+  const started: Provider[] = [];
+  undo.push(() => Promise.all(started.map((provider) => provider.stop())));
+  for (const provider of providers) {
+    started.push(provider);
+    await provider.start();
+  }
+
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const startedAt = iso(engine.clock.now());
+  const services: Services = {
+    ...{ engine, database, access, throttle, settings, log },
+    stopping: stopping.signal,
+    mqtt: () => ({ port: broker.port, tls: settings.tls?.mqtt ?? false }),
+    health: () => healthOf(engine, broker, providers, startedAt),
+    testAlert: (machine) => sendTestAlert(destinations, machine, engine.ledger.context(), stopping.signal),
+  };
+  const server = await createHttpServer({
+    app: createApp(services),
+    tls: settings.tls,
+    onMqtt: (connection, address) => broker.accept(connection, address),
+  });
+  const httpPort = await listen(server, settings.host, settings.httpPort, "HTTP_PORT");
+  undo.push(() => {
+    stopping.abort();
+    return closeHttp(server);
+  });
+  return { httpPort, mqttPort: broker.port };
+}
+
+export async function startGateway(parts: GatewayParts): Promise<Gateway> {
+  const undo: (() => unknown)[] = [];
+  async function stop(): Promise<void> {
+    for (let next = undo.pop(); next; next = undo.pop()) await next();
+  }
+  try {
+    return { ...(await assemble(parts, undo)), stop };
+  } catch (error) {
+    await stop();
+    throw storageFault(error, databaseFile(parts.settings.home)) ?? error;
+  }
+}

@@ -1,0 +1,114 @@
+import { timingSafeEqual } from "node:crypto";
+import { appendFileSync, type FSWatcher, watch, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type TokenKind, UserError } from "@agentbeacon/contract";
+import type { Logger } from "pino";
+import { Emitter } from "../emitter.ts";
+import type { Settings } from "../settings.ts";
+import type { Database } from "../store/database.ts";
+import { hashToken, issueToken, loadTokens, revokeToken } from "../store/tokens.ts";
+
+/** Whoever holds a valid token. */
+export interface Caller {
+  name: string;
+  kind: TokenKind;
+  history: boolean;
+  hash: Buffer;
+}
+
+const signalFile = (home: string): string => join(home, "tokens.changed");
+
+/** Tells a running gateway to close the connections of tokens that another process has revoked. */
+export function signalTokenChange(home: string): void {
+  writeFileSync(signalFile(home), new Date().toISOString());
+}
+
+/** The tokens that are valid now: the stored ones and those in the settings. */
+export class Access extends Emitter<{ changed: null }> {
+  readonly #database: Database;
+  readonly #settings: Pick<Settings, "home" | "tokens">;
+  readonly #log: Logger;
+  #callers: Caller[] = [];
+  #dataVersion: number | undefined;
+  #watcher: FSWatcher | undefined;
+
+  constructor(database: Database, settings: Pick<Settings, "home" | "tokens">, log: Logger) {
+    super(log);
+    this.#database = database;
+    this.#settings = settings;
+    this.#log = log;
+  }
+
+  start(): void {
+    this.#refresh();
+    if (this.#callers.length === 0) {
+      throw new UserError(
+        "there is no token, so nothing could report.\nMake one with `agentbeacon token add NAME`, or set AGENTBEACON_TOKENS.",
+      );
+    }
+    const path = signalFile(this.#settings.home);
+    appendFileSync(path, "");
+    this.#watcher = watch(path, () => this.#refresh()).on("error", (err) =>
+      this.#log.error({ err }, `cannot watch ${path}`),
+    );
+  }
+
+  stop(): void {
+    this.#watcher?.close();
+  }
+
+  identify(secret: string | Buffer): Caller | null {
+    this.#refresh();
+    const hash = hashToken(secret);
+    // Every token is compared, so that the time taken says nothing.
+    return this.#callers.filter((caller) => timingSafeEqual(caller.hash, hash))[0] ?? null;
+  }
+
+  isValid({ hash }: Caller): boolean {
+    return this.#callers.some((caller) => caller.hash.equals(hash));
+  }
+
+  /** A viewer that is revoked with its machine. Returns its secret. */
+  mint(machine: string, name: string, history: boolean): string {
+    if (this.#settings.tokens.some((token) => token.name === name)) {
+      throw new UserError(`name: a machine token called ${name} already exists. Choose another name.`, "conflict");
+    }
+    const secret = issueToken(this.#database, {
+      name,
+      kind: "viewer",
+      parent: machine,
+      history,
+      createdAt: Date.now(),
+    });
+    this.#load();
+    return secret;
+  }
+
+  revoke(name: string): void {
+    revokeToken(this.#database, name);
+    this.#load();
+  }
+
+  /** The number changes when another process has written. */
+  #refresh(): void {
+    const version = this.#database.all<{ data_version: number }>("PRAGMA data_version")[0]?.data_version;
+    if (version === this.#dataVersion) return;
+    this.#load();
+    this.#dataVersion = version;
+  }
+
+  #load(): void {
+    const stored = loadTokens(this.#database);
+    const configured = this.#settings.tokens.map(
+      ({ name, secret }): Caller => ({ name, kind: "machine", history: true, hash: hashToken(secret) }),
+    );
+    const names = new Set([...stored, ...configured].map(({ name }) => name));
+    this.#callers = [
+      ...configured,
+      ...stored
+        .filter(({ parent }) => parent === null || names.has(parent))
+        .map(({ name, kind, history, hash }) => ({ name, kind, history, hash: Buffer.from(hash, "hex") })),
+    ];
+    this.emit("changed", null);
+  }
+}

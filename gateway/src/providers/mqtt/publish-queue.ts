@@ -1,0 +1,44 @@
+import type { Publication } from "./publications.ts";
+
+/** Under mqemitter's concurrency of 100, past which it queues by itself. */
+const WINDOW = 64;
+const COALESCE_PAST = 4096;
+const ALERTS_KEPT = 1024;
+
+/** Keeps publications in order. Only when a subscriber holds it up does state coalesce, and the newest always stays. */
+export class PublishQueue {
+  readonly #send: (publication: Publication) => Promise<void>;
+  #waiting: Publication[] = [];
+  #bound = COALESCE_PAST;
+  #draining: Promise<void> | null = null;
+
+  /** `send` never rejects. */
+  constructor(send: (publication: Publication) => Promise<void>) {
+    this.#send = send;
+  }
+
+  push(publication: Publication): void {
+    if (this.#waiting.push(publication) > this.#bound) this.#coalesce();
+    this.#draining ??= this.#drain();
+  }
+
+  async drained(): Promise<void> {
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    // Lets the rest of this commit's publications join the first window.
+    await Promise.resolve();
+    while (this.#waiting.length > 0) await Promise.all(this.#waiting.splice(0, WINDOW).map(this.#send));
+    this.#draining = null;
+  }
+
+  #coalesce(): void {
+    const newest = new Map(this.#waiting.map((publication) => [publication.topic, publication]));
+    const alerts = new Set(this.#waiting.filter(({ retain }) => !retain).slice(-ALERTS_KEPT));
+    this.#waiting = this.#waiting.filter(
+      (publication) => alerts.has(publication) || newest.get(publication.topic) === publication,
+    );
+    this.#bound = Math.max(COALESCE_PAST, 2 * this.#waiting.length);
+  }
+}
