@@ -1,0 +1,40 @@
+import { oneLine } from "@agentbeacon/contract";
+import { homeFolder } from "@agentbeacon/contract/home";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { Command } from "commander";
+import { statusServer } from "../../../mcp/src/status-tool.ts";
+import { sessionOfCaller } from "../../../reporter/src/caller.ts";
+import { declare } from "../../../reporter/src/declare.ts";
+import { log } from "../../../reporter/src/log.ts";
+import { thisSite } from "../../../reporter/src/site.ts";
+
+/** By the name that each agent gives its MCP client. */
+const CLIENTS: Readonly<Record<string, string>> = {
+  "claude-code": "claude-code",
+  "codex-mcp-client": "codex",
+  "gemini-cli-mcp-client": "gemini",
+  opencode: "opencode",
+  "copilot-cli": "copilot",
+};
+
+export default function mcp(command: Command): void {
+  command
+    .option("--agent <agent>", "the agent that calls the tool")
+    .option("--home <folder>", "the home folder, for agents that pass on no environment")
+    .action(async (options: { agent?: string; home?: string }) => {
+      const site = thisSite(homeFolder(options.home ? { AGENTBEACON_HOME: options.home } : process.env));
+      const server = statusServer(async (given) => {
+        const agent = options.agent ?? given.agent ?? CLIENTS[server.getClientVersion()?.name ?? ""];
+        const sessionId = sessionOfCaller(site.home, { ...given, agent });
+        const answer = await declare(site, { ...given, agent, sessionId });
+        if (!("queued" in answer)) return answer;
+        const handle = given.status === "waiting" ? " There is no handle for this wait." : "";
+        const cause = oneLine(answer.queued.split("\n")[0] ?? "");
+        return {
+          queued: `Only queued: ${cause} It will be sent when the gateway answers, so do not repeat it.${handle}`,
+        };
+      });
+      server.onerror = (error) => log(site.home, "mcp", error);
+      await server.connect(new StdioServerTransport());
+    });
+}

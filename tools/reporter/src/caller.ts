@@ -1,0 +1,25 @@
+import type { Declaration } from "@agentbeacon/contract";
+import { readWatches } from "./courier/watches.ts";
+import { processes } from "./processes.ts";
+
+/** Their hooks cannot put the session into a call, so an id in one is the model's own invention. */
+const CANNOT_NAME_THEIR_SESSION = ["cursor", "kiro"];
+
+function ancestorsOf(pid: number): number[] {
+  const parent = processes.find(pid)?.parent;
+  return parent ? [parent, ...ancestorsOf(parent)] : [];
+}
+
+/**
+ * The session that an MCP call belongs to. Where the call cannot say, it is the one that its agent has in a turn,
+ * above this process. Among several it is none: a `completed` on the wrong session would be a false success.
+ */
+export function sessionOfCaller(home: string, { agent, sessionId }: Declaration): string | undefined {
+  if (sessionId !== undefined && !CANNOT_NAME_THEIR_SESSION.includes(agent ?? "")) return sessionId;
+  const ancestors = ancestorsOf(process.pid);
+  const candidates = readWatches(home).watches.filter(
+    (watch) =>
+      watch.agent === agent && watch.turnAt !== undefined && (!watch.process || ancestors.includes(watch.process.pid)),
+  );
+  return candidates.length === 1 ? candidates[0]?.sessionId : sessionId;
+}
