@@ -18,7 +18,7 @@ export function storageFault(error: unknown, path: string): UserError | null {
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
     return fault(
       `the database ${path} is damaged (${messageOf(error)}). It was left as it is.\n` +
-        "Move it and its -wal file aside, then restore a backup or start afresh.",
+        "Run `agentbeacon restore BACKUP`, which keeps it. To start afresh, move it and its -wal file aside.",
     );
   }
   if (/^SQLITE_(IOERR|BUSY|LOCKED|READONLY|CANTOPEN|PERM)/.test(code)) {

@@ -1,0 +1,97 @@
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { codeOf, messageOf, UserError } from "@agentbeacon/contract";
+import { Database, storageFault } from "./database.ts";
+import { databaseFile } from "./open.ts";
+
+/** Such as `20260102T030405Z`: it sorts by time, and any file system takes it in a name. */
+export function fileStamp(now: number): string {
+  return new Date(now).toISOString().replace(/[-:]|\.\d+/g, "");
+}
+
+/** Puts a file's content, or a folder's names, on disk. */
+export function flush(path: string): void {
+  const descriptor = openSync(path, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Lends a private folder beside where its result goes, so that one rename puts that in place. */
+export async function withDraftFolder<T>(beside: string, use: (folder: string) => T | Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(beside, ".agentbeacon-draft-"));
+  try {
+    return await use(folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** One moment of a database, with what is still in its -wal file, as a single private file. Writers do not wait for it. */
+export function snapshot(source: string, copy: string): void {
+  closeSync(openSync(copy, "wx", 0o600));
+  // Not openDatabase: after an upgrade, that would migrate it under the older gateway that still serves.
+  const database = new Database(source);
+  try {
+    database.all("VACUUM INTO ?", copy);
+  } finally {
+    database.close();
+  }
+  flush(copy);
+}
+
+function backupFault(error: unknown, source: string, target: string): unknown {
+  const code = codeOf(error) ?? "";
+  if (code === "EEXIST") return new UserError(`${target} already exists, and was left as it is. Choose another name.`);
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return storageFault(error, source);
+  if (!/^(E[A-Z]+|SQLITE_\w+)$/.test(code)) return error;
+  return new UserError(
+    `no backup was made at ${target} (${messageOf(error)}).\nCheck that its folder exists, is yours to write, and has room.`,
+  );
+}
+
+/** The home folder's database, which must be there: a backup of a new, empty one would pass for the real thing. */
+export function existingDatabase(home: string): string {
+  const path = databaseFile(home);
+  try {
+    closeSync(openSync(path, "r+"));
+    return path;
+  } catch (error) {
+    const problem =
+      codeOf(error) === "ENOENT" ? `there is no database ${path}` : `cannot open it (${messageOf(error)})`;
+    throw new UserError(`${problem}.\nRun this as the gateway's user, with its AGENTBEACON_HOME.`);
+  }
+}
+
+/** Copies the database to a new file, or under a dated name into a folder. It is there whole or not at all. */
+export async function backUp(home: string, place: string, now: number): Promise<{ file: string; bytes: number }> {
+  const source = existingDatabase(home);
+  let file = place;
+  try {
+    if (place.endsWith("/")) mkdirSync(place, { recursive: true, mode: 0o700 });
+    if (existsSync(place) && statSync(place).isDirectory()) file = join(place, `agentbeacon-${fileStamp(now)}.db`);
+    await withDraftFolder(dirname(file), (folder) => {
+      const draft = join(folder, "backup.db");
+      snapshot(source, draft);
+      // A rename replaces, and a USB stick has no hard links: the name is claimed first.
+      closeSync(openSync(file, "wx", 0o600));
+      renameSync(draft, file);
+    });
+    flush(dirname(file));
+    return { file, bytes: statSync(file).size };
+  } catch (error) {
+    throw backupFault(error, source, file);
+  }
+}
