@@ -29,8 +29,12 @@ export function addressForOthers(settings: Listening, port: number): string {
   return settings.publicUrl?.href.replace(/\/$/, "") ?? httpAddress(settings, port);
 }
 
+/** The HTTP listener itself, as this machine reaches it. */
+export function listenerAddress(settings: Listening, port: number): string {
+  return httpAddress({ ...settings, host: isEverywhere(settings.host) ? "127.0.0.1" : settings.host }, port);
+}
+
 /** What this machine should connect to. A certificate does not name the loopback address. */
 export function addressForSelf(settings: Listening, port: number): string {
-  if (settings.tls?.http) return addressForOthers(settings, port);
-  return httpAddress({ ...settings, host: isEverywhere(settings.host) ? "127.0.0.1" : settings.host }, port);
+  return (settings.tls?.http ? addressForOthers : listenerAddress)(settings, port);
 }

@@ -163,12 +163,14 @@ function readWebhook(read: Reader): WebhookSettings | null {
 
 function readTls(read: Reader): Settings["tls"] {
   const listeners = { http: read.switch("HTTP_TLS", true), mqtt: read.switch("MQTT_TLS", true) };
-  if (!read.text("TLS_CERT") && !read.text("TLS_KEY")) return null;
+  const demanded = read.switch("HTTP_TLS", false) || read.switch("MQTT_TLS", false);
+  if (!read.text("TLS_CERT") && !read.text("TLS_KEY") && !demanded) return null;
   const pem = (name: string): string => {
     const path = read.text(name);
     if (!path) throw wrong(name, "it is not set. TLS needs both TLS_CERT and TLS_KEY.");
     const content = readTextFile(path);
     if (content === null) throw wrong(name, `there is no file ${path}.`);
+    if (content === "") throw wrong(name, `${path} is empty.`);
     return content;
   };
   const pair = { cert: pem("TLS_CERT"), key: pem("TLS_KEY") };

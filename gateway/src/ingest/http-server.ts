@@ -2,6 +2,7 @@ import { createServer, type IncomingMessage, type Server } from "node:http";
 import type { Duplex } from "node:stream";
 import { LIMITS } from "@agentbeacon/contract";
 import { getRequestListener } from "@hono/node-server";
+import { tlsOptions } from "../listen.ts";
 import type { Settings } from "../settings.ts";
 import type { App } from "./request.ts";
 
@@ -37,7 +38,9 @@ async function upgradeToMqtt(
 export async function createHttpServer(parts: HttpParts): Promise<Server> {
   const { app, tls } = parts;
   const options = { connectionsCheckingInterval: NEVER_MS };
-  const server = tls?.http ? (await import("node:https")).createServer({ ...options, ...tls }) : createServer(options);
+  const server = tls?.http
+    ? (await import("node:https")).createServer({ ...options, ...tlsOptions(tls) })
+    : createServer(options);
   const connections = new WeakMap<Duplex, { timer: NodeJS.Timeout; request: IncomingMessage | null }>();
 
   server.on(tls?.http ? "secureConnection" : "connection", (socket: Duplex) => {

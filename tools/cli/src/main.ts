@@ -7,6 +7,8 @@ const COMMANDS: Readonly<Record<string, string>> = {
   serve: "run the gateway",
   token: "add, list and revoke tokens, on the gateway's machine",
   backup: "copy the gateway's database, also while it serves",
+  restore: "put a backup in place of the gateway's database",
+  health: "check the gateway on this machine, with no token",
   connect: "connect this machine's agents to a gateway",
   disconnect: "undo connect",
   doctor: "check each link from the agents to the phone",

@@ -12,7 +12,7 @@ import { Aedes, type AedesOptions, type AuthenticateError, type Client } from "a
 import type { Logger } from "pino";
 import type { Access, Caller } from "../../ingest/access.ts";
 import type { Throttle } from "../../ingest/throttle.ts";
-import { listen } from "../../listen.ts";
+import { listen, tlsOptions } from "../../listen.ts";
 import type { Settings } from "../../settings.ts";
 import type { Feed, Provider } from "../provider.ts";
 import { limitPackets } from "./packet-limit.ts";
@@ -98,7 +98,7 @@ export class Broker implements Provider {
     const accept = (socket: Socket): void => this.accept(socket, socket.remoteAddress);
     const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
     this.#server = settings.tls?.mqtt
-      ? (await import("node:tls")).createServer({ ...options, ...settings.tls }, accept)
+      ? (await import("node:tls")).createServer({ ...options, ...tlsOptions(settings.tls) }, accept)
       : createServer(options, accept);
     this.port = await listen(this.#server, settings.host, settings.mqttPort, "MQTT_PORT");
   }
