@@ -41,6 +41,7 @@ void platform_mqtt_open(const broker_t *broker, const char *client_id);
 void platform_mqtt_close(void);
 // All in one packet, at QoS 0. The filters are constants.
 void platform_mqtt_subscribe(const char *const *filters, size_t count);
+// At QoS 1. The topic is a constant.
 void platform_mqtt_publish(const char *topic, const char *payload);
 
 // Written whole, so that no log line lands inside a frame.

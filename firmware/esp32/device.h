@@ -1,0 +1,23 @@
+// The parts of the firmware that touch ESP-IDF. Between them they provide platform.h.
+// Whatever cannot start aborts, with its cause on the serial port, and the board restarts.
+#pragma once
+
+#include "app.h"
+#include "log.h"
+#include <esp_err.h>
+
+void serial_start(void);
+void storage_start(void);
+void spi_panel_start(const board_t *board);
+void lamps_start(const board_t *board);
+void inputs_start(const board_t *board);
+void wifi_start(void);
+void mqtt_start(void);
+
+bool inputs_pressed(const board_t *board);
+
+// These pass on to the core what has happened, so only the main task calls them.
+void serial_poll(void);
+void wifi_poll(void);
+// Returns after that time, having handed over all that came during it.
+void mqtt_poll(uint32_t milliseconds);
