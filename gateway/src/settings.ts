@@ -45,7 +45,7 @@ const DAY = 86_400_000;
 
 /** Settings of the providers that check their own, and of a work machine, which may share this home folder. */
 const READ_ELSEWHERE =
-  /^AGENTBEACON_(HOME|HUE_\w+|MQTT_UPSTREAM\w*|URL|TOKEN|SEND_TEXT|PRESENCE|DESKTOP_NOTIFICATIONS|ENDLESS_COMMANDS|RUN|WIFI_PASSWORD|FIRMWARE_FOLDER)$/;
+  /^AGENTBEACON_(HOME|DASHBOARD_NOTICE|HUE_\w+|MQTT_UPSTREAM\w*|URL|TOKEN|SEND_TEXT|PRESENCE|DESKTOP_NOTIFICATIONS|ENDLESS_COMMANDS|RUN|WIFI_PASSWORD|FIRMWARE_FOLDER)$/;
 
 const wrong = (name: string, problem: string): UserError => new UserError(`AGENTBEACON_${name}: ${problem}`);
 

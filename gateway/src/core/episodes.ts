@@ -24,6 +24,7 @@ function beginEpisode(step: Step, derived: Derived, stale: boolean): void {
     message: derived.message,
     stale,
     since: onlyStaleness ? before.since : Math.max(step.at, before?.since ?? 0),
+    beganAt: Math.max(step.at, before?.updatedAt ?? 0),
     updatedAt: Math.max(step.at, before?.updatedAt ?? 0),
     // The person did this themselves, so they know.
     acknowledgedAt: derived.signal?.reason === "interrupted" ? step.context.now : null,

@@ -61,6 +61,8 @@ export interface Shown {
   message: string | null;
   stale: boolean;
   since: Instant;
+  /** When this episode began. `since` stays as it was when only staleness changes. */
+  beganAt: Instant;
   updatedAt: Instant;
   acknowledgedAt: Instant | null;
   left: boolean;

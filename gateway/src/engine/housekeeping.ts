@@ -1,18 +1,21 @@
 import { TIMING } from "@agentbeacon/contract";
 import type { Logger } from "pino";
+import { indexStep } from "../store/history-index.ts";
 import { pruneStep } from "../store/prune.ts";
 import type { Ledger } from "./ledger.ts";
+import type { Transaction } from "./transaction.ts";
 
 const PULSES_A_MINUTE = 60_000 / TIMING.heartbeatMs;
 const PULSES_AN_HOUR = 60 * PULSES_A_MINUTE;
 
-/** Writes what was put off once a minute, and prunes old history once an hour. */
+/** Writes what was put off once a minute, indexes new history, and prunes old history once an hour. */
 export class Housekeeping {
   readonly #ledger: Ledger;
   readonly #keepHistory: number;
   readonly #log: Logger;
   #pulses = 0;
   #pruning: Promise<void> | null = null;
+  #indexing: Promise<void> | null = null;
   #stopped = false;
 
   constructor(ledger: Ledger, keepHistory: number, log: Logger) {
@@ -25,11 +28,13 @@ export class Housekeeping {
     this.#pulses++;
     if (this.#pulses % PULSES_A_MINUTE === 0) void this.#save();
     if (this.#pulses % PULSES_AN_HOUR === 1) this.#pruning ??= this.#prune();
+    this.#indexing ??= this.#index();
   }
 
   async stop(): Promise<void> {
     this.#stopped = true;
     await this.#pruning;
+    await this.#indexing;
     await this.#save();
   }
 
@@ -41,18 +46,25 @@ export class Housekeeping {
     }
   }
 
-  /** A commit for each small step, with reports taken in between. */
   async #prune(): Promise<void> {
+    await this.#inSteps("prune history", ({ database, context }) =>
+      pruneStep(database, context.now - this.#keepHistory),
+    );
+    this.#pruning = null;
+  }
+
+  async #index(): Promise<void> {
+    await this.#inSteps("index history", ({ database }) => indexStep(database));
+    this.#indexing = null;
+  }
+
+  /** A commit for each small step, with reports taken in between. */
+  async #inSteps(what: string, step: (transaction: Transaction) => boolean): Promise<void> {
     try {
       let more = true;
-      while (more && !this.#stopped) {
-        more = await this.#ledger.commit(({ database, context }) =>
-          pruneStep(database, context.now - this.#keepHistory),
-        );
-      }
+      while (more && !this.#stopped) more = await this.#ledger.commit(step);
     } catch (err) {
-      if (err !== this.#ledger.fault) this.#log.error({ err }, "could not prune history");
+      if (err !== this.#ledger.fault) this.#log.error({ err }, `could not ${what}`);
     }
-    this.#pruning = null;
   }
 }

@@ -5,6 +5,7 @@ import { saveEvent } from "../store/history.ts";
 import { type Machine, saveMachine } from "../store/machines.ts";
 import { type Parcel, saveParcel } from "../store/outbox.ts";
 import { loadSession, saveHandle, saveProgress, saveSession } from "../store/sessions.ts";
+import { saveSpans } from "../store/spans.ts";
 import { type Board, type Entry, isLive } from "./board.ts";
 
 /** What the gateway knows as of its last commit. */
@@ -93,6 +94,7 @@ export class Transaction {
         nowhere ? { ...happening, action: "dropped", detail: "No webhook is set." } : happening,
       );
     }
+    saveSpans(database, before, effects.happenings);
     for (const handle of effects.handles) saveHandle(database, facts.key, handle, context.now);
     for (const alert of effects.alerts) {
       this.alerts.push(alert);

@@ -14,8 +14,9 @@ import {
   type WhoAmI,
 } from "@agentbeacon/contract";
 import { type Context, Hono } from "hono";
+import { addDashboard } from "../dashboard/index.ts";
 import { storageFault } from "../store/database.ts";
-import { readHistory } from "../store/history.ts";
+import { readHistoryPolitely } from "../store/history.ts";
 import { VERSION } from "../version.ts";
 import { checkOrigin } from "./origin.ts";
 import { type App, type AppEnv, allow, readBody, readJson, type Services } from "./request.ts";
@@ -61,8 +62,8 @@ function addBoard(app: App, services: Services): void {
   const viewer = allow(services, "view");
   app.get("/api/v1/sessions", viewer, (c) => c.json({ sessions: engine.sessions() }));
   app.get("/api/v1/stream", viewer, (c) => streamBoard(c, services));
-  app.get("/api/v1/events", allow(services, "history"), (c) =>
-    c.json(readHistory(database, parseInput(historyQuerySchema, c.req.query()))),
+  app.get("/api/v1/events", allow(services, "history"), async (c) =>
+    c.json(await readHistoryPolitely(database, parseInput(historyQuerySchema, c.req.query()))),
   );
 
   app.post("/api/v1/sessions/:key/ack", viewer, async (c) => {
@@ -110,6 +111,7 @@ export function createApp(services: Services): App {
   addReporting(app, services);
   addBoard(app, services);
   addAdministration(app, services);
+  addDashboard(app, services);
 
   app.notFound((c) => refuse(c, new UserError(`there is no route ${c.req.method} ${c.req.path}.`, "not_found")));
   app.onError((err, c) => {

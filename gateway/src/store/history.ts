@@ -1,34 +1,94 @@
+import { setImmediate as turn } from "node:timers/promises";
 import type { HistoryEvent, HistoryPage, HistoryQuery, Session } from "@agentbeacon/contract";
 import { type Happening, iso } from "../core/index.ts";
 import type { Database, Value } from "./database.ts";
+import { candidates, FILTERS, indexedThrough, SEARCHED, skipBlocks, termsOf } from "./history-index.ts";
 
-export type Subject = Pick<Session, "key" | "machine" | "agent" | "project">;
+/** Events looked at in one go. A report that arrives meanwhile waits for no more than that. */
+const SLICE_EVENTS = 2000;
 
-export function saveEvent(database: Database, { key, machine, agent, project }: Subject, happening: Happening): void {
+/** After this long, a page is answered with what has been found. */
+const PAGE_WITHIN_MS = 50;
+
+export type Subject = Pick<Session, "key" | "machine" | "agent" | "project" | "task">;
+
+export function saveEvent(database: Database, subject: Subject, happening: Happening): void {
+  const { key, machine, agent, project } = subject;
   const { at, type, action, status, reason, episode, message, ref, detail } = happening;
-  const values = [at, key, machine, agent, project, type, action, status, reason, episode, message, ref, detail];
-  database.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
+  const task = type === "status" ? subject.task : null;
+  const values = [at, key, machine, agent, project, type, action, status, reason, episode, task, message, ref, detail];
+  database.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
 }
 
-export function readHistory(database: Database, query: HistoryQuery): HistoryPage {
-  const filters: [string, Value | undefined][] = [
-    ["key = ?", query.key],
-    ["machine = ?", query.machine],
-    ["agent = ?", query.agent],
-    ["project = ?", query.project],
-    ["type = ?", query.type],
-    ["status = ?", query.status],
-    ["instr(lower(message), lower(?)) > 0", query.q],
-    ["at >= ?", query.since && Date.parse(query.since)],
-    ["at < ?", query.until && Date.parse(query.until)],
-    ["id < ?", query.before],
-  ];
-  const used = filters.filter((filter): filter is [string, Value] => filter[1] !== undefined);
-  const rows = database.all<Omit<HistoryEvent, "at"> & { at: number }>(
-    `SELECT * FROM events WHERE ${["1", ...used.map(([sql]) => sql)].join(" AND ")} ORDER BY id DESC LIMIT ?`,
-    ...used.map(([, value]) => value),
-    query.limit + 1,
+/** LIKE ignores case only in ASCII, so the pattern names both cases of each letter. */
+function globOf(text: string): string {
+  const anyCase = (letter: string): string => {
+    const cases = new Set([letter, letter.toLowerCase(), letter.toUpperCase()].filter((one) => [...one].length === 1));
+    return cases.size > 1 || "*?[".includes(letter) ? `[${[...cases].join("")}]` : letter;
+  };
+  return `*${[...text].map(anyCase).join("")}*`;
+}
+
+/** Goes back through history a slice at a time, and yields the page as it stands after each. */
+function* search(database: Database, query: HistoryQuery): Generator<HistoryPage, HistoryPage> {
+  const since = query.since ? Date.parse(query.since) : 0;
+  const until = query.until ? Date.parse(query.until) : Number.MAX_SAFE_INTEGER;
+  // The unused conditions stay in the statement, so that there is one to prepare and keep, not hundreds.
+  const conditions = [...FILTERS.map((field) => `${field} =`), `${SEARCHED} GLOB`, "at >=", "at <"];
+  const values = [...FILTERS.map((field) => query[field] ?? null), query.q ? globOf(query.q) : null, since, until];
+  const where = conditions.map((condition, index) => `(?${index + 1} IS NULL OR ${condition} ?${index + 1})`);
+
+  const events: HistoryEvent[] = [];
+  function take(among: string, ...bounds: Value[]): void {
+    const sql = `SELECT * FROM events WHERE ${where.join(" AND ")} AND ${among} ORDER BY id DESC LIMIT ?`;
+    const wanted = query.limit + 1 - events.length;
+    for (const row of database.all<Omit<HistoryEvent, "at"> & { at: number }>(sql, ...values, ...bounds, wanted)) {
+      events.push({ ...row, at: iso(row.at) });
+    }
+  }
+
+  const [ids] = database.all<{ oldest: number | null; newest: number | null }>(
+    "SELECT (SELECT min(id) FROM events) AS oldest, (SELECT max(id) FROM events) AS newest",
   );
-  const events = rows.slice(0, query.limit).map((row) => ({ ...row, at: iso(row.at) }));
-  return { events, next: rows.length > query.limit ? (events.at(-1)?.id ?? null) : null };
+  const oldest = ids?.oldest ?? 1;
+  const indexed = indexedThrough(database);
+  const terms = termsOf(database, query);
+  let below = Math.min(query.before ?? Number.POSITIVE_INFINITY, (ids?.newest ?? 0) + 1);
+  for (;;) {
+    const inIndex = below <= indexed + 1;
+    if (inIndex) below = terms ? skipBlocks(database, below, since, until) : 0;
+    if (below <= oldest) return { events, next: null };
+    if (inIndex && terms?.length) {
+      const found = candidates(database, terms, below, SLICE_EVENTS);
+      take("id IN (SELECT value FROM json_each(?))", found.ids);
+      below = found.downTo;
+    } else {
+      const downTo = Math.max(below - SLICE_EVENTS, inIndex ? 0 : indexed + 1);
+      take("id >= ? AND id < ?", downTo, below);
+      below = downTo;
+    }
+    if (events.length > query.limit) return { events: events.slice(0, -1), next: events.at(-2)?.id ?? null };
+    if (below <= oldest) return { events, next: null };
+    if (below !== indexed + 1) yield { events, next: below };
+  }
+}
+
+/** A whole page, however long it takes. */
+export function readHistory(database: Database, query: HistoryQuery): HistoryPage {
+  const slices = search(database, query);
+  for (;;) {
+    const { done, value } = slices.next();
+    if (done) return value;
+  }
+}
+
+/** A page that lets reports in between its slices, and may be short. */
+export async function readHistoryPolitely(database: Database, query: HistoryQuery): Promise<HistoryPage> {
+  const deadline = performance.now() + PAGE_WITHIN_MS;
+  const slices = search(database, query);
+  for (;;) {
+    const { done, value } = slices.next();
+    if (done || performance.now() > deadline) return value;
+    await turn();
+  }
 }

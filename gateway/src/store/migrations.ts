@@ -24,10 +24,36 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE events (
     id INTEGER PRIMARY KEY, at INTEGER NOT NULL, key TEXT NOT NULL, machine TEXT NOT NULL, agent TEXT NOT NULL,
     project TEXT, type TEXT NOT NULL, action TEXT NOT NULL, status TEXT NOT NULL, reason TEXT,
-    episode INTEGER NOT NULL, message TEXT, ref TEXT, detail TEXT
+    episode INTEGER NOT NULL, task TEXT, message TEXT, ref TEXT, detail TEXT
   );
-  CREATE INDEX events_by_session ON events (key, id);
-  CREATE INDEX events_by_time ON events (at);
+
+  -- The index of events, built in blocks apart from their commits: docs/adr/0001-storage.md says why.
+  CREATE TABLE event_blocks (
+    last_event INTEGER PRIMARY KEY, first_event INTEGER NOT NULL, earliest INTEGER NOT NULL, latest INTEGER NOT NULL
+  );
+  -- A name's term is three private-use characters: exactly one trigram.
+  CREATE TABLE event_names (
+    id INTEGER PRIMARY KEY, field TEXT NOT NULL, name TEXT NOT NULL, last_event INTEGER NOT NULL,
+    term TEXT AS (char(0xE000 + (id >> 24), 0xE000 + (id >> 12 & 0xFFF), 0xE000 + (id & 0xFFF))),
+    UNIQUE (field, name)
+  );
+  CREATE INDEX event_names_by_use ON event_names (field, last_event);
+  CREATE VIRTUAL TABLE event_search USING fts5 (
+    text, of_era, of_key, of_machine, of_agent, of_project, of_type, of_action, of_status,
+    tokenize = trigram, content = '', detail = none, columnsize = 0
+  );
+
+  -- Episodes that are over, cut at each midnight UTC.
+  CREATE TABLE spans (
+    ended INTEGER NOT NULL, episode INTEGER NOT NULL, began INTEGER NOT NULL, key TEXT NOT NULL, type TEXT NOT NULL,
+    PRIMARY KEY (ended, episode)
+  ) WITHOUT ROWID;
+
+  -- The waits for the person that began and ended in a quarter of an hour. ms sums how far into it the ends were, less the beginnings.
+  CREATE TABLE waited (
+    quarter INTEGER NOT NULL, project TEXT NOT NULL, began INTEGER NOT NULL, ended INTEGER NOT NULL, ms INTEGER NOT NULL,
+    PRIMARY KEY (quarter, project)
+  ) WITHOUT ROWID;
 
   CREATE TABLE tokens (
     name TEXT PRIMARY KEY, kind TEXT NOT NULL, hash TEXT NOT NULL, parent TEXT, history INTEGER NOT NULL,

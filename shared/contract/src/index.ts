@@ -5,6 +5,7 @@ export * from "./identity.ts";
 export * from "./limits.ts";
 export * from "./schemas/api.ts";
 export * from "./schemas/history.ts";
+export * from "./schemas/login.ts";
 export * from "./schemas/observation.ts";
 export * from "./schemas/parse.ts";
 export * from "./schemas/report.ts";

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { LIMITS } from "../limits.ts";
-import { STATUSES } from "../status.ts";
+import { type AlertType, STATUSES } from "../status.ts";
 import { isoTime, name, optional, statusAmong } from "./fields.ts";
+import type { Session } from "./session.ts";
 
 export const EVENT_TYPES = ["status", "report", "ack", "left", "wait", "alert"] as const;
 
@@ -27,6 +28,7 @@ export const historyEventSchema = z.object({
   status: z.enum(STATUSES),
   reason: z.string().nullable(),
   episode: z.int(),
+  task: z.string().nullable().describe("The session's task, on events of type `status`."),
   message: z.string().nullable(),
   ref: z.string().nullable(),
   detail: z.string().nullable().describe("Why, in words."),
@@ -39,8 +41,9 @@ export const historyQuerySchema = z.object({
   agent: optional(name),
   project: optional(name),
   type: optional(z.enum(EVENT_TYPES)),
+  action: optional(name),
   status: optional(statusAmong(STATUSES)),
-  q: optional(name).describe("Text to look for."),
+  q: optional(name).describe("Text to look for in the project, task, message and detail, in any case."),
   since: optional(isoTime),
   until: optional(isoTime),
   before: optional(z.coerce.number().int().positive()).describe("The `next` of the page before."),
@@ -48,8 +51,65 @@ export const historyQuerySchema = z.object({
 });
 export type HistoryQuery = z.output<typeof historyQuerySchema>;
 
-/** Newest first. `next` is null on the last page. */
+/** Newest first. `next` is null on the last page. A long search may give a short or empty page before that. */
 export interface HistoryPage {
   events: HistoryEvent[];
   next: number | null;
+}
+
+/** `GET /api/v1/history/names`: what there is to filter by, the most recently seen first. */
+export type HistoryNames = Record<"machine" | "agent" | "project", string[]>;
+
+/** `GET /api/v1/history/session?key=`: a session as it is, or as it was when it left the board. */
+export interface SessionRecord {
+  session: Session;
+  onBoard: boolean;
+}
+
+export const lanesQuerySchema = z
+  .object({
+    since: isoTime,
+    until: isoTime,
+    before: optional(z.string().regex(/^\d{1,15}-\d{1,15}$/, "must be the `next` of the page before")),
+  })
+  .refine(({ since, until }) => Date.parse(since) < Date.parse(until), {
+    path: ["until"],
+    error: "must be after since",
+  });
+export type LanesQuery = z.output<typeof lanesQuerySchema>;
+
+/** A stretch of one status. Its times are milliseconds since 1970. */
+export type Span = [began: number, ended: number, type: AlertType];
+
+export interface Lane extends Pick<Session, "key" | "machine" | "agent" | "project" | "task"> {
+  spans: Span[];
+}
+
+/** `GET /api/v1/history/lanes`. The latest spans come first, and a later page may add to a lane. */
+export interface LanesPage {
+  lanes: Lane[];
+  next: string | null;
+}
+
+const MOST_DAYS = 31;
+
+export const waitingQuerySchema = z.object({
+  days: z
+    .string({ error: "is required: the ISO times at which the days begin, oldest first, with commas between" })
+    .transform((text) => text.split(","))
+    .pipe(z.array(isoTime).max(MOST_DAYS, `is over the limit of ${MOST_DAYS} days`))
+    .transform((days) => days.map((day) => Date.parse(day)))
+    .refine((days) => days.every((day, index) => day > (days[index - 1] ?? -1)), "must be in order, oldest first"),
+});
+
+/** How long agents sat waiting for the person, and how often they asked. */
+export interface Waited {
+  project: string | null;
+  ms: number;
+  asks: number;
+}
+
+/** `GET /api/v1/history/waiting`. A day lasts until the next one begins, and the last until now. */
+export interface WaitingAnswer {
+  days: { day: string; projects: Waited[] }[];
 }

@@ -1,0 +1,106 @@
+import { randomBytes } from "node:crypto";
+import {
+  type LoginLinkAnswer,
+  type LoginState,
+  loginLinkRequestSchema,
+  loginRequestSchema,
+  UserError,
+} from "@agentbeacon/contract";
+import type { Context } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { addressForOthers } from "../addresses.ts";
+import { iso } from "../core/index.ts";
+import type { Caller } from "../ingest/access.ts";
+import { type App, type AppEnv, allow, LOGIN_COOKIE, readBody, type Services } from "../ingest/request.ts";
+import { hashToken } from "../store/tokens.ts";
+
+const LINK_LASTS_MS = 5 * 60_000;
+const LINKS_KEPT = 100;
+
+/** The longest that browsers keep a cookie. Every visit starts it again. */
+const COOKIE_SECONDS = 400 * 86_400;
+
+/** Android and the iPad also claim to be Linux and a Mac, so the order matters. */
+const DEVICES = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
+
+interface Link {
+  machine: Caller;
+  name: string | undefined;
+  history: boolean;
+  expiresAt: number;
+}
+
+/** Such as `iphone-3fa9c1`, so that `token list` shows which is which. */
+function nameOfBrowser(userAgent = ""): string {
+  const device = DEVICES.find((name) => userAgent.includes(name)) ?? "browser";
+  return `${device.toLowerCase()}-${randomBytes(3).toString("hex")}`;
+}
+
+/** Behind a proxy that ends TLS, only the browser knows that it speaks HTTPS. */
+function keepCookie(c: Context<AppEnv>, token: string): void {
+  const secure = (c.req.header("origin") ?? c.req.header("referer") ?? c.req.url).startsWith("https:");
+  setCookie(c, LOGIN_COOKIE, token, { httpOnly: true, sameSite: "Strict", secure, maxAge: COOKIE_SECONDS });
+}
+
+/** A link's code is in its fragment, which no server sees, and only a press of the page's button spends it. */
+export function addLogin(app: App, services: Services): void {
+  const { access, engine, settings, throttle } = services;
+  const links = new Map<string, Link>();
+  const idOf = (code: string): string => hashToken(code).toString("hex");
+  const browserOf = (c: Context<AppEnv>): Caller | null => access.identify(getCookie(c, LOGIN_COOKIE) ?? "");
+  const stateOf = (caller: Caller | null): LoginState => ({
+    viewer: caller && { name: caller.name, history: caller.history },
+    notice: settings.env.AGENTBEACON_DASHBOARD_NOTICE ?? null,
+  });
+  function refuseTooMany(c: Context<AppEnv>): void {
+    if (throttle.fail(c.env.incoming.socket.remoteAddress))
+      throw new UserError("too many wrong tokens from this address. Try again in a minute.", "too_many_attempts");
+  }
+
+  app.post("/api/v1/login-links", allow(services, "report"), async (c) => {
+    const { name, history = true } = await readBody(c, loginLinkRequestSchema);
+    const code = randomBytes(16).toString("base64url");
+    const expiresAt = engine.clock.now() + LINK_LASTS_MS;
+    links.set(idOf(code), { machine: c.var.caller, name, history, expiresAt });
+    for (const id of [...links.keys()].slice(0, -LINKS_KEPT)) links.delete(id);
+    const address = addressForOthers(settings, c.env.incoming.socket.localPort ?? settings.httpPort);
+    return c.json<LoginLinkAnswer>({ code, expiresAt: iso(expiresAt), address, configured: !!settings.publicUrl }, 201);
+  });
+
+  app.post("/api/v1/login", async (c) => {
+    const id = idOf((await readBody(c, loginRequestSchema)).code);
+    const earlier = browserOf(c);
+    const link = links.get(id);
+    if (!link || link.expiresAt < engine.clock.now() || !access.isValid(link.machine)) {
+      refuseTooMany(c);
+      throw new UserError(
+        "this link has been used, or is too old. Run `agentbeacon open` for a new one.",
+        "unauthorized",
+      );
+    }
+    const name = link.name ?? nameOfBrowser(c.req.header("user-agent"));
+    const token = access.mint(link.machine.name, name, link.history);
+    links.delete(id);
+    if (earlier?.kind === "viewer" && earlier.name !== name) access.revoke(earlier.name);
+    keepCookie(c, token);
+    return c.json(stateOf(access.identify(token)));
+  });
+
+  app.get("/api/v1/login", (c) => {
+    const token = getCookie(c, LOGIN_COOKIE);
+    const browser = browserOf(c);
+    if (token && browser) keepCookie(c, token);
+    else if (token) {
+      deleteCookie(c, LOGIN_COOKIE);
+      refuseTooMany(c);
+    }
+    return c.json(stateOf(browser), 200, { "cache-control": "no-store" });
+  });
+
+  app.post("/api/v1/logout", (c) => {
+    const browser = browserOf(c);
+    if (browser?.kind === "viewer") access.revoke(browser.name);
+    deleteCookie(c, LOGIN_COOKIE);
+    return c.json(stateOf(null));
+  });
+}

@@ -1,0 +1,76 @@
+import type { Waited, WaitingAnswer } from "@agentbeacon/contract";
+import { type Instant, iso } from "../core/index.ts";
+import type { Database } from "./database.ts";
+
+/** Every time zone's midnight falls on one of these. */
+const QUARTER = 900_000;
+
+const quarterOf = (instant: Instant): Instant => Math.floor(instant / QUARTER) * QUARTER;
+
+/** Only the two ends of a wait are stored, so one that lasted a week costs no more than any other. */
+export function saveWaited(database: Database, project: string | null, began: Instant, ended: Instant): void {
+  const sql = `INSERT INTO waited VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+    SET began = began + excluded.began, ended = ended + excluded.ended, ms = ms + excluded.ms`;
+  database.run(sql, quarterOf(began), project ?? "", 1, 0, quarterOf(began) - began);
+  database.run(sql, quarterOf(ended), project ?? "", 0, 1, ended - quarterOf(ended));
+}
+
+interface Ends {
+  project: string;
+  began: number;
+  ended: number;
+  /** How far into the day the ends were, less the beginnings. */
+  ms: number;
+}
+
+export interface OpenAsk {
+  project: string | null;
+  began: Instant;
+}
+
+function endsBetween(database: Database, from: Instant, to: Instant, open: OpenAsk[], now: Instant): Ends[] {
+  const stored = database.all<Ends>(
+    `SELECT project, sum(began) AS began, sum(ended) AS ended, total(ms + (ended - began) * (quarter - ?1)) AS ms
+     FROM waited WHERE quarter >= ?1 AND quarter < ?2 GROUP BY project`,
+    from,
+    to,
+  );
+  const within = (instant: Instant): boolean => instant >= from && instant < to;
+  for (const ask of open) {
+    const project = ask.project ?? "";
+    if (within(ask.began)) stored.push({ project, began: 1, ended: 0, ms: from - ask.began });
+    if (within(now)) stored.push({ project, began: 0, ended: 1, ms: now - from });
+  }
+  return stored;
+}
+
+/**
+ * Walks back from now, a day at a time, and carries the waits that were open at each midnight into the day before.
+ * It stops at `keptFrom`: a wait whose beginning was pruned would be carried for ever.
+ */
+export function readWaiting(
+  database: Database,
+  starts: Instant[],
+  open: OpenAsk[],
+  { now, keptFrom }: { now: Instant; keptFrom: Instant },
+): WaitingAnswer {
+  const days: WaitingAnswer["days"] = [];
+  const carried = new Map<string, number>();
+  let to = Number.MAX_SAFE_INTEGER;
+  for (const day of starts.map(quarterOf).reverse()) {
+    const from = Math.max(day, quarterOf(keptFrom) + QUARTER);
+    const sums = new Map<string, Waited>();
+    function add(project: string, ms: number, asks: number): void {
+      const sum = sums.get(project) ?? { project: project || null, ms: 0, asks: 0 };
+      sums.set(project, { ...sum, ms: sum.ms + ms, asks: sum.asks + asks });
+    }
+    for (const [project, count] of carried) if (count > 0 && to > from) add(project, count * (to - from), 0);
+    for (const { project, began, ended, ms } of endsBetween(database, from, to, open, now)) {
+      add(project, ms, began);
+      carried.set(project, (carried.get(project) ?? 0) + ended - began);
+    }
+    days.unshift({ day: iso(day), projects: [...sums.values()].sort((a, b) => b.ms - a.ms) });
+    to = from;
+  }
+  return { days };
+}

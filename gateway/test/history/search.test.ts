@@ -1,0 +1,140 @@
+import { historyQuerySchema, parseInput } from "@agentbeacon/contract";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { createWorld } from "../../../test/support/world.ts";
+import { Database } from "../../src/store/database.ts";
+import { readHistory, saveEvent } from "../../src/store/history.ts";
+import { indexedThrough, indexStep, readNames } from "../../src/store/history-index.ts";
+import { migrate } from "../../src/store/open.ts";
+import { pruneStep } from "../../src/store/prune.ts";
+
+const START = Date.UTC(2030, 0, 1);
+const MESSAGES = [
+  "Run npm test?",
+  "ÉCHEC du déploiement",
+  "修复登录页面 🚀",
+  'say "hi" 100% [a*b?]',
+  "NEAR(a b) OR ^x",
+  null,
+];
+
+/** Every fiftieth came late, from a spool. */
+function eventOf(n) {
+  const machine = ["MB16", "Studio"][n % 2];
+  return {
+    ...{ key: `${machine}:codex:s${n % 14}`, machine, agent: "codex", task: "Fix checkout" },
+    project: n === 40 ? "rare" : ["shop", "blog", null][n % 3],
+    at: START + (n % 50 === 0 ? n - 700 : n) * 1000,
+    ...{ type: n % 5 ? "status" : "alert", action: n % 5 ? "changed" : "given_up", reason: null, ref: null },
+    status: ["working", "failed", "completed", "needs_attention"][(n >> 1) % 4],
+    ...{ episode: n, message: MESSAGES[(n % 11) % MESSAGES.length], detail: null },
+  };
+}
+
+function store(count, firstId = 1) {
+  const database = new Database(":memory:");
+  migrate(database);
+  const events = Array.from({ length: count }, (_, n) => eventOf(n));
+  database.write(() => {
+    saveEvent(database, events[0], events[0]);
+    database.run("UPDATE events SET id = ?", firstId);
+    for (const event of events.slice(1)) saveEvent(database, event, event);
+    while (indexStep(database));
+  });
+  return { database, events };
+}
+
+function allPages(database, query) {
+  const episodes = [];
+  let before = null;
+  do {
+    const page = readHistory(database, parseInput(historyQuerySchema, { limit: 500, ...query, before }));
+    episodes.push(...page.events.map(({ episode }) => episode));
+    before = page.next;
+  } while (before);
+  return episodes;
+}
+
+function byLooking(events, { q, since, until, limit: _limit, ...filters }) {
+  const textOf = (event) => [event.project, event.type === "status" && event.task, event.message].filter(Boolean);
+  return events
+    .filter((event) => Object.entries(filters).every(([field, value]) => event[field] === value))
+    .filter((event) => !q || textOf(event).some((text) => text.toLowerCase().includes(q.toLowerCase())))
+    .filter(({ at }) => (!since || at >= Date.parse(since)) && (!until || at < Date.parse(until)))
+    .map(({ episode }) => episode)
+    .reverse();
+}
+
+const time = fc.integer({ min: -800, max: 3000 }).map((seconds) => new Date(START + seconds * 1000).toISOString());
+const queries = fc.record(
+  {
+    key: fc.constantFrom("MB16:codex:s2", "Studio:codex:s3"),
+    machine: fc.constantFrom("MB16", "Studio"),
+    project: fc.constantFrom("shop", "blog", "rare", "unheard of"),
+    action: fc.constantFrom("changed", "given_up"),
+    status: fc.constantFrom("failed", "working"),
+    q: fc.constantFrom(
+      "NPM te",
+      "échec du DÉPLOIEMENT",
+      "修复",
+      "登录页",
+      "🚀",
+      '"hi"',
+      "%",
+      "[a*b?]",
+      "near(a",
+      "checkout",
+      "nothing",
+    ),
+    since: time,
+    until: time,
+    limit: fc.constantFrom(97, 256),
+  },
+  { requiredKeys: [] },
+);
+
+test("any search, page by page, finds just what reading every event would", () => {
+  // These ids cross from one era of the index into the next.
+  const { database, events } = store(2700, 130_900);
+  expect(indexedThrough(database)).toBeGreaterThan(133_000);
+  fc.assert(
+    fc.property(queries, fc.nat(), (full, mask) => {
+      const query = Object.fromEntries(Object.entries(full).filter((_, index) => (mask >> index) & 1));
+      expect(allPages(database, query)).toEqual(byLooking(events, query));
+    }),
+    { seed: 8, numRuns: 150 },
+  );
+});
+
+test("pruning goes in small steps, and leaves the rest findable and the old names gone", () => {
+  const { database, events } = store(1500);
+  expect(readNames(database).project).toContain("rare");
+  let steps = 0;
+  while (database.write(() => pruneStep(database, START + 901_000))) steps++;
+  expect(steps).toBeGreaterThan(3);
+  for (const query of [{}, { q: "npm test" }, { project: "rare" }, { machine: "Studio", status: "failed" }]) {
+    expect(allPages(database, query)).toEqual(byLooking(events.slice(901), query));
+  }
+  expect(readNames(database).project.toSorted()).toEqual(["blog", "shop"]);
+  expect(database.all("SELECT min(rowid) AS id FROM event_search WHERE event_search MATCH 'sho'")).toEqual([
+    { id: 904 },
+  ]);
+});
+
+test("a history that was pruned to nothing starts afresh", () => {
+  const { database, events } = store(600);
+  while (database.write(() => pruneStep(database, START + 1e9)));
+  database.write(() => {
+    for (const event of events.slice(100, 400)) saveEvent(database, event, event);
+    while (indexStep(database));
+  });
+  expect(allPages(database, { q: "npm test" })).toEqual(byLooking(events.slice(100, 400), { q: "npm test" }));
+});
+
+test("a running gateway indexes its history by itself", async () => {
+  const world = createWorld();
+  for (let n = 0; n < 260; n++) await world.report({ status: "working", message: `step ${n}.` });
+  await world.advance("1m");
+  expect(indexedThrough(world.database)).toBe(256);
+  expect(world.history({ q: "step 17." })).toMatchObject([{ message: "step 17." }]);
+});
