@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { DURATION_FORMS, oneLine, parseDuration, type Status, UserError } from "@agentbeacon/contract";
-import { readEnvironment } from "@agentbeacon/contract/home";
+import { homeFolder, readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
-import { pino } from "pino";
 import { Bridge } from "../../../../gateway/src/hue/bridge.ts";
 import { type Entry, findEntry, readCatalogue } from "../../../../gateway/src/hue/catalogue.ts";
 import { testColours } from "../../../../gateway/src/hue/colour-test.ts";
@@ -13,8 +12,10 @@ import { pair, parseBridgeAddress, parseFingerprint, withBridge } from "../../..
 import { BROKER_PREFIX, readHueSettings } from "../../../../gateway/src/hue/settings.ts";
 import type { Scope } from "../../../../gateway/src/hue/signal.ts";
 import { addressOf } from "../../../../gateway/src/hue/verified-agent.ts";
+import { createLog } from "../../../../gateway/src/log.ts";
 import { readBrokerAddress } from "../../../../gateway/src/providers/mqtt/upstream/address.ts";
 import { boardSubscription } from "../../../../gateway/src/providers/mqtt/upstream/subscription.ts";
+import { lockHome } from "../../../../gateway/src/store/open.ts";
 
 interface Output {
   json?: boolean;
@@ -153,12 +154,23 @@ async function testLights({ each, json }: Output & { each: string }): Promise<vo
   console.log(json ? JSON.stringify({ shown }) : "The lights are back as they were.");
 }
 
+/** Of two clients on one light, each would take the other's signal for the look to go back to. */
+function claimLights(home: string): () => void {
+  try {
+    return lockHome(home);
+  } catch (error) {
+    if (!(error instanceof UserError) || error.code === "storage_failed") throw error;
+    throw new UserError(`a gateway or another \`hue run\` already drives the lights of ${home}. One is enough.`);
+  }
+}
+
 async function runAlone({ mqtt }: { mqtt: string }): Promise<void> {
   const env = readEnvironment();
-  const log = pino();
+  const log = createLog();
   const board = boardSubscription(readBrokerAddress(mqtt, "--mqtt", env, BROKER_PREFIX), log);
   const hue = hueProvider({ subscribe: board.subscribe, env, log });
   paired(hueFiles(env));
+  const unlock = claimLights(homeFolder(env));
   const interrupted = once(interruption(), "abort");
   await board.start();
   await hue.start();
@@ -166,6 +178,7 @@ async function runAlone({ mqtt }: { mqtt: string }): Promise<void> {
   await interrupted;
   await hue.stop();
   await board.stop();
+  unlock();
 }
 
 export default function (command: Command): void {

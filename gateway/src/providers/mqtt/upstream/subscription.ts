@@ -1,4 +1,4 @@
-import { gatewayMessageSchema, messageOf, TIMING, TOPICS } from "@agentbeacon/contract";
+import { type GatewayMessage, gatewayMessageSchema, messageOf, TIMING, TOPICS } from "@agentbeacon/contract";
 import type { MqttClient } from "mqtt";
 import type { Logger } from "pino";
 import type { BrokerAddress } from "./address.ts";
@@ -18,7 +18,9 @@ export function boardSubscription(address: BrokerAddress, log: Logger): BoardSub
   const retained = new Map<string, string>();
   const listeners = new Set<Listener>();
   let silence: NodeJS.Timeout | undefined;
-  let pulse: { message: object; clockOffset: number } | undefined;
+  let pulse: { message: GatewayMessage; clockOffset: number } | undefined;
+  /** A retained `gateway` message may be of any age: it counts only once something live has followed it. */
+  let unproven: GatewayMessage | undefined;
 
   const tell = (topic: string, payload: string): void => {
     for (const listener of listeners) listener(topic, payload);
@@ -28,14 +30,12 @@ export function boardSubscription(address: BrokerAddress, log: Logger): BoardSub
 
   function forgetPulse(): void {
     clearTimeout(silence);
-    pulse = undefined;
+    [pulse, unproven] = [undefined, undefined];
     tell(TOPICS.gateway, "");
   }
 
-  function hearPulse(payload: string, live: boolean): void {
-    const message = gatewayMessageSchema.parse(JSON.parse(payload));
-    // A retained message may be of any age, so it sets no clock.
-    pulse = { message, clockOffset: live ? Date.parse(message.time) - Date.now() : 0 };
+  function believe(message: GatewayMessage, clockOffset: number): void {
+    [pulse, unproven] = [{ message, clockOffset }, undefined];
     clearTimeout(silence);
     silence = setTimeout(() => {
       log.warn(`The gateway has gone silent on ${address.label}. Check that it runs.`);
@@ -48,13 +48,16 @@ export function boardSubscription(address: BrokerAddress, log: Logger): BoardSub
     client.on("message", (topic, bytes, { retain }) => {
       const payload = bytes.toString();
       if (topic !== TOPICS.gateway) {
+        if (unproven && payload && !retain) believe(unproven, 0);
         if (payload) retained.set(topic, payload);
         else retained.delete(topic);
         return tell(topic, payload);
       }
       try {
-        if (payload) hearPulse(payload, !retain);
-        else forgetPulse();
+        const message = payload ? gatewayMessageSchema.parse(JSON.parse(payload)) : null;
+        if (!message?.online) forgetPulse();
+        else if (retain) unproven = message;
+        else believe(message, Date.parse(message.time) - Date.now());
       } catch (error) {
         log.warn(`Ignored a message on ${topic} that is not the gateway's: ${messageOf(error)}`);
       }
