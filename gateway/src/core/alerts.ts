@@ -49,6 +49,8 @@ function queueAlert(step: Step, shown: Shown, overrides: Partial<Alert>, detail:
 function sendAlert(step: Step, shown: Shown): void {
   const signal = deriveStatus(step.facts)?.signal;
   if (signal) signal.told = true;
+  // The person is on their way, and gets a whole hold in which to answer the dialogs behind this one.
+  for (const open of step.facts.blocks) open.heldSince = undefined;
   shown.held = null;
   queueAlert(step, shown, {});
   planReminder(step, shown);
@@ -66,9 +68,12 @@ export function planAlert(step: Step, shown: Shown, signal: Signal | null): void
     step.happenings.push({ type: "alert", action: "dropped", detail: "The person has already been told of this." });
     planReminder(step, shown);
   } else if (signal ? signal.inferred : facts.hooked) {
-    // From now, not from when it happened: the rest of a backlog may show that it is long over.
+    // From now, not from when it happened: the rest of a backlog may show that it is long over. One that comes back
+    // into view keeps its time, or a stream of other actors' passing dialogs would put it off for ever.
+    const since = signal?.heldSince ?? context.now;
+    if (signal) signal.heldSince = since;
     const hold = step.final || shown.stale ? 0 : context.rules.hold;
-    shown.held = { since: context.now, until: context.now + hold, atDesk: false };
+    shown.held = { since, until: since + hold, atDesk: false };
     const detail = `Inferred from hooks, so it waits ${formatDuration(hold)} in case it passes.`;
     if (hold > 0) step.happenings.push({ type: "alert", action: "held", detail });
   } else {

@@ -4,6 +4,9 @@ import { newSignal, type Step, seePerson } from "./step.ts";
 
 const UNSAID = { permission: "It asks for a permission.", question: "It has a question." } as const;
 
+/** A reviewer model's grant looks like the person's. Taken for them, a run of grants would keep results from the phone. */
+const REVIEWER_ANSWERS_WITHIN = 10_000;
+
 export function block(
   step: Step,
   { reason, message = UNSAID[reason], call, echo, actor = MAIN }: ObservationOf<"blocked">,
@@ -45,9 +48,11 @@ export function passBlocks(step: Step, actor: string, call: string | undefined):
 }
 
 export function answerBlock(step: Step, { call, refused, actor = MAIN }: ObservationOf<"unblocked">): void {
+  const { facts } = step;
   const passed = passBlocks(step, actor, call);
   if (passed.length === 0) return;
-  if (step.facts.attended) seePerson(step);
+  const waited = step.at - (facts.shown?.since ?? step.at);
+  if (facts.attended && (refused || waited > REVIEWER_ANSWERS_WITHIN)) seePerson(step);
   if (refused) noteRefusals(step, passed);
-  step.facts.justDenied = refused === true && step.facts.attended;
+  if (actor === MAIN) facts.justDenied = refused === true && facts.attended;
 }

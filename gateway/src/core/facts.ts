@@ -24,6 +24,8 @@ export interface Signal {
   inferred: boolean;
   /** It has alerted or been acknowledged. Coming back into view does not alert again. */
   told: boolean;
+  /** When its alert was first held. */
+  heldSince?: Instant;
   next?: string;
 }
 

@@ -67,6 +67,8 @@ function applyInput(step: Step, input: Input): void {
       declare(step, input.declaration, input.declaration.subagent ?? MAIN);
       break;
     case "observation":
+      // One that left the board while its machine slept has not been told that the machine is back.
+      resumeWithMachine(step, context.now - facts.heardAt);
       hear(step);
       observe(step, input.observation, facts.directAt !== null && step.at < facts.directAt);
       break;
