@@ -25,13 +25,15 @@ function readInput(): { chunks: Buffer[]; size: number } {
   const chunks: Buffer[] = [];
   let size = 0;
   if (fstatSync(0).isCharacterDevice()) return { chunks, size };
-  for (const end = Date.now() + INPUT_PATIENCE_MS; Date.now() < end; ) {
+  for (let end = Date.now() + INPUT_PATIENCE_MS; Date.now() < end; ) {
     try {
       const chunk = Buffer.allocUnsafe(65_536);
       const length = readSync(0, chunk);
       if (length === 0) break;
       size += length;
-      if (size <= MOST_BYTES) chunks.push(chunk.subarray(0, length));
+      if (size > MOST_BYTES) continue;
+      chunks.push(chunk.subarray(0, length));
+      end = Date.now() + INPUT_PATIENCE_MS;
     } catch (error) {
       if (codeOf(error) !== "EAGAIN") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);

@@ -5,8 +5,8 @@ import type { Adapter, Fact, Reading } from "./adapters/adapter.ts";
 import { type Fields, text } from "./adapters/payload.ts";
 import { isEndless } from "./endless.ts";
 import type { Memory } from "./memory.ts";
-import type { Origin } from "./origin.ts";
-import { shorten } from "./outgoing.ts";
+import { givenPid, type Origin } from "./origin.ts";
+import { maskedCommand, shorten } from "./outgoing.ts";
 import { type Place, placeOf } from "./place.ts";
 import { seemsRunning } from "./processes.ts";
 import type { Submission } from "./submit.ts";
@@ -41,7 +41,10 @@ function originOf(call: HookCall, reading: Reading): Origin {
   const memory = call.memoryOf(`origin ${reading.sessionId}`);
   const known = memory.get("origin") as Origin | undefined;
   const prompted = reading.facts.some(({ kind }) => kind === "prompt");
-  if (known && (known.process ? seemsRunning(known.process) : !prompted)) return known;
+  const given = givenPid(call.adapter, call.env);
+  // A session can be resumed in another process while the first still runs.
+  const moved = given !== undefined && given !== known?.process?.pid && prompted;
+  if (known && !moved && (known.process ? seemsRunning(known.process) : !prompted)) return known;
   const found = call.findOrigin();
   const origin = { ...found, attended: found.attended ?? call.adapter.attendedBy?.(reading.transcript) };
   memory.clear();
@@ -87,7 +90,7 @@ function submissionsOf(call: HookCall, reading: Reading): Submission[] {
         : undefined;
     return {
       observation: { ...own, ...message, ...place, at, agent, sessionId, actor, attended } as Observation,
-      leads: { process: origin?.process, transcript, command: command?.slice(0, 4000), toolId },
+      leads: { process: origin?.process, transcript, command: command && maskedCommand(command), toolId },
     };
   });
 }

@@ -1,4 +1,4 @@
-const MASK = "[masked]";
+export const MASK = "[masked]";
 
 const SECRET_NAME =
   "(?:secret|token|passw(?:or)?d|passphrase|pwd|_pass|credentials?|(?:api|access|private|secret|_)[_-]?key)";

@@ -25,11 +25,17 @@ function runs(found: ProcessInfo, program: RegExp): boolean {
   return program.test(executable) || program.test(script ?? "");
 }
 
+export function givenPid({ pidVariable }: Adapter, env: Environment): number | undefined {
+  const pid = Number(pidVariable && env[pidVariable]);
+  return pid > 0 ? pid : undefined;
+}
+
 /** No process rather than a doubtful one: a short-lived go-between's exit would read as the agent's death. */
-function agentProcess({ program, pidVariable }: Adapter, env: Environment, from: number): ProcessInfo | undefined {
-  const given = Number(pidVariable && env[pidVariable]);
-  const found = given > 0 ? processes.find(given) : firstBeyondShells(from);
-  return found && (given > 0 || runs(found, program)) ? found : undefined;
+function agentProcess(adapter: Adapter, env: Environment, from: number): ProcessInfo | undefined {
+  const given = givenPid(adapter, env);
+  if (given) return processes.find(given);
+  const found = firstBeyondShells(from);
+  return found && runs(found, adapter.program) ? found : undefined;
 }
 
 /** `from` is the pid at which to start looking: a hook's parent, or a plugin's own. */

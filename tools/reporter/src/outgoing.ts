@@ -1,5 +1,5 @@
 import { cutText, LIMITS, type Observation, plainText } from "@agentbeacon/contract";
-import { mask } from "./mask.ts";
+import { MASK, mask } from "./mask.ts";
 
 /** Far more than is ever kept, so that a secret is whole when it is masked. */
 const READ_CHARS = 16_000;
@@ -15,6 +15,14 @@ function cut(text: string, limit: number): string {
 
 export function shorten(text: string, limit: number): string {
   return cut(mask(plainText(text.slice(0, READ_CHARS))), limit);
+}
+
+const COMMAND_CHARS = 4000;
+
+/** A command as it may be kept on disk. The mask also stands for the rest of one that is too long. */
+export function maskedCommand(command: string): string {
+  const masked = mask(command.slice(0, READ_CHARS));
+  return command.length > READ_CHARS || masked.length > COMMAND_CHARS ? masked.slice(0, COMMAND_CHARS) + MASK : masked;
 }
 
 /** A pattern in a string, since Unicode's tables are slow to load and most hooks never need them. */

@@ -60,4 +60,6 @@ export interface Adapter {
   sight?(line: Fields): Sighting | undefined;
   /** The agent reports a dialog's answer itself, so an approved command is never mistaken for a waiting one. */
   reportsAnswers?: boolean;
+  /** No hook marks a session's end, so an exit between turns is the person's doing and no death. */
+  leavesSilently?: boolean;
 }

@@ -1,4 +1,5 @@
 import type { Memory } from "../memory.ts";
+import { shortenMessage } from "../outgoing.ts";
 import type { Adapter, Fact, Hook } from "./adapter.ts";
 import { sessionIdOf, text } from "./payload.ts";
 import { isStatusTool, promptFact, toolOf } from "./tools.ts";
@@ -19,7 +20,7 @@ function factsOf({ event, payload }: Hook, memory: Memory): Fact[] {
     case "PostToolUseFailure":
       return isStatusTool(toolOf(payload.tool_name, {})) ? [] : [{ kind: "activity", finished: true }];
     case "AfterAgentResponse":
-      memory.set(LAST_MESSAGE, text(payload.text) ?? null);
+      memory.set(LAST_MESSAGE, shortenMessage(text(payload.text) ?? "") || null);
       return [];
     case "Stop":
       if (payload.status === "aborted") return [{ kind: "interrupted" }];

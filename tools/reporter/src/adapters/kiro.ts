@@ -21,6 +21,7 @@ function factsOf({ event, payload, env }: Hook): Fact[] {
 export const kiro: Adapter = {
   program: /kiro-cli/,
   headless: /^--no-interactive$/,
+  leavesSilently: true,
   read(hook) {
     const cwd = text(hook.payload.cwd);
     // Headless runs and early versions give no id, which leaves one session for each folder.

@@ -1,4 +1,5 @@
 import type { Memory } from "../memory.ts";
+import { maskedCommand } from "../outgoing.ts";
 import type { Fact } from "./adapter.ts";
 import { callOf, commandOf, dialogFor, digest, isQuestion, isStatusTool, subjectOf, type Tool } from "./tools.ts";
 
@@ -21,7 +22,8 @@ function keysOf(memory: Memory, prefix: string): string[] {
 
 export function toolStarted(memory: Memory, tool: Tool): Fact[] {
   const call = callOf(tool);
-  const open: OpenCall = { call, clue: (subjectOf(tool) ?? tool.name).slice(0, 500), command: commandOf(tool) };
+  const subject = maskedCommand(subjectOf(tool) ?? tool.name);
+  const open: OpenCall = { call, clue: subject.slice(0, 500), command: commandOf(tool) && subject };
   memory.set(OPEN + call, open);
   if (isStatusTool(tool)) return [];
   return isQuestion(tool) ? [dialogFor(tool)] : [{ kind: "activity", call }];
@@ -29,7 +31,8 @@ export function toolStarted(memory: Memory, tool: Tool): Fact[] {
 
 export function permissionShown(memory: Memory, message: string): Fact {
   const open = keysOf(memory, OPEN).map((key) => memory.get(key) as OpenCall);
-  const quoted = open.filter(({ clue }) => message.includes(clue));
+  const said = maskedCommand(message);
+  const quoted = open.filter(({ clue }) => said.includes(clue));
   // `npm test` is also quoted by a dialog about `npm test -- --update`.
   const best = quoted.filter(({ clue }) => !quoted.some((other) => other.clue !== clue && other.clue.includes(clue)));
   const suspects = best.length > 0 ? best : open;

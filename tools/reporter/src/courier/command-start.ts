@@ -1,3 +1,4 @@
+import { MASK } from "../mask.ts";
 import type { ProcessInfo, ProcessTable } from "../processes.ts";
 
 /** Agents quote a command anew for their shell, and `ps` shows it with no quotes at all. */
@@ -11,6 +12,24 @@ function bare(text: string): string {
 const WRAPPER_BEFORE = /(?:^| -\w*c| eval| --|[{(\n])\s?$/;
 const WRAPPER_AFTER = /^\s?(?:$|< ?\/dev\/null|&& pwd|;?\s?[})])/;
 
+function placesOf(part: string, line: string, from: number): number[] {
+  const places: number[] = [];
+  for (let at = line.indexOf(part, from); at >= 0; at = at < line.length ? line.indexOf(part, at + 1) : -1) {
+    places.push(at);
+  }
+  return places;
+}
+
+/** Where in the line a command that begins at `start` can end. A mask in it stands for any text. */
+function endsOf(command: string, line: string, start: number): number[] {
+  const [head = "", ...rest] = command.split(MASK);
+  let ends = line.startsWith(head, start) ? [start + head.length] : [];
+  for (const part of rest) {
+    ends = ends[0] === undefined ? [] : placesOf(part, line, ends[0]).map((at) => at + part.length);
+  }
+  return ends;
+}
+
 /**
  * Whether a process is that command, bare or in an agent's wrapper. Merely containing it is not enough: `npm test`
  * waiting for approval must not be cleared by another tool's `npm test -- --watch`.
@@ -18,10 +37,13 @@ const WRAPPER_AFTER = /^\s?(?:$|< ?\/dev\/null|&& pwd|;?\s?[})])/;
 export function runsCommand(args: readonly string[], command: string): boolean {
   const line = bare(args.join(" "));
   const wanted = bare(command);
-  for (let at = line.indexOf(wanted); wanted && at >= 0; at = line.indexOf(wanted, at + 1)) {
-    if (WRAPPER_BEFORE.test(line.slice(0, at)) && WRAPPER_AFTER.test(line.slice(at + wanted.length))) return true;
-  }
-  return false;
+  const [head] = wanted.split(MASK);
+  if (!head) return false;
+  return placesOf(head, line, 0).some(
+    (at) =>
+      WRAPPER_BEFORE.test(line.slice(0, at)) &&
+      endsOf(wanted, line, at).some((end) => WRAPPER_AFTER.test(line.slice(end))),
+  );
 }
 
 /** A shell replaces itself with its last command, which leaves only that to be seen, perhaps behind an interpreter. */
@@ -29,8 +51,11 @@ function runsLastStep(args: readonly string[], command: string): boolean {
   const step = bare(command.split(/&&|[;\n]/).at(-1) ?? "")
     .replace(/^(?:\w+=\S* )+/, "")
     .replace(/ \d?>.*/, "");
-  const forms = [args, args.slice(1)].map((rest) => bare(rest.join(" ")));
-  return step !== "" && forms.some((line) => line === step || line.replace(/^\S*\//, "") === step);
+  if (step === "" || step.startsWith(MASK)) return false;
+  return [args, args.slice(1)]
+    .map((rest) => bare(rest.join(" ")))
+    .flatMap((line) => [line, line.replace(/^\S*\//, "")])
+    .some((line) => endsOf(step, line, 0).includes(line.length));
 }
 
 function descendants(all: readonly ProcessInfo[], pid: number): ProcessInfo[] {

@@ -132,7 +132,12 @@ export class Courier {
 
   #follow(entries: readonly Numbered[]): void {
     if (entries.length === 0) return;
-    for (const entry of entries) follow(this.#watches, entry);
+    for (const entry of entries) {
+      // A session that ends without ever having begun, as a pre-warmed one does, is no news.
+      const { observation } = entry;
+      if (observation.kind === "ended" && !this.#watches.has(sessionOf(observation))) this.#noticed.add(entry);
+      follow(this.#watches, entry);
+    }
     this.#through = entries.at(-1)?.seq ?? this.#through;
     this.#guarded("watches", () => this.#saveWatches());
   }

@@ -33,7 +33,7 @@ function headline(observation: Observation): string | undefined {
 
 function supersedes(later: Observation, earlier: Observation): boolean {
   if (later.kind === "prompt" || later.kind === "interrupted") return true;
-  if (later.kind === "ended") return earlier.kind === "blocked" && later.attended === true;
+  if (later.kind === "ended") return later.attended === true;
   if (earlier.kind !== "blocked" || later.actor !== earlier.actor) return false;
   if (later.kind === "activity" || later.kind === "unblocked")
     return !later.call || !earlier.call || later.call === earlier.call;

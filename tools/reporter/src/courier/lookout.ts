@@ -1,4 +1,4 @@
-import type { Observation } from "@agentbeacon/contract";
+import type { Agent, Observation } from "@agentbeacon/contract";
 import type { Fact, Sighting } from "../adapters/adapter.ts";
 import { ADAPTERS } from "../adapters/index.ts";
 import { fields } from "../adapters/payload.ts";
@@ -84,7 +84,9 @@ export class Lookout {
     }
     suspicion.goneAt ??= now;
     if (Math.abs(now - suspicion.goneAt) < SETTLE_MS || suspicion.stop) return [];
-    return [watch.supervisor ? { kind: "run_ended" } : { kind: "ended", died: true }];
+    if (watch.supervisor) return [{ kind: "run_ended" }];
+    const closed = watch.turnAt === undefined && ADAPTERS[watch.agent as Agent]?.leavesSilently;
+    return [{ kind: "ended", died: !closed }];
   }
 
   #lives({ pid, started }: ProcessId, suspicion: Suspicion, now: number): boolean {
@@ -121,8 +123,10 @@ export class Lookout {
       // Agents write lazily, so the last turn's end can land after this turn's prompt.
       if (!sighting || writtenAt < turnAt) continue;
       if ("toolId" in sighting) {
-        // With nobody there, a dialog that ends without its tool running was refused, and must go on counting as that.
-        if (attended) facts.push(...dialogsOver(watch, sighting, writtenAt).map(unblocked));
+        const over = dialogsOver(watch, sighting, writtenAt).map(unblocked);
+        if (attended) facts.push(...over);
+        // With nobody there, a call that returns without its tool having run was refused.
+        else if (sighting.kind === "returned") facts.push(...over.map((fact) => ({ ...fact, refused: true })));
       } else if (sighting.kind === "goes_on") {
         suspicion.stop = undefined;
       } else if (sighting.kind === "turn_failed" || attended !== false) {

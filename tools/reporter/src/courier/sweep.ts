@@ -10,6 +10,7 @@ export function sweep(home: string, now: number): void {
   const leftovers = [
     { folder: "answers", after: 10 * MINUTE, prefix: "" },
     { folder: "incoming", after: DAY, prefix: "." },
+    { folder: "unreadable", after: 7 * DAY, prefix: "" },
     { folder: "memories", after: 7 * DAY, prefix: "" },
   ] as const;
   for (const { folder, after, prefix } of leftovers) {

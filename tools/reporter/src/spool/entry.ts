@@ -14,7 +14,7 @@ export interface Leads {
   supervisor?: ProcessId;
   /** The agent's transcript, and its size when the turn began. */
   transcript?: { agent: Agent; path: string; offset: number };
-  /** The shell command that a dialog asks about. */
+  /** The shell command that a dialog asks about, masked. */
   command?: string;
   /** The id under which the transcript records the end of that dialog's tool call. */
   toolId?: string;

@@ -82,8 +82,9 @@ export class Queue {
       if (this.#next >= this.#numbering.reserved) this.#reserve(this.#next + BLOCK);
       const seq = this.#next++;
       unlessGone(() => renameSync(pathOf(this.#home, "incoming", name), pathOf(this.#home, "queue", nameOf(seq))));
-      claimed.push({ ...entry, seq });
-      this.entries.push({ ...entry, seq });
+      const numbered = { ...entry, seq };
+      claimed.push(numbered);
+      this.entries.push(numbered);
     }
     return claimed;
   }
