@@ -1,0 +1,139 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseDuration, STATUS_TOOL } from "@agentbeacon/contract";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { scratchFolder } from "../../../../test/support/cli.ts";
+import { createWorld } from "../../../../test/support/world.ts";
+import { statusServer } from "../../../mcp/src/status-tool.ts";
+import { ADAPTERS, actualAgent } from "../../src/adapters/index.ts";
+import { PACE } from "../../src/courier/courier.ts";
+import { isWorthWatching, Lookout } from "../../src/courier/lookout.ts";
+import { follow } from "../../src/courier/watches.ts";
+import { readHook } from "../../src/hook.ts";
+import { outgoing } from "../../src/outgoing.ts";
+
+/** Above any real pid, so that no signal finds one. */
+const FIRST_PID = 5_000_000;
+
+/**
+ * A work machine on the world's fake clock. Its adapters, masking, watches and lookout are the real ones, and so is
+ * the engine behind them. Its processes are a table, and its transcripts are files that the test writes.
+ */
+export function createDesk(settings = {}, { sendText = true } = {}) {
+  const world = createWorld(settings);
+  const folder = scratchFolder();
+  const running = new Map();
+  const memories = new Map();
+  const watches = new Map();
+  const lookout = new Lookout({
+    find: (pid) => running.get(pid),
+    all: () => [...running.values()],
+    startedAt: ({ started }) => Number(started),
+  });
+  let lastPid = FIRST_PID;
+
+  function startProcess(parent, args) {
+    const found = { pid: ++lastPid, parent, started: String(world.now()), args: () => args };
+    running.set(found.pid, found);
+    return found;
+  }
+
+  async function send(submissions) {
+    const entries = submissions.map((each) => ({ ...each, observation: outgoing(each.observation, sendText) }));
+    for (const entry of entries) follow(watches, entry);
+    desk.sent.push(...entries.map(({ observation }) => observation));
+    return entries.length > 0 ? world.observe(entries.map(({ observation }) => observation)) : undefined;
+  }
+
+  async function look() {
+    for (const [key, watch] of watches) {
+      if (isWorthWatching(watch, world.now())) await send(lookout.look(watch, world.now()));
+      else watches.delete(key);
+    }
+  }
+
+  function startAgent(named, { attended = true, env = {}, sessionId = `s${lastPid - FIRST_PID + 1}` } = {}) {
+    const process = startProcess(1, [named]);
+    const transcript = join(folder, "session-state", sessionId, "events.jsonl");
+    return {
+      sessionId,
+      /** Gives the status tool's new arguments, if the hook would print any. */
+      async hook(event, fields = {}) {
+        const own = { transcript_path: transcript, transcriptPath: transcript };
+        const payload = { session_id: sessionId, cwd: "/home/dev/shop", ...fields, ...own };
+        const agent = actualAgent(named, payload, env);
+        const { submissions, statusCall } = readHook({
+          agent,
+          adapter: ADAPTERS[agent],
+          event,
+          payload,
+          at: world.now(),
+          env,
+          memoryOf: (name) => memories.get(name) ?? memories.set(name, new Map()).get(name),
+          findOrigin: () => ({ process: { pid: process.pid, started: process.started }, attended }),
+          endlessCommands: () => [],
+          warn: (error) => {
+            throw error;
+          },
+        });
+        await send(submissions);
+        return statusCall;
+      },
+      /** A `tools/call` of the real status tool. */
+      async callTool(params) {
+        const [near, far] = InMemoryTransport.createLinkedPair();
+        const server = statusServer(async (declaration) => {
+          const about = { at: world.now(), agent: named, sessionId: declaration.sessionId ?? "default" };
+          const observation = { ...about, kind: "declared", actor: declaration.subagent, declaration };
+          return (await send([{ observation }])).results[0].answer;
+        });
+        const client = new Client({ name: named, version: "1" });
+        await Promise.all([server.connect(far), client.connect(near)]);
+        const result = await client.callTool({ ...params, name: STATUS_TOOL });
+        await client.close();
+        return result;
+      },
+      /** Adds lines to its transcript. */
+      write(...lines) {
+        mkdirSync(dirname(transcript), { recursive: true });
+        const timestamp = new Date(world.now()).toISOString();
+        appendFileSync(transcript, lines.map((line) => `${JSON.stringify({ timestamp, ...line })}\n`).join(""));
+      },
+      startChild: (...args) => startProcess(process.pid, args),
+      exit: () => running.delete(process.pid),
+    };
+  }
+
+  const desk = {
+    world,
+    watches,
+    /** Every observation that left the machine. */
+    sent: [],
+    startAgent,
+    session: () => world.session(),
+    /** The session's status with its reason, such as `failed/error`, or null. */
+    state: () => desk.session() && [desk.session().status, desk.session().reason].filter(Boolean).join("/"),
+    alerts: () => world.alerts.map(({ type }) => type),
+    /** Time passes, with a look as often as the courier takes one. */
+    async advance(span) {
+      for (let left = typeof span === "number" ? span : parseDuration(span); left > 0; left -= PACE.lookMs) {
+        await world.advance(Math.min(left, PACE.lookMs));
+        await look();
+      }
+    },
+  };
+  return desk;
+}
+
+/** Shorthand for an agent that speaks Claude Code's dialect. */
+export const tool = (command, more = {}) => ({ tool_name: "Bash", tool_input: { command }, ...more });
+
+/** Starts a session, and brings it to a permission dialog about `command`. */
+export async function atDialog(desk, name, command = "npm test", options = {}) {
+  const agent = desk.startAgent(name, options);
+  await agent.hook("UserPromptSubmit", { prompt: "fix the checkout bug" });
+  await agent.hook("PreToolUse", tool(command, { tool_use_id: "call_1" }));
+  await agent.hook("PermissionRequest", tool(command));
+  return agent;
+}
