@@ -1,0 +1,78 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { condaBin } from "../../test/interop/support/conda.ts";
+import { stopProcess, withFolder } from "./gateway.ts";
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+function listens(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect(port, "127.0.0.1", () => resolve(Boolean(socket.destroy()))).on("error", () =>
+      resolve(false),
+    );
+  });
+}
+
+/** Lends a fresh server, started as `command` with the path of its settings file. */
+function withPeer<T>(
+  command: string[],
+  settings: (folder: string, port: number) => string[],
+  use: (port: number) => Promise<T>,
+): Promise<T> {
+  return withFolder(async (folder) => {
+    const [port, file] = [await freePort(), join(folder, "settings.yml")];
+    writeFileSync(file, `${settings(folder, port).join("\n")}\n`);
+    const [program = "", ...flags] = command;
+    const child = spawn(program, [...flags, file], {
+      env: { PATH: `${process.env.PATH}:/usr/sbin` },
+      stdio: ["ignore", "ignore", "inherit"],
+    });
+    await once(child, "spawn");
+    try {
+      while (!(await listens(port))) {
+        if (child.exitCode !== null) throw new Error(`${program} did not start`);
+        await sleep(20);
+      }
+      return await use(port);
+    } finally {
+      await stopProcess(child, "SIGKILL");
+    }
+  });
+}
+
+/** Tuned as its documentation advises for a busy server: WAL, no sync at each commit, batched writes. */
+export function withNtfy<T>(use: (url: string) => Promise<T>): Promise<T> {
+  const settings = (folder: string, port: number): string[] => [
+    `listen-http: "127.0.0.1:${port}"`,
+    `cache-file: ${JSON.stringify(join(folder, "cache.db"))}`,
+    "cache-batch-size: 25",
+    'cache-batch-timeout: "1s"',
+    'cache-startup-queries: "pragma journal_mode = WAL; pragma synchronous = normal; pragma temp_store = memory;"',
+    'visitor-request-limit-exempt-hosts: "127.0.0.1"',
+    "log-level: error",
+  ];
+  return withPeer([join(condaBin("ntfy=2.21.0"), "ntfy"), "serve", "--config"], settings, (port) =>
+    use(`http://127.0.0.1:${port}`),
+  );
+}
+
+/** It keeps messages in memory only: the floor that no durable path can reach. */
+export function withMosquitto<T>(use: (url: string) => Promise<T>): Promise<T> {
+  const settings = (_folder: string, port: number): string[] => [
+    `listener ${port} 127.0.0.1`,
+    "allow_anonymous true",
+    "set_tcp_nodelay true",
+    "log_type error",
+  ];
+  return withPeer(["mosquitto", "-c"], settings, (port) => use(`mqtt://127.0.0.1:${port}`));
+}
