@@ -13,7 +13,8 @@ const board_t boards[] = {
   },
   {
     .name = "cyd-2usb", .chip = "ESP32",
-    .controller = PANEL_ST7789, .columns = 240, .rows = 320, .bgr = true, .brightness = 100,
+    // Libraries that call it BGR also clear the swap that the controller applies from reset (LCMCTRL). This one does not.
+    .controller = PANEL_ST7789, .columns = 240, .rows = 320, .brightness = 100,
     .spi_mode = 3, .spi_mhz = 40,
     .pins = {.mosi = 13, .clock = 14, .select = 15, .data_command = 2, .reset = NO_PIN, .backlight = 21},
     .buttons = {0, NO_PIN}, .led = {4, 16, 17}, .touch = {.pressed = 36, .mosi = 32, .clock = 25, .select = 33},

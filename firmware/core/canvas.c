@@ -1,5 +1,7 @@
 #include "canvas.h"
 
+#include <string.h>
+
 #define SOLID 15
 
 colour_t colour_mix(colour_t from, colour_t to, int percent) {
@@ -98,25 +100,25 @@ void canvas_centred(canvas_t *canvas, pen_t pen, const char *text, int x, int ba
   draw_line(canvas, pen, line, x + (room - line.width) / 2, baseline);
 }
 
-static int figure_advance(const font_t *font, uint32_t code) {
-  return font_glyph(font, code >= '0' && code <= '9' ? '0' : code)->advance;
+int canvas_right(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline) {
+  int width = text_width(pen.font, text);
+  return canvas_text(canvas, pen, text, right - width, baseline, width);
 }
 
-int figures_width(const font_t *font, const char *text) {
-  int width = 0;
-  while (*text) width += figure_advance(font, text_next(&text));
-  return width;
+static int ticking_advance(const font_t *font, const char *at, const char *colon) {
+  return font_glyph(font, colon && at > colon && *at >= '0' && *at <= '9' ? '0' : (uint8_t)*at)->advance;
 }
 
-int canvas_figures(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline) {
-  int width = figures_width(pen.font, text);
-  for (int x = right - width; *text;) {
-    const glyph_t *glyph = font_glyph(pen.font, text_next(&text));
-    int advance = figure_advance(pen.font, glyph->code);
+int canvas_ticking(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline) {
+  const char *colon = strchr(text, ':');
+  int x = right;
+  for (size_t left = strlen(text); left-- > 0;) {
+    const glyph_t *glyph = font_glyph(pen.font, (uint8_t)text[left]);
+    int advance = ticking_advance(pen.font, text + left, colon);
+    x -= advance;
     draw_glyph(canvas, glyph, x + (advance - glyph->advance) / 2, baseline, pen.colour);
-    x += advance;
   }
-  return width;
+  return right - x;
 }
 
 int line_pitch(const font_t *font) {

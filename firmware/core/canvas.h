@@ -40,9 +40,10 @@ void canvas_icon(canvas_t *canvas, pen_t pen, icon_t icon, int x, int middle);
 // One line in at most `room` pixels. Returns the width that it took.
 int canvas_text(canvas_t *canvas, pen_t pen, const char *text, int x, int baseline, int room);
 void canvas_centred(canvas_t *canvas, pen_t pen, const char *text, int x, int baseline, int room);
-// Text that ends at `right`, with digits of one width, so that a ticking time stays still. Returns its width.
-int canvas_figures(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline);
-int figures_width(const font_t *font, const char *text);
+// Text that ends at `right`. Returns its width.
+int canvas_right(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline);
+// The same for an ASCII time. The seconds of 12:34 get digits of one width, so that it ticks in place.
+int canvas_ticking(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline);
 
 int line_pitch(const font_t *font);
 int paragraph_lines(const font_t *font, const char *text, int room, int most);

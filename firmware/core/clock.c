@@ -57,6 +57,12 @@ label_t label_elapsed(int64_t milliseconds) {
   return label;
 }
 
+label_t label_brief(int64_t milliseconds) {
+  label_t label = label_elapsed(milliseconds);
+  label.text[strcspn(label.text, " ")] = '\0';
+  return label;
+}
+
 label_t label_countdown(int64_t milliseconds) {
   if (milliseconds >= HOUR) return label_elapsed(milliseconds);
   label_t label;

@@ -31,5 +31,6 @@ typedef struct {
 } label_t;
 
 label_t label_elapsed(int64_t milliseconds);   // 42s, 5m, 2h 14m, 14h, 3d
+label_t label_brief(int64_t milliseconds);     // the same, but 2h
 label_t label_countdown(int64_t milliseconds); // 12:34, 2h 14m
 label_t label_time_of_day(instant_t instant, int utc_offset_minutes);

@@ -13,6 +13,7 @@
 #define FIRST_PAGES 12
 #define HURRIED_REFILL_MS SECOND
 #define REFILL_MS (10 * SECOND)
+#define ASK_AGAIN_MS MINUTE
 
 void feed_init(feed_t *feed) {
   memset(feed, 0, sizeof *feed);
@@ -100,6 +101,16 @@ static bool refill_is_due(const feed_t *feed, uptime_t now) {
   return place < SESSION_CAPACITY && now - feed->subscribed_at >= (place < FIRST_PAGES ? HURRIED_REFILL_MS : REFILL_MS);
 }
 
+static bool is_alive(const feed_t *feed, uptime_t now) {
+  return feed->heard && feed->heartbeat.online && now - feed->heard_at < CONTRACT_SILENCE_MS;
+}
+
+// A busy broker may drop messages at QoS 0, or a whole subscription. Asking again brings back whatever is retained.
+static bool has_missed_something(const feed_t *feed, uptime_t now) {
+  int urgent = feed->summary.counts[STATUS_NEEDS_ATTENTION] + feed->summary.counts[STATUS_FAILED];
+  return !is_alive(feed, now) || (!feed->sessions.overflowed && urgent > sessions_urgent(&feed->sessions));
+}
+
 void feed_tick(feed_t *feed, bool connected, uptime_t now) {
   if (connected && feed->replaying && replay_is_over(feed, now)) {
     feed->replaying = false;
@@ -107,9 +118,9 @@ void feed_tick(feed_t *feed, bool connected, uptime_t now) {
     sessions_drop_unannounced(&feed->sessions);
   }
   if (connected && !feed->replaying && refill_is_due(feed, now)) subscribe(feed, now);
+  if (connected && now - feed->subscribed_at >= ASK_AGAIN_MS && has_missed_something(feed, now)) subscribe(feed, now);
 
-  bool alive = feed->heard && feed->heartbeat.online && now - feed->heard_at < CONTRACT_SILENCE_MS;
-  bool trusted = alive && (feed->trusted || !feed->replaying);
+  bool trusted = is_alive(feed, now) && (feed->trusted || !feed->replaying);
   if (trusted == feed->trusted) return;
   log_line("%s", trusted ? "The gateway is alive." : "The gateway has gone silent.");
   feed->trusted = trusted;
@@ -124,7 +135,7 @@ instant_t feed_time(const feed_t *feed, uptime_t now) {
 int feed_count(const feed_t *feed, status_t status) {
   int count = 0;
   for (int i = 0; i < feed->sessions.count; i++) count += sessions_at(&feed->sessions, i)->urgency.rank == (int)status;
-  bool incomplete = feed->sessions.overflowed || feed->replaying;
+  bool incomplete = feed->sessions.overflowed || feed->replaying || feed->skipped > 0;
   return incomplete && feed->summary.counts[status] > count ? feed->summary.counts[status] : count;
 }
 

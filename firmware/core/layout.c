@@ -2,6 +2,7 @@
 
 #define ROW_GAP 3
 #define ROW_HEIGHT 44
+#define AIRY_ROW_HEIGHT 50
 #define NARROW_ROW_HEIGHT 62
 
 bool layout_is_narrow(const view_t *view) {
@@ -44,7 +45,9 @@ int layout_row_capacity(const view_t *view) {
 
 int layout_rows_per_page(const view_t *view, int sessions) {
   int large = rows_of_height(view, LARGE_ROW_HEIGHT + ROW_GAP);
-  return sessions <= large && view->width >= 300 ? large : layout_row_capacity(view);
+  if (sessions <= large && view->width >= 300) return large;
+  int airy = layout_is_narrow(view) ? MOST_ROWS : rows_of_height(view, AIRY_ROW_HEIGHT);
+  return min_int(max_int(sessions, airy), layout_row_capacity(view));
 }
 
 rect_t layout_row(const view_t *view, int index) {

@@ -13,6 +13,10 @@ typedef struct {
   int gap;
 } card_t;
 
+static bool has_footer(const view_t *view) {
+  return view->height >= 200;
+}
+
 static int take_line(card_t *card, const font_t *font, int gap_below) {
   int baseline = card->room.y + font->cap_height;
   card->room.y += font->cap_height + gap_below;
@@ -20,37 +24,38 @@ static int take_line(card_t *card, const font_t *font, int gap_below) {
   return baseline;
 }
 
-static label_t more_label(const view_t *view) {
-  label_t label = {""};
-  if (view->more > 0) snprintf(label.text, sizeof label.text, "+%d more", view->more);
-  return label;
-}
-
 // Returns the width that it took, with a gap.
 static int draw_more(canvas_t *canvas, const card_t *card, const font_t *font, int right, int middle) {
-  label_t more = more_label(card->view);
-  if (!more.text[0]) return 0;
-  int height = font->cap_height + 11, width = text_width(font, more.text) + height - 6;
+  if (card->view->more <= 0) return 0;
+  label_t more;
+  snprintf(more.text, sizeof more.text, "+%d more", card->view->more);
+  int height = font->cap_height + 11, width = text_width(font, more.text) + height - 8;
   canvas_fill(canvas, (rect_t){right - width, middle - height / 2, width, height}, height / 2, card->ink);
   canvas_centred(canvas, (pen_t){font, card->ground}, more.text, right - width, baseline_at(font, middle - 1), width);
-  return width + 6;
+  return width + 4;
 }
 
 static void draw_heading(canvas_t *canvas, card_t *card) {
-  bool narrow = layout_is_narrow(card->view), large = !narrow && card->view->height > 150;
+  const view_t *view = card->view;
+  bool narrow = layout_is_narrow(view), large = !narrow && view->height > 150;
   pen_t pen = {large ? &font_strong : &font_body, card->ink}, icon = {large ? &icons_medium : &icons_small, card->ink};
   int x = card->room.x, right = x + card->room.width, baseline = take_line(card, pen.font, card->gap + 2);
-  canvas_icon(canvas, icon, status_icon(card->session->status), x, baseline - (pen.font->cap_height + 1) / 2);
+  int middle = baseline - (pen.font->cap_height + 1) / 2;
+  canvas_icon(canvas, icon, status_icon(card->session->status), x, middle);
   x += icon.font->cap_height + (large ? 8 : 5);
-  canvas_text(canvas, pen, card->session->status == STATUS_FAILED ? "Failed" : "Needs you", x, baseline, right - x);
 
-  label_t elapsed = label_elapsed(card->view->now - card->session->urgency.since);
+  int64_t waited = view->now - card->session->urgency.since;
   if (narrow) {
-    pen.font = &font_strong;
-    right = card->room.x + figures_width(pen.font, elapsed.text);
-    baseline = take_line(card, pen.font, 2 * card->gap);
+    int below = take_line(card, &font_strong, card->gap + 6);
+    canvas_text(canvas, (pen_t){&font_strong, card->ink}, label_elapsed(waited).text, card->room.x, below,
+                card->room.width);
+  } else {
+    bool shares_line = !has_footer(view) && view->more > 0;
+    label_t time = (shares_line || (large && view->width < 300) ? label_brief : label_elapsed)(waited);
+    right -= max_int(canvas_right(canvas, pen, time.text, right, baseline), text_width(pen.font, "00m")) + 5;
+    if (shares_line) right -= draw_more(canvas, card, &font_small, right, middle);
   }
-  canvas_figures(canvas, pen, elapsed.text, right, baseline);
+  canvas_text(canvas, pen, card->session->status == STATUS_FAILED ? "Failed" : "Needs you", x, baseline, right - x);
 }
 
 static void draw_name(canvas_t *canvas, card_t *card) {
@@ -61,8 +66,19 @@ static void draw_name(canvas_t *canvas, card_t *card) {
   if (card->room.height < 84) fonts++;
   const font_t *font = largest_fitting(fonts, card->session->project, card->room.width);
   int baseline = take_line(card, font, font->cap_height / 4 + card->gap / 2 + 1);
-  draw_project(canvas, (pen_t){font, card->ink}, (pen_t){&font_body, card->soft_ink}, card->session, card->room.x,
-               baseline, card->room.width);
+  int used =
+      canvas_text(canvas, (pen_t){font, card->ink}, card->session->project, card->room.x, baseline, card->room.width);
+  pen_t pen = {&font_body, card->soft_ink};
+  int beside = card->room.width - used;
+  // A tall card has lines to spare, and only the branch tells two worktrees apart.
+  if (card->view->height >= 300 && card->session->branch[0] &&
+      text_width(pen.font, card->session->branch) + BRANCH_GAP > beside) {
+    if (layout_is_narrow(card->view)) pen.font = &font_small;
+    canvas_text(canvas, pen, card->session->branch, card->room.x, take_line(card, pen.font, card->gap),
+                card->room.width);
+  } else {
+    draw_branch(canvas, pen, card->session, card->room.x + used, baseline, beside);
+  }
 }
 
 static void draw_source(canvas_t *canvas, card_t *card) {
@@ -70,7 +86,7 @@ static void draw_source(canvas_t *canvas, card_t *card) {
   int x = card->room.x, room = card->room.width;
   if (layout_is_narrow(card->view)) {
     canvas_text(canvas, pen, card->session->agent, x, take_line(card, pen.font, 7), room);
-    int baseline = take_line(card, pen.font, 2 * card->gap), used = canvas_text(canvas, pen, "on ", x, baseline, room);
+    int baseline = take_line(card, pen.font, card->gap + 4), used = canvas_text(canvas, pen, "on ", x, baseline, room);
     canvas_text(canvas, pen, card->session->machine, x + used, baseline, room - used);
     return;
   }
@@ -90,13 +106,22 @@ static void draw_footer(canvas_t *canvas, card_t *card) {
   room->height -= PILL_HEIGHT + 2;
 }
 
-// The largest type that shows all of it; failing that, the smallest.
+static int height_of(const font_t *font, const char *text, int width) {
+  return paragraph_height(font, paragraph_lines(font, text, width, 16));
+}
+
+// In the larger of two sizes if that shows all of it.
 static void draw_message(canvas_t *canvas, const card_t *card) {
-  static const font_t *const fonts[] = {&font_strong, &font_body, &font_small};
-  int last = card->view->width >= 300 || layout_is_roomy(card->view) ? 1 : 2, i = last - 1;
+  bool ample = card->view->width >= 300 || layout_is_roomy(card->view);
+  const font_t *font = ample ? &font_strong : &font_body;
   const char *message = card->session->message;
-  if (paragraph_height(fonts[i], paragraph_lines(fonts[i], message, card->room.width, 16)) > card->room.height) i++;
-  canvas_paragraph(canvas, (pen_t){fonts[i], card->ink}, message, card->room, ALIGN_LEFT);
+  rect_t room = card->room;
+  if (height_of(font, message, room.width) > room.height) font = ample ? &font_body : &font_small;
+  // Room to spare goes to setting it off from the line above.
+  int drop = min_int(max_int(room.height - height_of(font, message, room.width), 0) / 2, 9);
+  room.y += drop;
+  room.height -= drop;
+  canvas_paragraph(canvas, (pen_t){font, card->ink}, message, room, ALIGN_LEFT);
 }
 
 void draw_card(canvas_t *canvas, const view_t *view) {
@@ -109,23 +134,15 @@ void draw_card(canvas_t *canvas, const view_t *view) {
       .view = view,
       .session = view->sessions[0],
       // Dark on light and light on dark, so that the two cards differ for those who cannot tell amber from red.
-      .ground = colour_mix(status_colour(view->sessions[0]->status), COLOUR_GROUND, failed ? 14 : 0),
+      .ground = colour_mix(status_colour(view->sessions[0]->status), COLOUR_GROUND, failed ? 9 : 0),
       .ink = failed ? 0xffffff : 0x140c00,
       .room = {area.x + pad, area.y + pad, area.width - 2 * pad, area.height - 2 * pad},
-      .gap = view->height > 150 ? 11 : 7,
+      .gap = view->height > 150 && view->width > 150 ? 11 : 7,
   };
   card.soft_ink = colour_mix(card.ink, card.ground, failed ? 10 : 20);
   canvas_fill(canvas, area, roomy ? 14 : 0, card.ground);
 
-  if (view->height >= 200) {
-    if (roomy || view->more > 0) draw_footer(canvas, &card);
-  } else {
-    int right = card.room.x + card.room.width, top = card.room.y;
-    int elapsed = figures_width(view->height > 150 ? &font_strong : &font_body, "00m");
-    label_t time = label_elapsed(view->now - card.session->urgency.since);
-    elapsed = max_int(elapsed, figures_width(view->height > 150 ? &font_strong : &font_body, time.text));
-    draw_more(canvas, &card, &font_small, right - elapsed - 8, top + (view->height > 150 ? 8 : 7));
-  }
+  if (has_footer(view) && (roomy || view->more > 0)) draw_footer(canvas, &card);
   draw_heading(canvas, &card);
   draw_name(canvas, &card);
   draw_source(canvas, &card);

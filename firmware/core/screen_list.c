@@ -10,11 +10,11 @@ static int draw_counts(canvas_t *canvas, const view_t *view, int x, int middle, 
     if (view->counts[status] == 0) continue;
     label_t count;
     snprintf(count.text, sizeof count.text, "%d", view->counts[status]);
-    int end = x + icons_small.cap_height + 4 + figures_width(font, count.text);
+    int end = x + icons_small.cap_height + 4 + text_width(font, count.text);
     if (end > right) return right;
     canvas_icon(canvas, (pen_t){&icons_small, status_colour((status_t)status)}, status_icon((status_t)status), x,
                 middle);
-    canvas_figures(canvas, (pen_t){font, COLOUR_TEXT}, count.text, end, baseline_at(font, middle));
+    canvas_right(canvas, (pen_t){font, COLOUR_TEXT}, count.text, end, baseline_at(font, middle));
     x = end + gap;
   }
   return x;
@@ -44,8 +44,8 @@ void draw_header(canvas_t *canvas, const view_t *view) {
   }
   int used = draw_counts(canvas, view, inset, middle, right);
   label_t time = label_time_of_day(view->now, view->utc_offset);
-  if (used + figures_width(&font_body, time.text) <= right)
-    canvas_figures(canvas, (pen_t){&font_body, COLOUR_QUIET}, time.text, right, baseline_at(&font_body, middle));
+  if (used + text_width(&font_body, time.text) <= right)
+    canvas_right(canvas, (pen_t){&font_body, COLOUR_QUIET}, time.text, right, baseline_at(&font_body, middle));
 }
 
 typedef struct {
@@ -71,7 +71,7 @@ static row_style_t style_for(const view_t *view, const session_t *session) {
                        status_colour(session->status),
                        COLOUR_TEXT,
                        COLOUR_QUIET,
-                       label_elapsed(view->now - session->urgency.since),
+                       (view->width >= 300 ? label_elapsed : label_brief)(view->now - session->urgency.since),
                        note_for(view, session)};
   if (session->urgency.rank >= RANK_SETTLED) {
     style.accent = style.detail = COLOUR_SETTLED;
@@ -85,38 +85,45 @@ static row_style_t style_for(const view_t *view, const session_t *session) {
 // Room is kept for the widest form of a time, so that the text beside it does not move as it ticks.
 static int draw_time(canvas_t *canvas, pen_t pen, const label_t *time, const char *widest, int right, int baseline) {
   if (!time->text[0]) return 0;
-  return max_int(canvas_figures(canvas, pen, time->text, right, baseline), figures_width(pen.font, widest)) + 6;
+  return max_int(canvas_ticking(canvas, pen, time->text, right, baseline) + 9, text_width(pen.font, widest) + 4);
 }
 
 static void draw_wide_row(canvas_t *canvas, const session_t *session, const row_style_t *style, rect_t row) {
-  bool large = row.height >= LARGE_ROW_HEIGHT && row.width >= 280;
-  const font_t *icons = large ? &icons_large : &icons_medium;
-  const font_t *first = large ? &font_title : &font_strong, *second = large ? &font_body : &font_small;
-  int pad = row.width >= 280 ? 10 : 7, gap = large ? 10 : row.height >= 46 ? 8 : 6;
-  int x = row.x + 2 * pad + icons->cap_height, right = row.x + row.width - pad;
-  int upper = row.y + (row.height - first->cap_height - gap - second->cap_height - 1) / 2 + first->cap_height;
-  int lower = upper + gap + second->cap_height;
+  static const font_t *const names[] = {&font_title, &font_strong, &font_body, NULL};
+  bool broad = row.width >= 280, large = broad && row.height >= LARGE_ROW_HEIGHT;
+  const font_t *const *fonts = large ? names : names + 1;
+  pen_t icon = {large ? &icons_large : &icons_medium, style->accent};
+  pen_t detail = {large ? &font_body : &font_small, style->detail};
+  int pad = broad ? 10 : 7, gap = large ? 10 : row.height >= 46 ? 8 : 6;
+  int x = row.x + 2 * pad + icon.font->cap_height, right = row.x + row.width - pad;
+  int below = gap + detail.font->cap_height, upper = row.y + (row.height + fonts[0]->cap_height - below) / 2;
+  canvas_icon(canvas, icon, status_icon(session->status), row.x + pad, row.y + row.height / 2);
 
-  canvas_icon(canvas, (pen_t){icons, style->accent}, status_icon(session->status), row.x + pad, row.y + row.height / 2);
-  int room = right - x - draw_time(canvas, (pen_t){&font_body, style->detail}, &style->elapsed, "00m", right, upper);
-  first = largest_fitting((const font_t *const[]){first, &font_strong, NULL}, session->project, room);
-  draw_project(canvas, (pen_t){first, style->text}, (pen_t){second, style->detail}, session, x, upper, room);
-  room = right - x - draw_time(canvas, (pen_t){second, style->accent}, &style->note, "", right, lower);
-  draw_origin(canvas, (pen_t){second, style->detail}, " · ", session, x, lower, room);
+  pen_t time = {broad ? &font_body : &font_small, style->detail};
+  int room = right - x - draw_time(canvas, time, &style->elapsed, "00m", right, upper);
+  // Only the branch tells two worktrees apart, so a long project gives way to it.
+  int for_project = room - branch_reserve(detail.font, session);
+  pen_t name = {largest_fitting(fonts, session->project, for_project), style->text};
+  int used = canvas_text(canvas, name, session->project, x, upper, for_project);
+  draw_branch(canvas, detail, session, x + used, upper, room - used);
+
+  room = right - x - draw_time(canvas, (pen_t){detail.font, style->accent}, &style->note, "", right, upper + below);
+  draw_origin(canvas, detail, " · ", session, x, upper + below, room);
 }
 
 static void draw_narrow_row(canvas_t *canvas, const session_t *session, const row_style_t *style, rect_t row) {
   int x = row.x + 6, right = row.x + row.width - 6, baseline = row.y + (row.height - 49) / 2 + 13;
   pen_t detail = {&font_small, style->detail};
-  draw_project(canvas, (pen_t){&font_body, style->text}, detail, session, x, baseline, right - x);
+  int used = canvas_text(canvas, (pen_t){&font_body, style->text}, session->project, x, baseline, right - x);
+  draw_branch(canvas, detail, session, x + used, baseline, right - x - used);
   draw_origin(canvas, detail, " · ", session, x, baseline + 17, right - x);
 
   baseline += 35;
   canvas_icon(canvas, (pen_t){&icons_small, style->accent}, status_icon(session->status), x, baseline - 5);
   x += icons_small.cap_height + 5;
   right -= draw_time(canvas, (pen_t){&font_small, style->accent}, &style->note, "", right, baseline);
-  int end = x + figures_width(&font_small, style->elapsed.text);
-  if (end <= right) canvas_figures(canvas, detail, style->elapsed.text, end, baseline);
+  int end = x + text_width(&font_small, style->elapsed.text);
+  if (end <= right) canvas_right(canvas, detail, style->elapsed.text, end, baseline);
 }
 
 void draw_rows(canvas_t *canvas, const view_t *view) {

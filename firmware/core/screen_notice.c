@@ -13,6 +13,16 @@ typedef struct {
   const char *command; // to run on the computer that the display is plugged into
 } notice_t;
 
+static void quote_network(char *out, size_t size, const view_t *view) {
+  char name[100];
+  text_clean(name, sizeof name, view->network);
+  snprintf(out, size, "“%s”", name);
+}
+
+static void name_broker(char *out, size_t size, const view_t *view) {
+  snprintf(out, size, "%s:%u", view->link->broker->host, (unsigned)view->link->broker->port);
+}
+
 static notice_t notice_for(const view_t *view) {
   colour_t busy = status_colour(STATUS_WORKING), wrong = status_colour(STATUS_FAILED);
   notice_t notice;
@@ -23,8 +33,7 @@ static notice_t notice_for(const view_t *view) {
   case SCREEN_REFUSED: return (notice_t){ICON_KEY, wrong, "Token refused", "Get a new one with", PROVISION};
   case SCREEN_CONNECTING:
     notice = (notice_t){ICON_BEACON, busy, "Finding gateway", "", NULL};
-    snprintf(notice.detail, sizeof notice.detail, "%s:%u", view->link->broker->host,
-             (unsigned)view->link->broker->port);
+    name_broker(notice.detail, sizeof notice.detail, view);
     return notice;
   case SCREEN_IDLE:
     notice = (notice_t){ICON_BEACON, COLOUR_FAINT, "Nothing running", "", NULL};
@@ -34,7 +43,7 @@ static notice_t notice_for(const view_t *view) {
     return notice;
   default: return (notice_t){ICON_PLUG, busy, "Not set up", "Plug in by USB and run", PROVISION};
   }
-  text_clean(notice.detail, sizeof notice.detail, view->network);
+  quote_network(notice.detail, sizeof notice.detail, view);
   return notice;
 }
 
@@ -46,12 +55,13 @@ static int draw_block(canvas_t *canvas, pen_t pen, const char *text, rect_t area
 
 // Draws from `top` down, and returns the height.
 static int draw_stack(canvas_t *canvas, const view_t *view, const notice_t *notice, int top) {
-  bool narrow = layout_is_narrow(view), tall = view->height >= 200;
+  bool narrow = layout_is_narrow(view), tall = view->height >= 200 && view->width > 150;
   int gap = tall ? 16 : view->height > 150 ? 12 : 9, lines = narrow ? 2 : 1;
   bool crowded = !tall && (notice->command || view->screen == SCREEN_IDLE);
   const font_t *icons = crowded || view->height < 150 ? &icons_large : &icons_huge;
   const font_t *detail = view->width >= 300 ? &font_body : &font_small;
-  rect_t area = {6, top, view->width - 12, 0};
+  int margin = narrow ? 6 : 10;
+  rect_t area = {margin, top, view->width - 2 * margin, 0};
 
   canvas_icon(canvas, (pen_t){icons, notice->colour}, notice->icon, (view->width - icons->cap_height) / 2,
               top + icons->cap_height / 2);
@@ -84,11 +94,21 @@ void draw_notice(canvas_t *canvas, const view_t *view) {
   draw_stack(canvas, view, &notice, (layout_warning(view).y - height) / 2);
 }
 
+// With no list to show, the room says where the display is looking.
+static void draw_search(canvas_t *canvas, const view_t *view, int top) {
+  char place[160];
+  (view->link->wifi.state == HOP_UP ? name_broker : quote_network)(place, sizeof place, view);
+  const font_t *font = view->width >= 300 ? &font_body : &font_small;
+  int baseline = top + (view->height - top - paragraph_height(font, 2)) / 2 + font->cap_height;
+  canvas_centred(canvas, (pen_t){font, 0x808080}, "Still trying", 4, baseline, view->width - 8);
+  canvas_centred(canvas, (pen_t){font, 0xb0b0b0}, place, 4, baseline + line_pitch(font), view->width - 8);
+}
+
 // A light banner over a grey list: unlike any other screen, and neither calm nor amber.
 void draw_silence(canvas_t *canvas, const view_t *view) {
   rect_t banner = layout_header(view);
   bool narrow = layout_is_narrow(view);
-  if (view->session_count == 0) banner.y = (view->height - banner.height) / 2;
+  if (view->session_count == 0) draw_search(canvas, view, banner.height);
   if (!canvas_touches(canvas, banner)) return;
   canvas_fill(canvas, banner, 0, 0xc8c8c8);
 
@@ -98,7 +118,7 @@ void draw_silence(canvas_t *canvas, const view_t *view) {
   if (view->last_heard && !view->now)
     snprintf(since, sizeof since, "since %s", time.text);
   else
-    snprintf(since, sizeof since, "since %s · %s ago", time.text, label_elapsed(view->silent_for).text);
+    snprintf(since, sizeof since, "since %s (%s)", time.text, label_brief(view->silent_for).text);
 
   const font_t *icons = banner.width >= 300 && banner.height >= 72 ? &icons_huge : &icons_large;
   pen_t first = {narrow ? &font_strong : &font_title, 0x000000}, second = {&font_small, 0x282828};

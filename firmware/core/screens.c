@@ -1,6 +1,5 @@
 #include "screens.h"
 
-#define BRANCH_GAP 8
 #define SHORTEST_BRANCH 44
 
 colour_t status_colour(status_t status) {
@@ -28,11 +27,13 @@ const font_t *largest_fitting(const font_t *const *fonts, const char *text, int 
   return *fonts;
 }
 
-void draw_project(canvas_t *canvas, pen_t project, pen_t branch, const session_t *session, int x, int baseline,
-                  int room) {
-  int used = canvas_text(canvas, project, session->project, x, baseline, room) + BRANCH_GAP;
-  if (room - used >= min_int(SHORTEST_BRANCH, text_width(branch.font, session->branch)))
-    canvas_text(canvas, branch, session->branch, x + used, baseline, room - used);
+int branch_reserve(const font_t *font, const session_t *session) {
+  return session->branch[0] ? BRANCH_GAP + min_int(SHORTEST_BRANCH, text_width(font, session->branch)) : 0;
+}
+
+void draw_branch(canvas_t *canvas, pen_t pen, const session_t *session, int x, int baseline, int room) {
+  if (room >= branch_reserve(pen.font, session))
+    canvas_text(canvas, pen, session->branch, x + BRANCH_GAP, baseline, room - BRANCH_GAP);
 }
 
 void draw_origin(canvas_t *canvas, pen_t pen, const char *joint, const session_t *session, int x, int baseline,

@@ -10,6 +10,8 @@
 #define COLOUR_QUIET 0xa8b4c4
 #define COLOUR_FAINT 0x687484
 
+#define BRANCH_GAP 7
+
 void screen_draw(canvas_t *canvas, const view_t *view);
 
 void draw_header(canvas_t *canvas, const view_t *view);
@@ -25,9 +27,9 @@ icon_t status_icon(status_t status);
 int baseline_at(const font_t *font, int middle);
 // The first of `fonts`, which ends in NULL, in which `text` fits; failing that, the last.
 const font_t *largest_fitting(const font_t *const *fonts, const char *text, int room);
-// The project, then as much of the branch as there is room for.
-void draw_project(canvas_t *canvas, pen_t project, pen_t branch, const session_t *session, int x, int baseline,
-                  int room);
+// The least room in which a branch is worth showing after its project; with less, draw_branch leaves it out.
+int branch_reserve(const font_t *font, const session_t *session);
+void draw_branch(canvas_t *canvas, pen_t pen, const session_t *session, int x, int baseline, int room);
 // The agent and the machine. When they do not both fit, neither crowds the other out.
 void draw_origin(canvas_t *canvas, pen_t pen, const char *joint, const session_t *session, int x, int baseline,
                  int room);

@@ -110,8 +110,9 @@ line_t text_wrap(const font_t *font, const char **text, int room) {
     int width = letters.width + font_glyph(font, code)->advance;
     if (width > room) break;
     letters = (line_t){*text, after, false, width};
-    // Paths and addresses have no spaces.
-    if (code == '/') words = letters;
+    // Paths and names have no spaces. The hyphens that start an option stay with it.
+    bool joins_words = code == '-' && after - *text > 1 && after[-2] != ' ' && after[-2] != '-';
+    if (code == '/' || joins_words) words = letters;
   }
   line_t line = *letters.end && words.width > 0 ? words : letters;
   *text = *line.end == ' ' ? line.end + 1 : line.end;

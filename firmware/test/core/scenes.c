@@ -16,7 +16,7 @@ static void completed(void) {
 }
 
 static void permission(void) {
-  REPORT("shop", "needs_attention", "shop", "fix-checkout", "claude-code", "MB16", "Run npm run db:migrate?",
+  REPORT("shop", "needs_attention", "shop", "fix-checkout", "claude-code", "MB16", "Bash: npm run db:migrate",
          "permission", .age = 245);
 }
 
