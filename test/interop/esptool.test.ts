@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { beforeAll, expect, test } from "vitest";
 import { parseImage } from "../../tools/flash/src/image.ts";
-import { scratchFile, scratchFolder } from "../../tools/flash/test/support/desk.ts";
+import { scratchFile } from "../../tools/flash/test/support/desk.ts";
 import { FakeChip } from "../../tools/flash/test/support/fake-chip.ts";
 import { application, bootloader, mergedImage, partitionTable } from "../../tools/flash/test/support/images.ts";
 import { ptyToChip } from "../../tools/flash/test/support/pty.ts";
+import { scratchFolder } from "../support/cli.ts";
 import { condaBin } from "./support/conda.ts";
 
 // Espressif's own tool vouches for the fake chip and the images that the tests of `flash` rest on.

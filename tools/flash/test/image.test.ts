@@ -3,8 +3,9 @@ import { gzipSync } from "node:zlib";
 import { UserError } from "@agentbeacon/contract";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { scratchFolder } from "../../../test/support/cli.ts";
 import { parseImage, readImage } from "../src/image.ts";
-import { scratchFile, scratchFolder } from "./support/desk.ts";
+import { scratchFile } from "./support/desk.ts";
 import { APPLICATION, application, bootloader, LAYOUT, mergedImage } from "./support/images.ts";
 
 const image = mergedImage({ app: application("ESP32", "small", 2000) });

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { expect, test } from "vitest";
+import { scratchFolder } from "../../../test/support/cli.ts";
 import { boardNamed } from "../src/boards.ts";
 import { flash } from "../src/flash.ts";
 import { buildImage, FIRMWARE_SOURCES } from "../src/platformio.ts";
-import { desk, pluggedIn, scratchFolder } from "./support/desk.ts";
+import { desk, pluggedIn } from "./support/desk.ts";
 import { FakeChip } from "./support/fake-chip.ts";
 import { application, bootloader, mergedImage, partitionTable } from "./support/images.ts";
 

@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { scratchFolder } from "../../../test/support/cli.ts";
 import { findPort, withLine } from "../src/ports.ts";
 import { explainOpenFailure, openLine, PortMissing } from "../src/serial-line.ts";
-import { desk, scratchFile, scratchFolder } from "./support/desk.ts";
+import { desk, scratchFile } from "./support/desk.ts";
 import { ptyToTest } from "./support/pty.ts";
 
 const builtIn = { path: "/dev/ttyS0" };

@@ -1,16 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { scratchFolder } from "../../../../test/support/cli.ts";
 import { PATIENCE } from "../../src/patience.ts";
 import { SYSTEM_PORTS } from "../../src/ports.ts";
 import { PortMissing, unplugged } from "../../src/serial-line.ts";
-
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "agentbeacon-flash-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 export function scratchFile(name, bytes) {
   const path = join(scratchFolder(), name);

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
-import { scratchFolder } from "./desk.ts";
+import { scratchFolder } from "../../../../test/support/cli.ts";
 
 async function socat(addresses, paths) {
   const child = spawn("socat", addresses, { stdio: ["pipe", "pipe", "inherit"] });
