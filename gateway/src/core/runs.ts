@@ -1,8 +1,10 @@
 import { cutText, LIMITS, type ObservationOf, type Outcome, type Reason } from "@agentbeacon/contract";
 import { type Facts, isBackgroundWait } from "./facts.ts";
 import { MINUTE, newSignal, type Step, sentences } from "./step.ts";
-import { concludeProcess } from "./turns.ts";
+import { concludeProcess, endSession, endTurn } from "./turns.ts";
 import { closeWaits } from "./waits.ts";
+
+type Ending = ObservationOf<"run_ended">;
 
 /** A supervisor that stops the work reports that itself. The gateway speaks only if that word fails to come. */
 const STOP_GRACE = 2 * MINUTE;
@@ -14,7 +16,10 @@ export function startRun(
   const { facts } = step;
   facts.supervisor = { requireVerdict: requireVerdict ?? false, ownsTask: task !== undefined };
   facts.task = task ?? facts.task;
-  facts.ended = false;
+  // A second attempt under the same id owes nothing to the first. Only its declared waits stay.
+  concludeProcess(step);
+  Object.assign(facts, { turn: "none", hooked: false, attended: false, everInterrupted: false, ended: false });
+  Object.assign(facts, { declared: null, result: null, refused: null, progress: null, notices: [] });
   facts.runDeadline =
     step.at + (deadlineMs ?? step.context.rules.runDeadline) + (onDeadline === "stop" ? STOP_GRACE : 0);
 }
@@ -42,55 +47,83 @@ interface Verdict {
   message: string | null;
 }
 
-function judgeRun(facts: Facts, { exitCode, stopped, result: printed }: ObservationOf<"run_ended">): Verdict {
-  const failed = (reason: Reason, message: string): Verdict => ({ status: "failed", reason, message });
-  const said = printed?.message;
-  const { result } = facts;
+const failed = (reason: Reason, message: string): Verdict => ({ status: "failed", reason, message });
+
+/** The signals whose numbers are the same on every system, by the exit code that a shell gives for them. */
+const SIGNAL_EXITS: Readonly<Record<number, string>> = {
+  129: " (SIGHUP)",
+  130: " (SIGINT)",
+  137: " (SIGKILL)",
+  141: " (SIGPIPE)",
+  143: " (SIGTERM)",
+};
+
+/** How the process ended, if that alone is a failure. */
+function judgeExit({ result }: Facts, { exitCode, stopped, result: printed }: Ending): Verdict | null {
   if (stopped) return failed("deadline", "It was stopped at its deadline. Its work may be half done.");
   if (exitCode === undefined) return failed("no_verdict", "Its supervisor died. Its work may be half done.");
-  const error = said ?? (result?.reason === "error" ? result.message : null);
-  if (exitCode !== 0) return failed("error", sentences(`It exited with code ${exitCode}.`, error));
-  if (printed?.outcome === "failed") return failed("error", error ?? "It ended with an error result.");
-
-  // A printed result is a verdict, even if the hook for the turn's end was lost.
-  if (result && result.status !== "completed" && !(printed && result.reason === "no_verdict")) {
-    const message = sentences(result.message, said && !result.message?.includes(said) && said);
-    return { status: result.status, reason: result.reason ?? undefined, message };
-  }
-  if (printed?.refused && !facts.declared) {
-    return {
-      status: "needs_attention",
-      reason: "permission",
-      message: sentences(`Nobody could grant: ${printed.refused}`, said),
-    };
-  }
-  if (facts.supervisor?.requireVerdict && !facts.declared && facts.waits.length === 0) {
-    return failed("no_verdict", sentences("It exited without declaring a result.", said));
-  }
-  const implied = result?.status === "completed" ? result.message : null;
-  const declared = facts.declared?.message;
-  return {
-    status: "completed",
-    message: sentences(declared !== said && declared, said ?? (declared ? null : implied)),
-  };
+  const error = printed?.message ?? (result?.reason === "error" ? result.message : null);
+  if (exitCode !== 0)
+    return failed("error", sentences(`It exited with code ${exitCode}${SIGNAL_EXITS[exitCode] ?? ""}.`, error));
+  return printed?.outcome === "failed" ? failed("error", error ?? "It ended with an error result.") : null;
 }
 
-export function endRun(step: Step, observation: ObservationOf<"run_ended">): void {
+/** What a process that exited well has achieved. */
+function judgeWork({ result, declared, waits, supervisor }: Facts, { result: printed }: Ending): Verdict {
+  const said = printed?.message;
+  const withSaid = (message: string | null): string => sentences(message, said && !message?.includes(said) && said);
+  // A printed result is a verdict, even if the hook for the turn's end was lost.
+  if (result && result.status !== "completed" && !(printed && result.reason === "no_verdict")) {
+    return { status: result.status, reason: result.reason ?? undefined, message: withSaid(result.message) };
+  }
+  if (declared) return { status: "completed", message: withSaid(declared.message) };
+  if (printed?.abandoned) return failed("abandoned_wait", withSaid("It ended while background work was open."));
+  if (printed?.refused) {
+    const message = withSaid(`Nobody could grant: ${printed.refused}`);
+    return { status: "needs_attention", reason: "permission", message };
+  }
+  const last = said ?? (result?.status === "completed" ? result.message : null);
+  if (supervisor?.requireVerdict && waits.length === 0) {
+    return failed("no_verdict", sentences("It exited without declaring a result.", last));
+  }
+  return { status: "completed", message: last };
+}
+
+/** Whether a person ran an agent under the supervisor, and has closed it. */
+function isClosedByPerson(facts: Facts, { exitCode, stopped, result: printed }: Ending): boolean {
+  return facts.attended && exitCode === 0 && !stopped && !printed && !facts.supervisor?.requireVerdict;
+}
+
+export function endRun(step: Step, ending: Ending): void {
   const { facts } = step;
+  const { result: printed } = ending;
   if (facts.ended && !facts.supervisor) return;
-  // Without hooks, `working` is only a progress report, and the exit says the rest.
-  if (!facts.hooked) facts.turn = "over";
+  if (!facts.hooked) {
+    // Without hooks, `working` is only a progress report, and a printed result is the turn's end.
+    const endsTurn = printed?.outcome === "completed" && !printed.abandoned && !printed.refused;
+    if (endsTurn) endTurn(step, { ...ending, kind: "turn_ended", message: printed.message });
+    facts.turn = "over";
+  }
   concludeProcess(step);
-  const verdict = judgeRun(facts, observation);
+  const verdict = judgeExit(facts, ending) ?? judgeWork(facts, ending);
+  const closed = isClosedByPerson(facts, ending);
+  const late = facts.runDeadline === "passed" && verdict.status === "completed";
   facts.supervisor = null;
+  if (closed && verdict.status === "completed") {
+    endSession(step, { ...ending, kind: "ended" });
+    return;
+  }
   facts.ended = true;
   facts.notices = facts.notices.filter(({ from }) => from !== "run" && verdict.status !== "failed");
   step.final = true;
-  if (observation.stopped) closeWaits(step, "ended", () => true);
+  if (ending.stopped) closeWaits(step, "ended", () => true);
   else if (facts.declared && facts.declared.status !== "completed") return;
+  // An attended session's result has been on the board since its turn ended.
+  if (facts.attended && facts.result?.status === verdict.status && facts.result.reason === verdict.reason) return;
 
-  const cost = observation.result?.cost && `Cost: ${observation.result.cost}`;
-  const message = sentences(cutText(verdict.message ?? "", LIMITS.messageChars - (cost?.length ?? 0) - 1), cost);
+  const cost = printed?.cost && `Cost: ${printed.cost}`;
+  const account = sentences(late && "It finished after its deadline.", verdict.message);
+  const message = sentences(cutText(account, LIMITS.messageChars - (cost ? cost.length + 1 : 0)), cost);
   facts.declared = null;
   facts.result = newSignal(step, { ...verdict, message });
 }

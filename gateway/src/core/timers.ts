@@ -13,8 +13,9 @@ const nextWait = (facts: Facts): OpenWait | undefined =>
   firstDue(paused(facts) ? facts.waits.filter(isDeclaredWait) : facts.waits);
 
 function runExpiresAt(facts: Facts): Instant | null {
-  // A session that went stale has had its one alert.
-  return typeof facts.runDeadline === "number" && !facts.stale ? facts.runDeadline : null;
+  // A session that went stale has had its one alert, unless a supervisor promised one for the deadline.
+  const quiet = facts.supervisor ? paused(facts) : facts.stale !== null;
+  return typeof facts.runDeadline === "number" && !quiet ? facts.runDeadline : null;
 }
 
 /** When time alone next changes the session, or Infinity. */

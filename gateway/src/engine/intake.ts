@@ -80,6 +80,8 @@ export function takeBatch(transaction: Transaction, machine: string, batch: Batc
       const facts = factsFor(transaction, { machine, agent: observation.agent, sessionId: observation.sessionId });
       const effects =
         isNew && transaction.apply(facts, { kind: "observation", observation, at: onOurClock(observation.at) });
+      if (observation.kind === "run_ended" && effects && effects.session)
+        results.push({ seq, answer: answerOf(effects) });
       if (observation.kind !== "declared") continue;
       results.push({ seq, answer: effects ? answerOf(effects) : repeatedAnswer(facts, observation.declaration) });
     } catch (error) {

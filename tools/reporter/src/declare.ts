@@ -45,8 +45,17 @@ export async function declare(
   const observation: ObservationOf<"declared"> = { kind: "declared", at, agent, sessionId, actor, declaration };
   const answerTo = uniqueName();
   submitForAgent(site, [{ observation, answerTo }], env);
+  return awaitAnswer(site.home, answerTo, at, patienceMs);
+}
 
-  const answerFile = pathOf(site.home, "answers", answerTo);
+/** The gateway's answer to an entry that was spooled at `at` with this `answerTo`, or why there is none yet. */
+export async function awaitAnswer(
+  home: string,
+  answerTo: string,
+  at: number,
+  patienceMs: number,
+): Promise<ReportAnswer | { queued: string }> {
+  const answerFile = pathOf(home, "answers", answerTo);
   for (const end = performance.now() + patienceMs; performance.now() < end; await sleep(POLL_MS)) {
     const result = readJson<BatchAnswer["results"][number]>(answerFile);
     if (result) {
@@ -54,7 +63,7 @@ export async function declare(
       if ("error" in result) throw new UserError(result.error.message, result.error.code);
       return result.answer;
     }
-    const { error } = readDelivery(site.home);
+    const { error } = readDelivery(home);
     if (error && error.at >= at) return { queued: error.message };
   }
   return { queued: "the gateway has not answered yet." };

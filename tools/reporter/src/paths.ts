@@ -15,6 +15,8 @@ const PATHS = {
   answers: "courier/answers",
   lastHooks: "hooks/last",
   memories: "hooks/sessions",
+  /** For each `run` and `acp`: what those beneath it need to know, and its journal. */
+  runs: "runs",
 } as const;
 
 /** A file or folder of the reporter's, under the home folder. */

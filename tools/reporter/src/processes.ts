@@ -9,6 +9,7 @@ export interface ProcessId {
 
 export interface ProcessInfo extends ProcessId {
   parent: number;
+  group?: number;
   /** The device of its terminal, if it has one. */
   terminal?: string;
   args(): string[];
@@ -45,6 +46,7 @@ export const procTable: ProcessTable = {
       pid,
       started: fields[19] ?? "",
       parent: Number(fields[1]),
+      group: Number(fields[2]),
       terminal: device ? `/dev/${((device >> 8) & 0xfff) === PTS_MAJOR ? "pts/" : "tty"}${minor}` : undefined,
       args: () => readProc(`${pid}/cmdline`).split("\0").filter(Boolean),
     };
@@ -56,7 +58,7 @@ export const procTable: ProcessTable = {
 function ps(selection: string[]): ProcessInfo[] {
   // Loaded only here: most hooks never need it, and it is slow to load.
   const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const columns = ["pid", "ppid", "stat", "tty", "lstart", "args"].flatMap((name) => ["-o", `${name}=`]);
+  const columns = ["pid", "ppid", "pgid", "stat", "tty", "lstart", "args"].flatMap((name) => ["-o", `${name}=`]);
   const { stdout, error, signal } = spawnSync("/bin/ps", ["-ww", ...selection, ...columns], {
     encoding: "utf8",
     env: { LC_TIME: "C", LC_CTYPE: "UTF-8", TZ: "UTC" },
@@ -66,13 +68,14 @@ function ps(selection: string[]): ProcessInfo[] {
   // An empty list would read as the death of every agent.
   if (error || signal) throw error ?? new Error(`ps was ended by ${signal}`);
   return stdout.split("\n").flatMap((line) => {
-    const [, pid, parent, state = "Z", tty = "?", started = "", args = ""] =
-      /^\s*(\d+)\s+(\d+)\s+(\S+)\s+(\S+)\s+(\w+ \w+ +\d+ [\d:]+ \d+)\s+(.*)/.exec(line) ?? [];
+    const [, pid, parent, group, state = "Z", tty = "?", started = "", args = ""] =
+      /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(\S+)\s+(\w+ \w+ +\d+ [\d:]+ \d+)\s+(.*)/.exec(line) ?? [];
     if (state.startsWith("Z")) return [];
     const terminal = tty.startsWith("?") ? undefined : `/dev/${tty}`;
     return {
       pid: Number(pid),
       parent: Number(parent),
+      group: Number(group),
       started,
       terminal,
       args: () => args.replaceAll("\\012", "\n").split(" "),

@@ -11,6 +11,8 @@ import { readSupervision, type Supervision } from "./supervision.ts";
 
 export type Submission = Omit<Entry, "v">;
 
+const STRAGGLER_MS = 5000;
+
 /** Masks, cuts and spools one observation. */
 export function spool(home: string, submission: Submission, { sendText }: ReporterSettings): void {
   const observation = outgoing(submission.observation, sendText);
@@ -26,8 +28,14 @@ export function submit(site: Site, submissions: readonly Submission[], env: Envi
   ensureCourier(site, env);
 }
 
-function supervised(submission: Submission, { agent, sessionId, journal, tapped }: Supervision): Submission[] {
+/** A headless agent does not wait for its last hooks. Under its own id, one would be a second row and a second alert. */
+function isStraggler({ kind, at }: Observation, endedAt: number): boolean {
+  return ["turn_ended", "turn_failed", "interrupted", "ended"].includes(kind) && at < endedAt + STRAGGLER_MS;
+}
+
+function supervised(submission: Submission, { agent, sessionId, journal, tapped, endedAt }: Supervision): Submission[] {
   const own: Observation = submission.observation;
+  if (endedAt !== undefined) return isStraggler(own, endedAt) ? [] : [submission];
   if (tapped && own.kind !== "declared") return [];
   const observation = { ...own, agent, sessionId: tapped?.includes(own.sessionId) ? own.sessionId : sessionId };
   return [{ ...submission, observation, leads: { ...submission.leads, journal } }];

@@ -1,6 +1,9 @@
-import type { Observation } from "@agentbeacon/contract";
+import { existsSync } from "node:fs";
+import { encodePart, type Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { readJson, readJsonLines } from "./files.ts";
+import { pathOf } from "./paths.ts";
+import { type ProcessId, processes } from "./processes.ts";
 
 /** The file that `run` and `acp` name in `AGENTBEACON_RUN`, for the hooks and the status tool beneath them. */
 export interface Supervision {
@@ -14,9 +17,21 @@ export interface Supervision {
    * keeps its session if that is one of these, and otherwise goes to `sessionId`.
    */
   tapped?: string[];
+  /** Set once the supervisor is done. A daemon that was started under it keeps the variable for good. */
+  endedAt?: number;
 }
 
-/** Undefined too once the file is gone: a daemon that was started under a run keeps the variable for good. */
+export function runFileOf(home: string, { pid, started }: ProcessId): string {
+  return pathOf(home, "runs", `${pid}-${encodePart(started)}.json`);
+}
+
+/** The file of the nearest supervisor above a process. Codex gives its MCP servers none of its environment. */
+export function runFileAbove(home: string, pid: number): string | undefined {
+  const found = processes.find(pid);
+  if (!found) return undefined;
+  return existsSync(runFileOf(home, found)) ? runFileOf(home, found) : runFileAbove(home, found.parent || -1);
+}
+
 export function readSupervision(env: Environment): Supervision | undefined {
   return env.AGENTBEACON_RUN ? readJson<Supervision>(env.AGENTBEACON_RUN) : undefined;
 }

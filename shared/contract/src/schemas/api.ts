@@ -20,7 +20,7 @@ export interface ReportAnswer {
 export interface BatchAnswer {
   /** The highest `seq` of this spool that the gateway has. */
   through: number;
-  /** One for each declaration, and for each observation that was refused. */
+  /** One for each declaration, for each end of a run, and for each observation that was refused. */
   results: ({ seq: number } & ({ answer: ReportAnswer } | { error: ApiError }))[];
 }
 

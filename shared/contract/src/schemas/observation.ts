@@ -107,6 +107,8 @@ export const observationSchema = z.discriminatedUnion("kind", [
         message: optional(message),
         /** The permissions that nobody could grant. */
         refused: optional(task),
+        /** The agent gave up on subagents that were still at work. */
+        abandoned: flag,
         /** Such as `$0.42`. */
         cost: optional(label),
       }),

@@ -7,6 +7,7 @@ import { sessionOfCaller } from "../../../reporter/src/caller.ts";
 import { declare } from "../../../reporter/src/declare.ts";
 import { log } from "../../../reporter/src/log.ts";
 import { thisSite } from "../../../reporter/src/site.ts";
+import { runFileAbove } from "../../../reporter/src/supervision.ts";
 
 /** By the name that each agent gives its MCP client. */
 const CLIENTS: Readonly<Record<string, string>> = {
@@ -23,10 +24,11 @@ export default function mcp(command: Command): void {
     .option("--home <folder>", "the home folder, for agents that pass on no environment")
     .action(async (options: { agent?: string; home?: string }) => {
       const site = thisSite(homeFolder(options.home ? { AGENTBEACON_HOME: options.home } : process.env));
+      const env = { AGENTBEACON_RUN: runFileAbove(site.home, process.ppid), ...process.env };
       const server = statusServer(async (given) => {
         const agent = options.agent ?? given.agent ?? CLIENTS[server.getClientVersion()?.name ?? ""];
         const sessionId = sessionOfCaller(site.home, { ...given, agent });
-        const answer = await declare(site, { ...given, agent, sessionId });
+        const answer = await declare(site, { ...given, agent, sessionId }, { env });
         if (!("queued" in answer)) return answer;
         const handle = given.status === "waiting" ? " There is no handle for this wait." : "";
         const cause = oneLine(answer.queued.split("\n")[0] ?? "");

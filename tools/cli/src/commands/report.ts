@@ -1,24 +1,63 @@
-import { parseInput, type ReportAnswer, reportSchema, STATUSES } from "@agentbeacon/contract";
+import { parseInput, type Report, type ReportAnswer, reportSchema, STATUSES, UserError } from "@agentbeacon/contract";
 import type { Command } from "commander";
 import { requireConnection } from "../../../reporter/src/connection.ts";
+import { declare } from "../../../reporter/src/declare.ts";
 import { callGateway } from "../../../reporter/src/gateway-client.ts";
+import { thisSite } from "../../../reporter/src/site.ts";
+import { readSupervision } from "../../../reporter/src/supervision.ts";
 
-type Options = Partial<
-  Record<"status" | "message" | "agent" | "session" | "sessionId" | "project" | "branch" | "task" | "id", string>
-> & { json?: boolean };
+type TextOption =
+  "status" | "message" | "agent" | "session" | "sessionId" | "project" | "branch" | "task" | "id" | "at";
+type WaitOption = "waitId" | "deadline" | "next" | "onDeadline";
+type Options = Partial<Record<TextOption | WaitOption, string>> & {
+  resolves?: string[];
+  printHandle?: boolean;
+  json?: boolean;
+};
 
-async function run(
-  status: string | undefined,
-  message: string | undefined,
-  { json, session, ...options }: Options,
-): Promise<void> {
-  const body = parseInput(reportSchema, { status, message, sessionId: session, ...options });
-  const answer = await callGateway<ReportAnswer>(requireConnection(), "/events", { body });
-  const said = [`${answer.session.key} is ${answer.session.status}.`, answer.note].filter(Boolean).join(" ");
-  console.log(json ? JSON.stringify(answer, null, 2) : said);
+function reportOf(status: string | undefined, message: string | undefined, options: Options): Report {
+  const { waitId: id, deadline, next, onDeadline, printHandle, session } = options;
+  const waits = [id, deadline, next, onDeadline, printHandle].some((given) => given !== undefined);
+  const wait = waits ? { id, deadline, next, onDeadline } : undefined;
+  const report = parseInput(reportSchema, { status, message, sessionId: session, ...options, wait });
+  if (waits && report.status !== "waiting") {
+    throw new UserError(`only waiting opens a wait, and this is ${report.status}. To end one, use --resolves.`);
+  }
+  return report;
+}
+
+/** Beneath a supervisor it joins that session, in order with the agent's hooks, and counts towards the exit code. */
+function send(report: Report): Promise<ReportAnswer | { queued: string }> {
+  const run = readSupervision(process.env);
+  const { id: _id, at: _at, ...declaration } = report;
+  if (run && run.endedAt === undefined) return declare(thisSite(), declaration);
+  // Work that a run left behind still speaks for it, unless it names another session.
+  const heir = run && !report.sessionId && !report.agent && { agent: run.agent, sessionId: run.sessionId };
+  return callGateway<ReportAnswer>(requireConnection(), "/events", { body: { ...report, ...heir } });
+}
+
+function describe({ session, wait, note }: ReportAnswer): string {
+  const said = [`${session.key} is ${session.status}.`, note].filter(Boolean).join(" ");
+  return wait ? `${said}\nThe wait "${wait.id}" is due at ${wait.deadline}.\nHandle: ${wait.handle}` : said;
+}
+
+async function run(status: string | undefined, message: string | undefined, options: Options): Promise<void> {
+  const answer = await send(reportOf(status, message, options));
+  if (options.printHandle) {
+    if ("queued" in answer) throw new UserError(`the wait is queued, and so has no handle: ${answer.queued}`);
+    if (!answer.wait) throw new UserError(`this report opened no wait. ${describe(answer)}`);
+    console.log(answer.wait.handle);
+  } else if (options.json) {
+    console.log(JSON.stringify(answer, null, 2));
+  } else {
+    console.log(
+      "queued" in answer ? `Queued, to be sent when the gateway answers: ${answer.queued}` : describe(answer),
+    );
+  }
 }
 
 export default function report(command: Command): void {
+  const collect = (id: string, ids: string[] = []): string[] => [...ids, id];
   command
     .argument("[status]", STATUSES.join(", "))
     .argument("[message]", "the question, the result or the reason")
@@ -26,10 +65,19 @@ export default function report(command: Command): void {
     .option("-m, --message <text>", "the same as the second argument")
     .option("--agent <agent>", "who reports")
     .option("--session <id>", "the same in every report of one piece of work")
+    .option("--session-id <id>", "the same as --session")
     .option("--project <name>", "stays until replaced")
     .option("--branch <name>", "stays until replaced")
     .option("--task <text>", "stays until replaced")
     .option("--id <id>", "a report with an id that the session has had changes nothing")
+    .option("--at <time>", "when it happened, as an ISO time: an older report does not undo a newer one")
     .option("--json", "print the answer as JSON")
+    .optionsGroup("Waits:")
+    .option("--wait-id <id>", "names the wait: it outlasts other reports, and the same id extends it")
+    .option("--deadline <time>", "a duration or an ISO time (default: the gateway's DEFAULT_DEADLINE)")
+    .option("--next <text>", "what should happen once the wait is over")
+    .option("--on-deadline <status>", "needs_attention (the default) or failed")
+    .option("--resolves <id>", "ends the named wait; may be given several times", collect)
+    .option("--print-handle", "print only the wait's handle, for a script")
     .action(run);
 }

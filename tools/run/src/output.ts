@@ -1,0 +1,123 @@
+import { execFileSync, spawn } from "node:child_process";
+import { closeSync, constants, fstatSync, mkdtempSync, openSync, rmSync, write } from "node:fs";
+import { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { codeOf, messageOf } from "@agentbeacon/contract";
+import type { LineReader } from "./lines.ts";
+import { SYSTEM_PATH } from "./signals.ts";
+
+const STDOUT = 1;
+const STDERR = 2;
+
+/** How long a command's last words may trail its exit, as they do behind `exec > >(tee log)`. */
+const TRAILING_MS = 500;
+
+/** No pipe holds more than this, so anything beyond it was written after the command's exit. */
+const PIPE_BYTES = 1024 * 1024;
+
+/** Node's own "pipe" is a socket, on which `> /dev/stdout` fails and a closed reader raises no SIGPIPE. */
+function openPipe(): { reader: number; spare: number; writer: number } {
+  const folder = mkdtempSync(join(tmpdir(), "agentbeacon-"));
+  const path = join(folder, "output");
+  try {
+    execFileSync("mkfifo", [path], { env: SYSTEM_PATH });
+    const openReader = (): number => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    return { reader: openReader(), spare: openReader(), writer: openSync(path, constants.O_WRONLY) };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** Not `process.stdout`: it makes a shared pipe non-blocking for every writer, or blocks the deadline's timer. */
+async function writeWhole(chunk: Buffer): Promise<void> {
+  for (let offset = 0; offset < chunk.length; ) {
+    try {
+      offset += (await promisify(write)(STDOUT, chunk.subarray(offset))).bytesWritten;
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") throw error;
+      await sleep(5);
+    }
+  }
+}
+
+function sameFile(a: number, b: number): boolean {
+  const [first, second] = [fstatSync(a), fstatSync(b)];
+  return first.dev === second.dev && first.ino === second.ino;
+}
+
+/** Passes a command's output on byte for byte, at the pace of whoever reads it, and shows it to a reader on the way. */
+export class Output {
+  /** The command's standard output and error. After `2>&1` they stay one stream, and so keep their order. */
+  readonly stdio: [number, number];
+  /** Why output was lost, other than that its reader went away. */
+  fault?: string;
+  readonly #lines: LineReader;
+  readonly #source: Socket;
+  readonly #spare: number;
+  readonly #closed: Promise<unknown>;
+  #written: Promise<void> = Promise.resolve();
+  #unwritten = 0;
+  #allowance = 0;
+  #broken = false;
+
+  constructor(lines: LineReader) {
+    const { reader, spare, writer } = openPipe();
+    this.stdio = [writer, sameFile(STDOUT, STDERR) ? writer : STDERR];
+    this.#lines = lines;
+    this.#spare = spare;
+    this.#source = new Socket({ fd: reader, readable: true, writable: false });
+    this.#closed = new Promise((resolve) => this.#source.on("close", resolve));
+  }
+
+  /** Call it once the command holds `stdio`. */
+  start(): void {
+    closeSync(this.stdio[0]);
+    this.#source.on("data", (chunk: Buffer) => this.#pass(chunk)).on("error", (error) => this.#break(error));
+  }
+
+  /** After the command's exit: shows the reader all that it wrote, however slowly that is taken. */
+  async drain(): Promise<void> {
+    this.#allowance = this.#unwritten + 2 * PIPE_BYTES;
+    this.#source.resume();
+    const patience = sleep(TRAILING_MS);
+    await Promise.race([this.#closed, patience]);
+    // `read` hands what the stream still holds to the listener above.
+    this.#source.pause();
+    while (!this.#source.destroyed && this.#source.read() !== null);
+    this.#source.destroy();
+    this.#lines.end();
+    await Promise.race([this.#written, patience]);
+  }
+
+  /** Waits until all is written. A process that the command left behind keeps its output, through a `cat`. */
+  async finish(): Promise<void> {
+    await this.#written;
+    if (this.#broken || this.#source.readableEnded) return;
+    spawn("cat", { stdio: [this.#spare, STDOUT, "ignore"], env: SYSTEM_PATH, detached: true }).unref();
+  }
+
+  #pass(chunk: Buffer): void {
+    this.#lines.write(chunk);
+    this.#unwritten += chunk.length;
+    if (this.#unwritten > this.#allowance) this.#source.pause();
+    this.#written = this.#written
+      .then(() => (this.#broken ? undefined : writeWhole(chunk)))
+      .then(() => {
+        this.#unwritten -= chunk.length;
+        if (this.#unwritten <= this.#allowance) this.#source.resume();
+      })
+      .catch((error: unknown) => this.#break(error));
+  }
+
+  /** With both reading ends closed, the command's next write fails as it would have without us. */
+  #break(error: unknown): void {
+    if (this.#broken) return;
+    this.#broken = true;
+    if (!["EPIPE", "ECONNRESET"].includes(codeOf(error) ?? "")) this.fault = messageOf(error);
+    this.#source.destroy();
+    closeSync(this.#spare);
+  }
+}
