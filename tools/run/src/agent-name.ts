@@ -4,7 +4,7 @@ import { ADAPTERS } from "../../reporter/src/adapters/index.ts";
 
 /** Programs that only start another. */
 const LAUNCHER = /^(?:npx|bunx|pnpm|node|bun|env|nice|nohup|timeout|caffeinate|sh|bash|zsh)$/;
-const NO_PROGRAM = /^-|^\d|=|^(?:dlx|exec)$/;
+const NO_PROGRAM = /^-|^[\d.]+[smhd]?$|^(?:dlx|exec)$/;
 
 /** The agent that a command line starts, under the name that its hooks use, or else the program's own name. */
 export function agentOf(command: readonly string[]): string {
@@ -12,8 +12,8 @@ export function agentOf(command: readonly string[]): string {
   const inline = command.findIndex((word) => /^-(?:\w*c|e|-eval)$/.test(word));
   const names = command
     .slice(0, inline > 0 ? inline : undefined)
-    .filter((word) => !NO_PROGRAM.test(word))
-    .map((word) => basename(word));
+    .map((word, index) => (index > 0 && /[=\s(]/.test(word) ? "-" : basename(word)))
+    .filter((name) => !NO_PROGRAM.test(name));
   const name = names.find((each) => !LAUNCHER.test(each)) ?? names[0] ?? "";
   return AGENTS.find((agent) => ADAPTERS[agent].program.test(name)) ?? (name || DEFAULT_AGENT);
 }

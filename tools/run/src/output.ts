@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
-import { closeSync, constants, fstatSync, mkdtempSync, openSync, rmSync, write } from "node:fs";
+import { closeSync, constants, fstatSync, mkdtempSync, openSync, readSync, rmSync, write } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,7 +15,7 @@ const STDERR = 2;
 /** How long a command's last words may trail its exit, as they do behind `exec > >(tee log)`. */
 const TRAILING_MS = 500;
 
-/** No pipe holds more than this, so anything beyond it was written after the command's exit. */
+/** No pipe holds more than this. */
 const PIPE_BYTES = 1024 * 1024;
 
 /** Node's own "pipe" is a socket, on which `> /dev/stdout` fails and a closed reader raises no SIGPIPE. */
@@ -62,6 +62,7 @@ export class Output {
   #unwritten = 0;
   #allowance = 0;
   #broken = false;
+  #ended = false;
 
   constructor(lines: LineReader) {
     const { reader, spare, writer } = openPipe();
@@ -80,7 +81,7 @@ export class Output {
 
   /** After the command's exit: shows the reader all that it wrote, however slowly that is taken. */
   async drain(): Promise<void> {
-    this.#allowance = this.#unwritten + 2 * PIPE_BYTES;
+    this.#allowance = this.#unwritten + PIPE_BYTES;
     this.#source.resume();
     const patience = sleep(TRAILING_MS);
     await Promise.race([this.#closed, patience]);
@@ -88,6 +89,7 @@ export class Output {
     this.#source.pause();
     while (!this.#source.destroyed && this.#source.read() !== null);
     this.#source.destroy();
+    if (!this.#broken) this.#emptyPipe();
     this.#lines.end();
     await Promise.race([this.#written, patience]);
   }
@@ -95,8 +97,20 @@ export class Output {
   /** Waits until all is written. A process that the command left behind keeps its output, through a `cat`. */
   async finish(): Promise<void> {
     await this.#written;
-    if (this.#broken || this.#source.readableEnded) return;
+    if (this.#broken || this.#ended) return;
     spawn("cat", { stdio: [this.#spare, STDOUT, "ignore"], env: SYSTEM_PATH, detached: true }).unref();
+  }
+
+  /** On a starved machine the time may be up before the stream has had its turn. One read takes all that a pipe holds. */
+  #emptyPipe(): void {
+    const rest = Buffer.alloc(PIPE_BYTES);
+    try {
+      const length = readSync(this.#spare, rest);
+      this.#ended = length === 0;
+      this.#pass(rest.subarray(0, length));
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") throw error;
+    }
   }
 
   #pass(chunk: Buffer): void {
