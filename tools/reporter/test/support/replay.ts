@@ -12,7 +12,7 @@ export const isRegistered = (agent, line) => HOOK_EVENTS[agent]?.some(({ name })
 export async function replay(desk, { agent: name, attended, env, lines }, { times = () => 1, after = () => {} } = {}) {
   let agent = desk.startAgent(name, { attended, env });
   let clock = 0;
-  let rewritten;
+  let rewritten = null;
   const seen = [];
   for (const line of lines) {
     await desk.advance(line.t - clock);
@@ -28,7 +28,7 @@ export async function replay(desk, { agent: name, attended, env, lines }, { time
     // The recordings also call a second server, which is not this tool.
     if (line.mcp && rewritten)
       await agent.callTool({ ...line.mcp, arguments: name === "codex" ? line.mcp.arguments : rewritten });
-    if (line.mcp) rewritten = undefined;
+    if (line.mcp) rewritten = null;
     await after(line, agent);
     seen.push({ ...line, board: desk.world.sessions() });
   }
