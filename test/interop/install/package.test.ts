@@ -1,0 +1,66 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { scratchFolder } from "../../support/cli.ts";
+import { bareMachine, copyProject, run } from "./bare-machine.ts";
+import { expectMainJob } from "./main-job.ts";
+
+const root = mkdtempSync(join(tmpdir(), "agentbeacon-"));
+const repository = join(root, "repository");
+const gitUrl = `git+file://${repository}`;
+const PROGRAMS = ["sh", "git"];
+let packed: string;
+let files: string[];
+
+beforeAll(async () => {
+  const { env, npmEnv } = bareMachine(root, 20, PROGRAMS);
+  copyProject(repository);
+  const git = (...args: string[]) => run(["git", ...args], { cwd: repository, env });
+  await git("init");
+  await git("add", ".");
+  await git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message", "Snapshot");
+  const [result] = JSON.parse(await run(["npm", "pack", "--json"], { cwd: repository, env: npmEnv }));
+  packed = join(repository, result.filename);
+  files = result.files.map(({ path }) => path);
+});
+afterAll(() => rmSync(root, { recursive: true }));
+
+test("a fresh clone packs with both licences and the deployment files, and without tests or settings", () => {
+  const deployment = ["agentbeacon.service", "n8n-telegram.json"].map((name) => `gateway/deploy/${name}`);
+  expect(files).toEqual(expect.arrayContaining(["LICENSE", "firmware/OFL.txt", "docs/install.md", ...deployment]));
+  expect(readFileSync(join(repository, "LICENSE"), "utf8")).toContain("firmware/OFL.txt");
+  expect(files.filter((path) => /(^|\/)(test\/|\.env$|node_modules\/)/.test(path))).toEqual([]);
+});
+
+describe.each([20, 24])("with Node %i and no compiler", (node) => {
+  test("the packed file installs globally, does the main job, and loads every command", async () => {
+    const { env, npmEnv, home, bin } = bareMachine(scratchFolder(), node, PROGRAMS);
+    expect(await run(["node", "--version"], { env })).toMatch(`v${node}.`);
+    await run(["npm", "install", "--global", packed], { cwd: home, env: npmEnv });
+    await expectMainJob({ command: ["agentbeacon"], env });
+
+    const usage = await run(["agentbeacon", "--help"], { env });
+    const commands = usage.split("Commands:")[1].match(/(?<=^ {2})(?!help)\w+/gm);
+    expect(commands).toContain("flash");
+    for (const name of commands) expect(await run(["agentbeacon", name, "--help"], { env })).toContain("Usage:");
+    // npm drops an optional package in silence if it would have to be compiled.
+    await run(["node", "-e", 'require("serialport")'], {
+      env,
+      cwd: join(bin, "../lib/node_modules/agentbeacon-gateway"),
+    });
+  });
+
+  test("a git URL installs into a project, and does the main job", async () => {
+    const { env, npmEnv, home } = bareMachine(scratchFolder(), node, PROGRAMS);
+    writeFileSync(join(home, "package.json"), "{}");
+    await run(["npm", "install", gitUrl], { cwd: home, env: npmEnv });
+    await expectMainJob({ command: [join(home, "node_modules/.bin/agentbeacon")], env });
+  });
+
+  test("a git URL installs globally with --install-links, and does the main job", async () => {
+    const { env, npmEnv, home } = bareMachine(scratchFolder(), node, PROGRAMS);
+    await run(["npm", "install", "--global", "--install-links", gitUrl], { cwd: home, env: npmEnv });
+    await expectMainJob({ command: ["agentbeacon"], env });
+  });
+});
