@@ -23,9 +23,7 @@ export const prefixed = (settings) =>
  * The gateway's real engine and store, on a fake clock and with no sockets.
  * A machine that has sent an observation keeps up its heartbeat until `asleep` holds its name.
  */
-export function createWorld(settings = {}) {
-  const time = fakeTime();
-  const database = new Database(":memory:");
+export function createWorld(settings = {}, { time = fakeTime(), database = new Database(":memory:") } = {}) {
   migrate(database);
   const logs = [];
   const log = createLog({ destination: { write: (line) => logs.push(JSON.parse(line)) } });
@@ -81,7 +79,7 @@ export function createWorld(settings = {}) {
     /** Replace it to make the webhook fail. */
     webhook: () => ({ outcome: "delivered" }),
     asleep: new Set(),
-    engine: startEngine(),
+    engine: null,
     now: () => time.wall(),
     sessions: () => world.engine.sessions(),
     /** The only session on the board, or null. */
@@ -120,6 +118,7 @@ export function createWorld(settings = {}) {
       await time.advance(0, settle);
     },
   };
+  world.engine = startEngine();
   beat();
   return world;
 }
