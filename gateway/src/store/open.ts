@@ -62,7 +62,9 @@ export function lockHome(home: string): () => void {
   } catch (error) {
     lock.close();
     if (codeOf(error) !== "SQLITE_BUSY") throw storageFault(error, path) ?? error;
-    throw new UserError(`another gateway is already serving ${home}. Stop it, or set another AGENTBEACON_HOME.`);
+    throw new UserError(
+      `another gateway or \`hue run\` is already using ${home}. Stop it, or set another AGENTBEACON_HOME.`,
+    );
   }
   return () => lock.close();
 }

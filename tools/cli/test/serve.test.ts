@@ -65,7 +65,7 @@ test("a port in use and a second gateway on the same data are named, and disturb
   );
   await expectRefusal(
     { ...gateway.env, ...prefixed({ HTTP_PORT: await freePort(), MQTT_PORT: 0 }) },
-    /another gateway is already serving/,
+    /another gateway .* is already using/,
   );
   expect((await gateway.report({ status: "working" })).session.status).toBe("working");
 });

@@ -23,7 +23,7 @@ function nextSteps({ home, webhook }: Settings, connected: boolean): string {
   const steps = [
     ...(connected
       ? [
-          ['agentbeacon report needs_attention --message "Hello"', "try it"],
+          ["agentbeacon report needs_attention Hello --agent me", "try it"],
           ["agentbeacon status", "see the board; `open` shows it in a browser"],
           ["agentbeacon connect", "connect the agents on this machine"],
         ]
