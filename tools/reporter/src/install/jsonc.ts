@@ -6,7 +6,6 @@ import {
   applyEdits,
   createScanner,
   type Edit,
-  getNodeValue,
   type Node,
   type ParseError,
   parseTree,
@@ -35,7 +34,10 @@ function treeOf(text: string): Node | undefined {
 
 /** As ordinary objects: the parser's have no prototype, and would equal nothing. */
 function plain(node: Node): unknown {
-  return structuredClone(getNodeValue(node));
+  const children = node.children ?? [];
+  if (node.type === "array") return children.map(plain);
+  if (node.type !== "object") return node.value;
+  return Object.fromEntries(children.map(({ children: [key, value] = [] }) => [key?.value, value && plain(value)]));
 }
 
 export function parseJsonc(text: string): Table {

@@ -42,8 +42,12 @@ export function readExactly(path: string): string | null {
   return text;
 }
 
+function isToml(path: string): boolean {
+  return path.endsWith(".toml");
+}
+
 export function parseSettings(path: string, text: string | null): Table {
-  return (path.endsWith(".toml") ? parseToml : parseJsonc)(text?.replace(BYTE_ORDER_MARK, "") ?? "");
+  return (isToml(path) ? parseToml : parseJsonc)(text?.replace(BYTE_ORDER_MARK, "") ?? "");
 }
 
 /** A missing file reads as empty. */
@@ -56,11 +60,12 @@ export function editSettings(path: string, text: string | null, change: (root: T
   const wanted = parseSettings(path, text);
   change(wanted);
   // The TOML parser's tables have no prototype, and a clone's do.
+  const comparable = (root: Table): Table => (isToml(path) ? structuredClone(root) : root);
   const isWanted = (candidate: string | null): boolean =>
-    isDeepStrictEqual(structuredClone(parseSettings(path, candidate)), structuredClone(wanted));
+    isDeepStrictEqual(comparable(parseSettings(path, candidate)), comparable(wanted));
   if (isWanted(text)) return text;
   const mark = BYTE_ORDER_MARK.exec(text ?? "")?.[0] ?? "";
-  const edited = mark + (path.endsWith(".toml") ? patchToml : patchJsonc)(text?.slice(mark.length) ?? "", wanted);
+  const edited = mark + (isToml(path) ? patchToml : patchJsonc)(text?.slice(mark.length) ?? "", wanted);
   if (!isWanted(edited)) throw new UserError("it cannot be edited without changing its other settings");
   return edited;
 }

@@ -14,17 +14,22 @@ export function parseToml(text: string): Table {
   }
 }
 
-/** Left to itself the library writes a new server as one long dotted key, far from the person's other servers. */
-function withServerTable(text: string, wanted: Table): string {
-  const at = ["mcp_servers", SERVER_NAME];
-  if (!isTable(valueAt(wanted, at)) || valueAt(parse(text), at) !== undefined) return text;
-  // Servers in an inline table admit no table beside them.
-  if (/^\s*mcp_servers\s*=/m.test(text)) return text;
+const SERVER = ["mcp_servers", SERVER_NAME];
+const LAYOUT = { inlineTableStart: 2 };
+
+/**
+ * A new server is appended as a table of its own. Given the whole file, the library would write it as one long dotted
+ * key, and tidy the white space of the person's lines.
+ */
+function withServer(text: string, server: Table): string {
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const gap = text === "" ? "" : newline.repeat(text.endsWith("\n") ? 1 : 2);
-  return `${text}${gap}[${at.join(".")}]${newline}`;
+  return text + gap + patch(`[${SERVER.join(".")}]${newline}`, { mcp_servers: { [SERVER_NAME]: server } }, LAYOUT);
 }
 
 export function patchToml(text: string, wanted: Table): string {
-  return patch(withServerTable(text, wanted), wanted, { inlineTableStart: 2 });
+  const server = valueAt(wanted, SERVER);
+  // Servers in an inline table admit no table beside them.
+  const appends = isTable(server) && valueAt(parse(text), SERVER) === undefined && !/^\s*mcp_servers\s*=/m.test(text);
+  return appends ? withServer(text, server) : patch(text, wanted, LAYOUT);
 }

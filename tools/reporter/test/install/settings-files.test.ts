@@ -126,6 +126,15 @@ test.each([
   expect(machine.contents()).toEqual(before);
 });
 
+test("TOML with stray spaces and mixed line endings only gains the server's table", () => {
+  const untidy = 'model = "x"  \r\n   \nnotes = """\na  \nb"""\nbig = 9007199254740993\n';
+  const machine = workplace({ [CODEX]: untidy });
+  expect(machine.connect("codex").error).toBeUndefined();
+  expect(machine.text(CODEX)).toContain(`${untidy}\r\n[mcp_servers.agentbeacon]\r\n`);
+  machine.disconnect();
+  expect(machine.text(CODEX)).toBe(untidy);
+});
+
 test("broken TOML is left alone, with its line named and its text not shown", () => {
   const machine = workplace({ [CODEX]: 'model = "x"\nkey = "sk-secret\n' });
   const { error } = machine.connect("codex");
