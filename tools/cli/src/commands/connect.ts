@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { AGENTS, UserError, type WhoAmI } from "@agentbeacon/contract";
+import { AGENTS, UserError } from "@agentbeacon/contract";
 import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
 import {
@@ -10,11 +10,11 @@ import {
   saveConnection,
 } from "../../../reporter/src/connection.ts";
 import { ensureCourier } from "../../../reporter/src/courier/start.ts";
-import { callGateway } from "../../../reporter/src/gateway-client.ts";
 import { connectAgent, type Outcome } from "../../../reporter/src/install/connect.ts";
 import { describeFaults, describeOutcome, titleOf } from "../../../reporter/src/install/describe.ts";
 import { askVersions, installedAgents, namedAgents, thisWorkplace } from "../../../reporter/src/install/discover.ts";
 import { parseHeaders } from "../../../reporter/src/install/headers.ts";
+import { identify } from "../../../reporter/src/install/identify.ts";
 import { backupFolder } from "../../../reporter/src/install/ledger.ts";
 import { readSpoolState } from "../../../reporter/src/spool/state.ts";
 
@@ -44,20 +44,12 @@ function connectionFor(address: string | undefined, options: Options): Connectio
   return { url, token, headers: options.header ? parseHeaders(options.header) : (saved?.headers ?? {}) };
 }
 
-async function identify(connection: Connection): Promise<WhoAmI> {
-  const me = await callGateway<WhoAmI | null>(connection, "/api/v1/whoami");
-  if (me?.kind === "machine") return me;
-  if (me?.kind !== "viewer") throw new UserError(`${connection.url} is not an AgentBeacon gateway. Check the address.`);
-  throw new UserError(
-    `${me.name} is a viewer token, which cannot report.\nMake a machine token with \`agentbeacon token add NAME\`.`,
-  );
-}
-
 async function confirm(): Promise<void> {
   process.stderr.write("Go ahead? [y/N] ");
   const lines = createInterface({ input: process.stdin, terminal: false });
   const { value: answer = "" } = await lines[Symbol.asyncIterator]().next();
   lines.close();
+  if (!process.stdin.isTTY) process.stderr.write("\n");
   if (!/^y(es)?$/i.test(answer.trim())) throw new UserError("nothing was changed. Add --yes to connect unasked.");
 }
 

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { AGENTS, UserError } from "@agentbeacon/contract";
 import { type Command, Option } from "commander";
-import { connectionFile, forgetConnection } from "../../../reporter/src/connection.ts";
+import { databaseFile } from "../../../../gateway/src/store/open.ts";
+import { connectionFile, findConnection, forgetConnection } from "../../../reporter/src/connection.ts";
 import { disconnectAgents } from "../../../reporter/src/install/connect.ts";
 import { describeFaults, describeOutcome } from "../../../reporter/src/install/describe.ts";
 import { namedAgents, thisWorkplace } from "../../../reporter/src/install/discover.ts";
@@ -13,11 +14,17 @@ interface Options {
   json?: boolean;
 }
 
+/** There `serve --init` saved the connection, and could not make its token a second time. */
+function isGatewaysOwn(home: string): boolean {
+  if (!existsSync(databaseFile(home))) return false;
+  return URL.parse(findConnection()?.url ?? "")?.hostname === "127.0.0.1";
+}
+
 function run({ agent, dryRun = false, json }: Options): void {
   const place = thisWorkplace();
   const { home } = place.site;
   const outcomes = disconnectAgents(place, agent ? namedAgents(agent) : AGENTS, { dryRun });
-  const forgetsToken = !agent && existsSync(connectionFile(home));
+  const forgetsToken = !agent && existsSync(connectionFile(home)) && !isGatewaysOwn(home);
   if (forgetsToken && !dryRun) forgetConnection(home);
 
   if (json) {

@@ -10,6 +10,7 @@ import {
 import type { Environment } from "@agentbeacon/contract/home";
 import { type Connection, connectionFile, requireConnection } from "../connection.ts";
 import { callGateway } from "../gateway-client.ts";
+import { identify } from "../install/identify.ts";
 import { type Check, failure } from "./check.ts";
 
 /** Reports are ordered without trusting a clock, but a deadline given as a time and a signed webhook both need one. */
@@ -20,11 +21,7 @@ const TEST_ALERT_TIMEOUT_MS = 30_000;
 
 const SEE_LOG = "See the gateway's log.";
 
-function checkToken({ name, kind }: WhoAmI, home: string): Check {
-  if (kind !== "machine") {
-    const remedy = "Make a machine token on the gateway with `agentbeacon token add NAME`, and connect with it.";
-    return { name: "token", state: "failed", detail: `${name} is a viewer token, which cannot report.`, remedy };
-  }
+function checkToken({ name }: WhoAmI, home: string): Check {
   const path = connectionFile(home);
   if ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) {
     const detail = "Other users of this machine can read it.";
@@ -71,10 +68,9 @@ export async function checkGateway(home: string, env: Environment, { testAlert =
   const checks: Check[] = [];
   try {
     const connection = requireConnection({ ...env, AGENTBEACON_HOME: home });
-    const me = await callGateway<WhoAmI>(connection, "/api/v1/whoami");
+    const me = await identify(connection);
     checks.push({ name: "gateway", state: "ok", detail: `${connection.url} answers, with version ${me.version}.` });
     checks.push(checkToken(me, home), checkClock(me));
-    if (me.kind !== "machine") return checks;
 
     const { providers } = await callGateway<Health>(connection, "/api/v1/health");
     checks.push(...providers.map(checkProvider));
