@@ -19,9 +19,14 @@ export interface RealAgent {
   headless(prompt: string): string[];
   /** A shell command that needs the person's permission. */
   shell(command: string): ToolUse;
+  /** Words of the dialog that asks for it. Enter approves. */
+  dialog: string;
 }
 
 const KEY = "dummy-key-for-a-scripted-model";
+
+/** Left alone, agents begin a turn without an MCP server that is slow to start, as any is on a busy machine. */
+const MCP_PATIENCE_MS = "60000";
 
 export const REAL_AGENTS = {
   "claude-code": {
@@ -32,6 +37,8 @@ export const REAL_AGENTS = {
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       CLAUDE_CODE_MAX_RETRIES: "1",
       DISABLE_AUTOUPDATER: "1",
+      CLAUDE_CODE_MCP_STARTUP_WAIT_MS: MCP_PATIENCE_MS,
+      MCP_CONNECT_TIMEOUT_MS: MCP_PATIENCE_MS,
     }),
     files: ({ project }) => ({
       ".claude.json": {
@@ -43,6 +50,7 @@ export const REAL_AGENTS = {
     }),
     headless: (prompt) => ["claude", "-p", prompt],
     shell: (command) => ({ tool: "Bash", input: { command, description: "Build" } }),
+    dialog: "Do you want to proceed?",
   },
   codex: {
     package: "@openai/codex@0.177.3",
@@ -51,6 +59,7 @@ export const REAL_AGENTS = {
       ".codex/config.toml": `model = "mock-model"
 model_provider = "mock"
 check_for_update_on_startup = false
+mcp_optional_startup_grace_ms = ${MCP_PATIENCE_MS}
 
 [analytics]
 enabled = false
@@ -70,6 +79,7 @@ trust_level = "trusted"
       tool: "exec_command",
       input: { cmd, sandbox_permissions: "require_escalated", justification: "May I build?", yield_time_ms: 30_000 },
     }),
+    dialog: "Would you like to run the following command?",
   },
   gemini: {
     package: "@google/gemini-cli@0.72.0",
@@ -85,6 +95,7 @@ trust_level = "trusted"
     }),
     headless: (prompt) => ["gemini", "-p", prompt],
     shell: (command) => ({ tool: "run_shell_command", input: { command } }),
+    dialog: "Allow once",
   },
   opencode: {
     package: "opencode-ai@1.19.5",
@@ -111,6 +122,7 @@ trust_level = "trusted"
     }),
     headless: (prompt) => ["opencode", "run", prompt],
     shell: (command) => ({ tool: "bash", input: { command, description: "Build" } }),
+    dialog: "Permission required",
   },
   copilot: {
     package: "@github/copilot@1.0.102",
@@ -124,6 +136,7 @@ trust_level = "trusted"
     files: () => ({}),
     headless: (prompt) => ["copilot", "-p", prompt],
     shell: (command) => ({ tool: "bash", input: { command, description: "Build" } }),
+    dialog: "Do you want to run this command?",
   },
 } satisfies Record<string, RealAgent>;
 

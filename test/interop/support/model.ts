@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { STATUS_TOOL } from "@agentbeacon/contract";
 import { MODEL_APIS, type Reply, type Tool, type Turn } from "./model-apis.ts";
 
 /** `tool` is the end of the tool's name, since each agent prefixes an MCP server's tools in its own way. */
@@ -11,9 +12,21 @@ export interface ToolUse {
   input: object;
 }
 
+/** A call of AgentBeacon's status tool. */
+export const declares = (input: object): ToolUse => ({ tool: STATUS_TOOL, input });
+
 /** A text ends the turn. A function may take its time, to hold the agent at that point. */
 export type Answer = string | ToolUse | ToolUse[];
 export type Step = Answer | ((request: ModelRequest) => Answer | Promise<Answer>);
+
+/** A step at which the model thinks until `release` gives its answer. */
+export function thinking() {
+  let release: (answer: Answer) => void;
+  const answer = new Promise<Answer>((resolve) => {
+    release = resolve;
+  });
+  return { step: () => answer, release };
+}
 
 export interface ModelRequest {
   turns: Turn[];
@@ -82,6 +95,11 @@ export async function startModel() {
     script(prompt: string, ...steps: Step[]) {
       scripts.set(prompt, steps);
     },
+    /** What the tools have answered, in the latest conversation that used one. */
+    toolResults: () =>
+      requests
+        .map(({ turns }) => turns.flatMap(({ from, text }) => (from === "tool" ? [text] : [])))
+        .findLast((results) => results.length > 0) ?? [],
     stop() {
       server.close();
       server.closeAllConnections();

@@ -28,6 +28,16 @@ export async function openTerminal(run: Run, command: string[]) {
       await sees(text);
       await tmux("send-keys", "Enter");
     },
+    /** Presses Enter at a dialog until it goes: some ignore keys at first, against approval by accident. */
+    async approve(dialog: string) {
+      await sees(dialog);
+      const answered = async () => {
+        if (!(await screen()).includes(dialog)) return true;
+        await tmux("send-keys", "Enter");
+        return false;
+      };
+      await expect.poll(answered, { timeout: 60_000, interval: 1000 }).toBe(true);
+    },
     close: () => tmux("kill-server"),
   };
 }

@@ -1,0 +1,33 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { scratchFolder } from "../../support/cli.ts";
+import { freePort } from "../../support/gateway.ts";
+import { condaBin } from "./conda.ts";
+
+/** A real ntfy server on 127.0.0.1 with one topic, until the test ends. */
+export async function startNtfy() {
+  const program = join(condaBin("ntfy=2.21.0"), "ntfy");
+  const address = `127.0.0.1:${await freePort()}`;
+  const config = join(scratchFolder(), "server.yml");
+  writeFileSync(config, `listen-http: "${address}"\nlog-level: warn\n`);
+  const server = spawn(program, ["serve", "--config", config], { env: {}, stdio: ["ignore", "inherit", "inherit"] });
+  const ended = once(server, "exit");
+  onTestFinished(async () => {
+    server.kill();
+    await ended;
+  });
+  await expect.poll(async () => (await fetch(`http://${address}/v1/health`)).json()).toEqual({ healthy: true });
+
+  const url = `http://${address}/agents`;
+  return {
+    url,
+    /** What a phone that subscribes now is given. */
+    async messages() {
+      const lines = await (await fetch(`${url}/json?poll=1`)).text();
+      return lines.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
+    },
+  };
+}
