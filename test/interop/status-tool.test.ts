@@ -12,7 +12,7 @@ import { startNtfy } from "./support/ntfy.ts";
 const QUESTION = "修复 🚀\nWhich database should I use?";
 const PROMPT = "Fix the checkout";
 
-/** The tool alone, with no hooks: added by each agent's own command, as docs/connect.md says. */
+/** The tool alone, with no hooks: added by each agent's own command. */
 const ADD_SERVER = {
   "claude-code": {
     http: ({ url, token }) => [

@@ -9,15 +9,25 @@ import { type Fields, fields, sessionIdOf, text } from "./payload.ts";
 import { isStatusTool, promptFact, type Tool, toolOf } from "./tools.ts";
 
 const LAST_ERROR = "last error";
+const TRANSCRIPT_PATIENCE_MS = 2000;
 
 /** The message is often the API's own JSON. */
 function errorText(message: unknown): string | undefined {
   return text(fields(parseWhole(text(message) ?? "")).message, message);
 }
 
+/** Copilot writes its transcript about 100 ms late. It has caught up once it tells of the hook that is reading it. */
+function caughtUp(transcript: string): Fields[] {
+  for (const end = performance.now() + TRANSCRIPT_PATIENCE_MS; ; ) {
+    const lines = transcriptLines(transcript).lines.map(fields);
+    const hook = text(fields(lines.findLast(({ type }) => type === "hook.start")?.data).hookType);
+    if (!hook || /stop$/i.test(hook) || performance.now() > end) return lines;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  }
+}
+
 function lastMessage(transcript: string): string | undefined {
-  const lines = transcriptLines(transcript).lines.map(fields);
-  const last = lines.findLast(
+  const last = caughtUp(transcript).findLast(
     ({ type, agentId }) => !agentId && (type === "assistant.message" || type === "user.message"),
   );
   return last?.type === "assistant.message" ? text(fields(last.data).content) : undefined;
