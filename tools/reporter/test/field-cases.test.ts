@@ -90,6 +90,24 @@ describe("a command that is approved and then runs for three minutes", () => {
     expect(desk.alerts()).toEqual([]);
   });
 
+  test.each([
+    ["cd web && CI=1 npm test > log 2>&1", ["node", "/usr/bin/npm", "test"], "working"],
+    ["touch a && sh -c 'until b; do sleep 1; done'", ["sh", "-c", "until b; do sleep 1; done"], "working"],
+    ["test -d x || python -c 'print(1 > 0); go()'", ["python", "-c", "print(1 > 0); go()"], "working"],
+    [
+      'pytest ~/shop/*.py -k "$NAME"',
+      ["pytest", "/home/dev/shop/a.py", "/home/dev/shop/b.py", "-k", "cart"],
+      "working",
+    ],
+    ["node $SCRIPT", ["node", "/opt/dist/hook.cjs", "codex"], "needs_attention/permission"],
+    ["make && make install", ["make", "install-docs"], "needs_attention/permission"],
+  ])("%j, where the shell has given way to %j, is %s", async (command, args, state) => {
+    const desk = createDesk(AWAY);
+    (await atDialog(desk, "codex", command)).startChild(...args);
+    await desk.advance("1s");
+    expect(desk.state()).toBe(state);
+  });
+
   test("is not taken for the same command that was already running", async () => {
     const desk = createDesk(AWAY);
     const agent = await atWork(desk);

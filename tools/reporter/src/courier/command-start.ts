@@ -46,16 +46,33 @@ export function runsCommand(args: readonly string[], command: string): boolean {
   );
 }
 
+const SEPARATOR = /&&|\|\||[;\n]/g;
+const EXPANSION = /(?<=^|[ =])~|\$\w+|\$\{[^}]*\}|\$\([^)]*\)|[*?]+/g;
+const MOST_STEPS = 20;
+
+/** How the last step of a command can look once it runs. A separator or a redirect may be in quotes, and so be none. */
+function lastStepsOf(command: string): string[] {
+  const starts = [0, ...Array.from(command.matchAll(SEPARATOR), (found) => found.index + found[0].length)];
+  return starts
+    .slice(-MOST_STEPS)
+    .map((start) => bare(command.slice(start)).replace(/^(?:\w+=\S* )+/, ""))
+    .flatMap((step) => [step, step.replace(/ [\d&]?[<>].*/, "")])
+    .map((step) => step.replace(EXPANSION, MASK))
+    .filter(saysEnough);
+}
+
+/** `node $SCRIPT` could be any of the agent's children, this product's own hook among them. */
+function saysEnough(step: string): boolean {
+  if (!step.includes(MASK)) return step !== "";
+  return !step.startsWith(MASK) && /\S\s+\S/.test(step.replaceAll(MASK, ""));
+}
+
 /** A shell replaces itself with its last command, which leaves only that to be seen, perhaps behind an interpreter. */
 function runsLastStep(args: readonly string[], command: string): boolean {
-  const step = bare(command.split(/&&|[;\n]/).at(-1) ?? "")
-    .replace(/^(?:\w+=\S* )+/, "")
-    .replace(/ \d?>.*/, "");
-  if (step === "" || step.startsWith(MASK)) return false;
-  return [args, args.slice(1)]
+  const lines = [args, args.slice(1)]
     .map((rest) => bare(rest.join(" ")))
-    .flatMap((line) => [line, line.replace(/^\S*\//, "")])
-    .some((line) => endsOf(step, line, 0).includes(line.length));
+    .flatMap((line) => [line, line.replace(/^\S*\//, "")]);
+  return lastStepsOf(command).some((step) => lines.some((line) => endsOf(step, line, 0).includes(line.length)));
 }
 
 function descendants(all: readonly ProcessInfo[], pid: number): ProcessInfo[] {
