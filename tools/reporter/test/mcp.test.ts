@@ -4,7 +4,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { expect, onTestFinished, test } from "vitest";
 import { COMMAND, scratchFolder } from "../../../test/support/cli.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
-import { workstation } from "./support/workstation.ts";
+import { append } from "../src/spool/append.ts";
+import { confirm, startStandIn, workstation } from "./support/workstation.ts";
 
 /** The official client, with no token and no home in the server's environment. Gives a function that calls the tool. */
 async function connect(home, name, ...options) {
@@ -63,6 +64,16 @@ test("a call that cannot name its session goes to the one in a turn, and among s
     await expect.poll(gateway.sessions).toHaveLength(index + 1);
     expect(await keyOfCall()).toBe(key);
   }
+});
+
+test("a dialog that a killed courier left in the spool is sent without another hook", async () => {
+  const standIn = await startStandIn(confirm);
+  const { home } = workstation(standIn);
+  append(home, {
+    observation: { kind: "blocked", reason: "question", at: Date.now(), agent: "codex", sessionId: "s1" },
+  });
+  await connect(home, "codex-mcp-client");
+  await expect.poll(() => standIn.requests[0]?.batch.observations).toMatchObject([{ kind: "blocked" }]);
 });
 
 test("on a machine that is not connected the model is told so", async () => {

@@ -4,6 +4,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { Command } from "commander";
 import { statusServer } from "../../../mcp/src/status-tool.ts";
 import { sessionOfCaller } from "../../../reporter/src/caller.ts";
+import { keepCourierAlive } from "../../../reporter/src/courier/revive.ts";
 import { declare } from "../../../reporter/src/declare.ts";
 import { log } from "../../../reporter/src/log.ts";
 import { thisSite } from "../../../reporter/src/site.ts";
@@ -37,6 +38,7 @@ export default function mcp(command: Command): void {
         };
       });
       server.onerror = (error) => log(site.home, "mcp", error);
+      keepCourierAlive(site);
       await server.connect(new StdioServerTransport());
     });
 }

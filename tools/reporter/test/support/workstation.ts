@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -10,6 +10,7 @@ import { onTestFinished } from "vitest";
 import { COMMAND, cli, scratchFolder } from "../../../../test/support/cli.ts";
 import { saveConnection } from "../../src/connection.ts";
 import { livingCourier } from "../../src/courier/lock.ts";
+import { unlessGone } from "../../src/files.ts";
 import { pathOf } from "../../src/paths.ts";
 import { readSpoolState } from "../../src/spool/state.ts";
 
@@ -26,6 +27,8 @@ export function workstation({ url, token = "secret", headers = {} }, variables =
   onTestFinished(() => {
     const pid = livingCourier(home)?.pid;
     if (pid && pid !== process.pid) process.kill(pid, "SIGKILL");
+    // In one step, since a spare courier that is still starting would write into a folder that is half deleted.
+    unlessGone(() => renameSync(home, join(bin, "home")));
   });
   return {
     home,
