@@ -1,4 +1,4 @@
-import { fstatSync, readSync } from "node:fs";
+import { fstatSync, readSync, writeFileSync } from "node:fs";
 import { AGENTS, type Agent, codeOf, UserError } from "@agentbeacon/contract";
 import { homeFolder } from "@agentbeacon/contract/home";
 import { ADAPTERS, actualAgent } from "./adapters/index.ts";
@@ -77,10 +77,9 @@ function run(home: string, [named, event]: string[], warn: (problem: unknown) =>
     findOrigin: () => findOrigin(adapter, env, process.ppid),
     endlessCommands: () => settingsOrCautious(home).endlessCommands,
   });
-  if (statusCall && adapter.rewrite && agent === named) {
-    process.stdout.on("error", warn).write(JSON.stringify(adapter.rewrite(statusCall)));
-  }
   submitForAgent({ node: process.execPath, dist: __dirname, home }, submissions);
+  // Not through process.stdout, which would load the streams.
+  if (statusCall && adapter.rewrite && agent === named) writeFileSync(1, JSON.stringify(adapter.rewrite(statusCall)));
   noteHook(home, agent);
 }
 

@@ -27,6 +27,8 @@ const SECRETS: readonly RegExp[] = [
   /(hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/|\/api\/v1\/waits\/)[\w-]{8,}(?:\/(?!resolve)[\w-]+)*/g,
 ];
 
+const TOO_SHORT_FOR_A_SECRET = /^[\w./-]{0,18}$/;
+
 /** Random text changes between digits, capitals and small letters far more often than names, paths and hashes do. */
 function looksRandom(word: string): boolean {
   if (!/[a-z]/.test(word) || !/[A-Z]/.test(word) || !/\d/.test(word)) return false;
@@ -36,6 +38,8 @@ function looksRandom(word: string): boolean {
 
 /** The text with whatever looks like a password, a key or a token replaced. */
 export function mask(text: string): string {
+  // Most hooks carry only a project's and a branch's name, and need not compile the patterns for those.
+  if (TOO_SHORT_FOR_A_SECRET.test(text)) return text;
   const named = SECRETS.reduce((masked, secret) => masked.replace(secret, `$1${MASK}`), text);
   return named.replace(/[\w+/-]{32,}={0,2}/g, (word) => (looksRandom(word) ? MASK : word));
 }

@@ -1,6 +1,6 @@
-import { rmSync } from "node:fs";
+import { unlinkSync } from "node:fs";
 import { encodePart } from "@agentbeacon/contract";
-import { appendLine, readJsonLines } from "./files.ts";
+import { appendLine, readJsonLines, unlessGone } from "./files.ts";
 import { pathOf } from "./paths.ts";
 
 /** What one hook leaves for the next ones of its session. A Map is one. */
@@ -34,7 +34,7 @@ export function fileMemory(home: string, name: string): Memory {
     delete: (key) => void (known().has(key) && change(key, null)),
     keys: () => [...known().keys()],
     clear() {
-      rmSync(path, { force: true });
+      unlessGone(() => unlinkSync(path));
       loaded = new Map();
     },
   };
