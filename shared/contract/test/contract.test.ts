@@ -90,6 +90,13 @@ test("a report is read as people and models write it", () => {
   expect(read({ status: "needs-attention" }).status).toBe("needs_attention");
 });
 
+test.each(["2030-01-02T03:04:05Z", "2030-01-02 03:04:05+00:00", "2030-01-02T04:04:05+0100"])(
+  "the time %s is read",
+  (at) => {
+    expect(Date.parse(read({ status: "working", at }).at)).toBe(Date.UTC(2030, 0, 2, 3, 4, 5));
+  },
+);
+
 test("a message loses what a terminal would obey, and keeps its lines", () => {
   expect(read({ status: "failed", message: "\x1b[31mred\x1b[0m\r\nnext\0\ud800" }).message).toBe("red\nnext\ufffd");
 });

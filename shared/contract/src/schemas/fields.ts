@@ -34,4 +34,16 @@ export function statusAmong<const T extends readonly [string, ...string[]]>(stat
     .meta({ examples: [...statuses] }) as never;
 }
 
-export const isoTime = z.iso.datetime({ offset: true, error: "must be an ISO time, such as 2030-01-02T03:04:05Z" });
+const TIME_FORM = "must be an ISO time with a zone, such as 2030-01-02T03:04:05Z";
+
+/** Also as Python and `date` print it: with a space for the T, or no colon in the offset. */
+export const isoTime = z
+  .string({ error: TIME_FORM })
+  .transform((text) =>
+    text
+      .trim()
+      .replace(" ", "T")
+      .replace(/([+-]\d\d)(\d\d)$/, "$1:$2"),
+  )
+  .pipe(z.iso.datetime({ offset: true, error: TIME_FORM }))
+  .meta({ format: "date-time" });
