@@ -31,16 +31,15 @@ const bundles = [
     minify: true,
     entryPoints: { "dashboard/app": "gateway/dashboard/src/main.tsx" },
   },
-].filter(({ entryPoints }) => Object.values(entryPoints).every((path) => existsSync(path)));
+];
 
 const results = await Promise.all(bundles.map((options) => build(options)));
 const outputs = new Map(
   results.flatMap(({ outputFiles }) => outputFiles.map(({ path, contents }) => [path, contents])),
 );
-if (existsSync("gateway/dashboard/public"))
-  for (const name of readdirSync("gateway/dashboard/public")) {
-    outputs.set(resolve("dist/dashboard", name), readFileSync(join("gateway/dashboard/public", name)));
-  }
+for (const name of readdirSync("gateway/dashboard/public")) {
+  outputs.set(resolve("dist/dashboard", name), readFileSync(join("gateway/dashboard/public", name)));
+}
 
 // Agents' hooks and a running gateway point into dist, so no file there is ever missing or half written.
 for (const [path, contents] of outputs) {

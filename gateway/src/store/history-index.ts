@@ -8,7 +8,7 @@ const BLOCK_EVENTS = 256;
 const ERA_EVENTS = 131_072;
 
 /** More trigrams would narrow a search little, and each costs a lookup in every segment of the index. */
-const MOST_TRIGRAMS = 6;
+const MOST_TRIGRAMS = 8;
 
 const NAMES_LISTED = 200;
 

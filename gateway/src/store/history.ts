@@ -5,7 +5,7 @@ import type { Database, Value } from "./database.ts";
 import { candidates, FILTERS, indexedThrough, SEARCHED, skipBlocks, termsOf } from "./history-index.ts";
 
 /** Events looked at in one go. A report that arrives meanwhile waits for no more than that. */
-const SLICE_EVENTS = 2000;
+const SLICE_EVENTS = 1000;
 
 /** After this long, a page is answered with what has been found. */
 const PAGE_WITHIN_MS = 50;

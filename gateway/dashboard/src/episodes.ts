@@ -1,0 +1,47 @@
+import type { AlertType, HistoryEvent } from "@agentbeacon/contract";
+
+export interface Episode {
+  /** Its status event, or the oldest that was loaded of it. */
+  first: HistoryEvent;
+  type: AlertType;
+  /** Its message, or else its task where that is news. */
+  text: string | null;
+  began: number;
+  /** Null while it lasts. */
+  ended: number | null;
+  /** What happened in it, oldest first. */
+  events: HistoryEvent[];
+}
+
+/** A session's events, newest first, as its episodes, newest first. */
+export function episodesOf(events: HistoryEvent[]): Episode[] {
+  const episodes = new Map<number, Episode>();
+  const oldestFirst = [...events].reverse();
+  let task: string | null = null;
+  // A wait opens a moment before the status that it causes, so the status events are gathered first.
+  for (const event of [...oldestFirst.filter(({ type }) => type === "status"), ...oldestFirst]) {
+    const type = event.action === "stale" ? "stale" : event.status;
+    const episode: Episode = episodes.get(event.episode) ?? {
+      first: event,
+      type,
+      text: event.message ?? (event.task === task ? null : event.task),
+      began: Date.parse(event.at),
+      ended: null,
+      events: [],
+    };
+    episodes.set(event.episode, episode);
+    task = event.task ?? task;
+    if (event.type === "left") episode.ended = Date.parse(event.at);
+    if (event.type !== "status") episode.events.push(event);
+  }
+  const newestFirst = [...episodes.values()].sort((a, b) => b.first.episode - a.first.episode);
+  return newestFirst.map((episode, index) => ({
+    ...episode,
+    ended: episode.ended ?? newestFirst[index - 1]?.began ?? null,
+  }));
+}
+
+/** Nothing has happened to its alert since. */
+export function isLastWord(event: HistoryEvent, { events }: Episode): boolean {
+  return !events.some(({ type, ref, id }) => type === "alert" && ref === event.ref && id > event.id);
+}

@@ -1,0 +1,107 @@
+import { byUrgency, type Session, type StreamEvents, TIMING } from "@agentbeacon/contract";
+import { useEffect, useState } from "preact/hooks";
+import { now, setGatewayTime } from "./time.ts";
+
+/** The gateway speaks every 30 s. A stream that is quiet for longer is dead, whatever the browser believes. */
+const SILENT_AFTER_MS = TIMING.heartbeatMs * 1.5;
+const CONNECT_WITHIN_MS = 10_000;
+/** The pauses before each new attempt. The first is a hiccup, and is not shown. */
+const RETRY_MS = [250, 1000, 2000, 4000];
+/** A burst of changes is drawn once. */
+const GATHER_MS = 40;
+
+export interface Live {
+  /** Most urgent first. Null until the board has come. */
+  sessions: Session[] | null;
+  deliveryFailing: boolean;
+  quiet: boolean;
+  /** When the gateway was last heard, while it is cut off. */
+  cutOffAt: number | null;
+}
+
+const UNKNOWN: Live = { sessions: null, deliveryFailing: false, quiet: false, cutOffAt: null };
+
+/** Follows the board until the returned function is called. Every connection begins with the whole board. */
+function follow(show: (live: Live) => void, onRefused: () => void): () => void {
+  const live = { ...UNKNOWN };
+  let board: Map<string, Session> | null = null;
+  let source: EventSource;
+  let failures = 0;
+  let heardAt = now();
+  let timer: number | undefined;
+  let drawing: number | undefined;
+
+  function after(ms: number, callback: () => void): void {
+    clearTimeout(timer);
+    timer = window.setTimeout(callback, ms);
+  }
+
+  function draw(): void {
+    drawing ??= window.setTimeout(() => {
+      drawing = undefined;
+      show({ ...live, sessions: board && [...board.values()].sort(byUrgency) });
+    }, GATHER_MS);
+  }
+
+  function on<Name extends keyof StreamEvents>(name: Name, take: (event: StreamEvents[Name]) => unknown): void {
+    source.addEventListener(name, ({ data }) => {
+      take(JSON.parse(data));
+      failures = 0;
+      heardAt = now();
+      live.cutOffAt = null;
+      after(SILENT_AFTER_MS, lose);
+      draw();
+    });
+  }
+
+  function lose(): void {
+    if (source.readyState === EventSource.CLOSED) onRefused();
+    source.close();
+    if (failures > 0 || now() - heardAt >= SILENT_AFTER_MS) live.cutOffAt = heardAt;
+    after(RETRY_MS[Math.min(failures++, RETRY_MS.length - 1)] as number, connect);
+    draw();
+  }
+
+  function connect(): void {
+    source = new EventSource("api/v1/stream");
+    source.onerror = lose;
+    after(CONNECT_WITHIN_MS, lose);
+    on("board", ({ sessions }) => {
+      board = new Map(sessions.map((session) => [session.key, session]));
+    });
+    on("session", (session) => board?.set(session.key, session));
+    on("left", ({ key }) => board?.delete(key));
+    on("summary", ({ deliveryFailing }) => Object.assign(live, { deliveryFailing }));
+    on("gateway", ({ time, quiet }) => {
+      setGatewayTime(time);
+      live.quiet = quiet;
+    });
+  }
+
+  /** A phone stops its timers in a pocket, and may come back with a stream that died there. */
+  function wake(): void {
+    if (document.hidden) return;
+    source.close();
+    if (now() - heardAt >= SILENT_AFTER_MS) live.cutOffAt = heardAt;
+    connect();
+    draw();
+  }
+
+  connect();
+  document.addEventListener("visibilitychange", wake);
+  addEventListener("online", wake);
+  return () => {
+    source.close();
+    clearTimeout(timer);
+    clearTimeout(drawing);
+    document.removeEventListener("visibilitychange", wake);
+    removeEventListener("online", wake);
+  };
+}
+
+/** `onRefused` is called when something answers, but not with a stream: the login may have been revoked. */
+export function useLive(onRefused: () => void): Live {
+  const [live, setLive] = useState(UNKNOWN);
+  useEffect(() => follow(setLive, onRefused), []);
+  return live;
+}

@@ -1,0 +1,18 @@
+import type { HistoryEvent } from "@agentbeacon/contract";
+import { moment } from "../time.ts";
+import { capital } from "../wording.ts";
+
+const ISO_TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
+
+/** Why it happened, with its times in this device's zone. */
+export function detailOf({ detail }: HistoryEvent): string {
+  return capital(detail ?? "").replace(ISO_TIME, (time) => (Number.isNaN(Date.parse(time)) ? time : moment(time)));
+}
+
+/** The colour of an event that is not a status: only good and bad news have one. */
+export function toneOf({ type, action }: HistoryEvent): string {
+  if (action === "given_up" || action === "failed" || (type === "wait" && action === "expired")) return "failed";
+  if (action === "retrying") return "needs_attention";
+  if (action === "delivered") return "completed";
+  return type === "wait" ? "waiting" : "stale";
+}

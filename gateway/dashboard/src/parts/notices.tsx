@@ -1,0 +1,95 @@
+import { messageOf } from "@agentbeacon/contract";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Loaded } from "../loading.ts";
+
+const TOAST_MS = 8000;
+
+interface Titled {
+  title: string;
+  children?: ComponentChildren;
+}
+
+/** The gateway's own sentences put commands in backticks. Never for an agent's text. */
+export function WithCode({ text }: { text: string }): JSX.Element {
+  return <>{text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
+}
+
+export function Banner({ title, children }: Titled): JSX.Element {
+  return (
+    <p class="banner" role="alert" data-type="failed">
+      <strong>{title}</strong> {typeof children === "string" ? <WithCode text={children} /> : children}
+    </p>
+  );
+}
+
+/** What stands where there is nothing to show. */
+export function Blank({ title, children }: Titled): JSX.Element {
+  return (
+    <div class="blank card" role="status">
+      <strong>{title}</strong>
+      {children && <p>{children}</p>}
+    </div>
+  );
+}
+
+export function LoadError({ of }: { of: Loaded<unknown> }): JSX.Element | null {
+  if (!of.error) return null;
+  return (
+    <Banner title="Could not load this.">
+      <WithCode text={of.error} />{" "}
+      <button type="button" class="as-link" onClick={of.reload}>
+        Try again
+      </button>
+    </Banner>
+  );
+}
+
+let showToast: ((message: string) => void) | undefined;
+
+export function Toast(): JSX.Element {
+  const [message, setMessage] = useState("");
+  showToast = setMessage;
+  useEffect(() => {
+    const timer = setTimeout(() => setMessage(""), TOAST_MS);
+    return () => clearTimeout(timer);
+  }, [message]);
+  return (
+    <div class="toast" role="alert">
+      {message && <WithCode text={message} />}
+    </div>
+  );
+}
+
+interface ActionProps {
+  act(button: HTMLButtonElement): Promise<unknown>;
+  children: ComponentChildren;
+  class?: string;
+  label?: string;
+}
+
+/** A button that calls the gateway: once at a time, and never failing in silence. */
+export function Action({ act, children, class: kind = "", label }: ActionProps): JSX.Element {
+  const [busy, setBusy] = useState(false);
+  async function press(button: HTMLButtonElement): Promise<void> {
+    if (busy) return;
+    setBusy(true);
+    try {
+      await act(button);
+    } catch (error) {
+      showToast?.(messageOf(error));
+    }
+    setBusy(false);
+  }
+  return (
+    <button
+      type="button"
+      class={`button ${kind}`}
+      aria-label={label}
+      aria-disabled={busy}
+      onClick={(event) => press(event.currentTarget)}
+    >
+      {children}
+    </button>
+  );
+}

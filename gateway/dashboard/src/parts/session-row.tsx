@@ -1,0 +1,89 @@
+import { formatDuration, type Session, type Wait } from "@agentbeacon/contract";
+import type { JSX } from "preact";
+import { post } from "../api.ts";
+import { linkTo } from "../route.ts";
+import { fullTime, useNow } from "../time.ts";
+import { asksToBeSeen, reasonText, statusText, titleOf, typeOf } from "../wording.ts";
+import { Icon, Mark } from "./icon.tsx";
+import { Action } from "./notices.tsx";
+
+export function Elapsed({ since }: { since: string }): JSX.Element {
+  return (
+    <time dateTime={since} title={fullTime(since)}>
+      {formatDuration(useNow() - Date.parse(since))}
+    </time>
+  );
+}
+
+export function Countdown({ wait }: { wait: Wait }): JSX.Element {
+  const left = Date.parse(wait.deadline) - useNow();
+  const seconds = left >= 60_000 && left < 3_600_000 ? ` ${Math.floor(left / 1000) % 60}s` : "";
+  return (
+    <time dateTime={wait.deadline} title={`Due ${fullTime(wait.deadline)}`}>
+      {left > 0 ? `${formatDuration(left)}${seconds} left` : "Overdue"}
+    </time>
+  );
+}
+
+export function whereOf({ project, branch, agent, machine }: Partial<Session>): string {
+  return [project, branch, `${agent} on ${machine}`].filter(Boolean).join(" · ");
+}
+
+/** The episode is named, so a question that came after the last look is not acknowledged unseen. */
+export const acknowledge = ({ key, episode }: Session): Promise<unknown> => post("ack", { key, episode });
+
+/** The pressed button is about to go. The keyboard goes on to the next one, not back to the top. */
+async function acknowledgeRow(session: Session, button: HTMLButtonElement): Promise<void> {
+  const buttons = [...document.querySelectorAll<HTMLElement>(".session .button")];
+  const next = buttons[buttons.indexOf(button) + 1] ?? document.querySelector("main");
+  await acknowledge(session);
+  next?.focus({ preventScroll: !next.matches(".button") || !button.matches(":focus-visible") });
+}
+
+interface RowProps {
+  session: Session;
+  /** A row on the board, with or without the way to its timeline; or the head of that timeline. */
+  as: "link" | "row" | "head";
+  left?: boolean;
+}
+
+export function SessionRow({ session, as, left }: RowProps): JSX.Element {
+  const { key, task, project, message, wait, acknowledged, reason } = session;
+  const type = typeOf(session);
+  const title = titleOf(session);
+  const asks = asksToBeSeen(session) && !left;
+  const Heading = as === "head" ? "h1" : "h3";
+  return (
+    <article class={`session ${as}${asks ? " asks" : ""}${acknowledged ? " seen" : ""}`} data-type={type}>
+      <Mark type={type} />
+      <div class="what">
+        <Heading dir="auto">{as === "link" ? <a href={linkTo("session", { key })}>{title}</a> : title}</Heading>
+        <p class="where">{whereOf({ ...session, project: task ? project : null })}</p>
+      </div>
+      <p class="state">
+        <strong>{statusText(type, null)}</strong>
+        <span>
+          {reason && `${reasonText(reason)} · `}
+          {left ? "off the board" : <Elapsed since={session.since} />}
+        </span>
+      </p>
+      {message && as !== "head" && (
+        <p class="message" dir="auto">
+          {message}
+        </p>
+      )}
+      {wait && !left && (
+        <p class="wait" data-type="waiting">
+          <Countdown wait={wait} />
+          <span>Next: {wait.next}</span>
+        </p>
+      )}
+      {asks && (
+        <Action class="ack" label={`Acknowledge ${title}`} act={(button) => acknowledgeRow(session, button)}>
+          <Icon name="completed" />
+          Acknowledge
+        </Action>
+      )}
+    </article>
+  );
+}

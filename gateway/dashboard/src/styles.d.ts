@@ -1,0 +1,2 @@
+/** The build gathers imported style sheets into app.css. */
+declare module "*.css";

@@ -1,0 +1,135 @@
+import { ALERT_TYPES, LABELS, RANK_SETTLED, type Session } from "@agentbeacon/contract";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { post } from "../api.ts";
+import { Action, Blank } from "../parts/notices.tsx";
+import { SessionRow } from "../parts/session-row.tsx";
+import { linkTo } from "../route.ts";
+import { asksToBeSeen, headline, typeOf } from "../wording.ts";
+
+/** A board longer than this gets a filter. */
+const SHORT_BOARD = 12;
+const FIRST_ROWS = 8;
+const MORE_ROWS = 100;
+
+/** In the board's order. What needs the person is not folded away until there is a screenful and more. */
+const GROUPS: readonly [title: string, holds: (session: Session) => boolean, rows: number][] = [
+  ["Needs you", ({ status, rank }) => rank < RANK_SETTLED && status === "needs_attention", MORE_ROWS],
+  ["Finished", ({ status, rank }) => rank < RANK_SETTLED && ["failed", "completed"].includes(status), FIRST_ROWS],
+  ["Under way", ({ status, rank }) => rank < RANK_SETTLED && ["working", "waiting"].includes(status), FIRST_ROWS],
+  ["Gone quiet", ({ stale, acknowledged }) => stale && !acknowledged, FIRST_ROWS],
+  ["Acknowledged", ({ acknowledged }) => acknowledged, FIRST_ROWS],
+];
+
+interface BoardProps {
+  sessions: Session[];
+  history: boolean;
+}
+
+function Group({ title, rows, sessions, history }: BoardProps & { title: string; rows: number }): JSX.Element | null {
+  const [shown, setShown] = useState(rows);
+  if (sessions.length === 0) return null;
+  const hidden = sessions.length - shown;
+  return (
+    <section>
+      <h2>
+        {title} <span class="count">{sessions.length}</span>
+      </h2>
+      <div class="card rows">
+        {sessions.slice(0, shown).map((session) => (
+          <SessionRow key={session.key} session={session} as={history ? "link" : "row"} />
+        ))}
+        {hidden > 0 && (
+          <button type="button" class="more" onClick={() => setShown(shown + MORE_ROWS)}>
+            Show {Math.min(hidden, MORE_ROWS)} more
+          </button>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function FirstSteps({ history }: { history: boolean }): JSX.Element {
+  return (
+    <div class="welcome">
+      <span class="beacon" />
+      <h1>Nothing is running</h1>
+      <p class="lead">
+        Sessions appear here as soon as an agent starts work.{" "}
+        {history && <a href={linkTo("history")}>See what happened earlier</a>}
+      </p>
+      <h2>Connect your first agent</h2>
+      <ol class="card rows steps">
+        <li>
+          On the gateway, make a token for the machine that runs your agents.
+          <code>agentbeacon token add laptop</code>
+        </li>
+        <li>
+          On that machine, run the line that it prints. It finds your agents and connects them.
+          <code>agentbeacon connect {location.origin + location.pathname.replace(/\/$/, "")} --token …</code>
+        </li>
+        <li>
+          Give an agent a task, or try it by hand.
+          <code>agentbeacon report needs_attention --message "Hello"</code>
+        </li>
+      </ol>
+    </div>
+  );
+}
+
+function Tally({ sessions }: Pick<BoardProps, "sessions">): JSX.Element {
+  const unseen = sessions.filter(({ acknowledged }) => !acknowledged).map(typeOf);
+  return (
+    <ul class="tally totals">
+      {ALERT_TYPES.filter((type) => type !== "needs_attention" && unseen.includes(type)).map((type) => (
+        <li key={type} class="dotted" data-type={type}>
+          {unseen.filter((other) => other === type).length} {LABELS[type]}
+        </li>
+      ))}
+      {unseen.length < sessions.length && <li>{sessions.length - unseen.length} acknowledged</li>}
+    </ul>
+  );
+}
+
+function matches(session: Session, filter: string): boolean {
+  const { task, project, branch, agent, machine, message } = session;
+  const text = [task, project, branch, agent, machine, message, LABELS[typeOf(session)]].join(" ").toLowerCase();
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}
+
+export function Board({ sessions, history }: BoardProps): JSX.Element {
+  const [filter, setFilter] = useState("");
+  if (sessions.length === 0) return <FirstSteps history={history} />;
+  const found = filter ? sessions.filter((session) => matches(session, filter)) : sessions;
+  const upTo = sessions.reduce((newest, { episode }) => Math.max(newest, episode), 0);
+  return (
+    <>
+      <div class="heading">
+        <h1 aria-live="polite">{headline(sessions)}</h1>
+        {sessions.filter(asksToBeSeen).length > 1 && !filter && (
+          <Action class="ack-all" act={() => post("ack", { all: true, upTo })}>
+            Acknowledge all
+          </Action>
+        )}
+      </div>
+      <Tally sessions={sessions} />
+      {(sessions.length > SHORT_BOARD || filter) && (
+        <input
+          class="board-filter"
+          type="search"
+          aria-label="Filter the board"
+          placeholder="Filter by project, agent, machine or text"
+          value={filter}
+          onInput={(event) => setFilter(event.currentTarget.value)}
+        />
+      )}
+      {found.length === 0 && <Blank title="No session on the board matches" />}
+      {GROUPS.map(([title, holds, rows]) => (
+        <Group key={title} title={title} rows={rows} sessions={found.filter(holds)} history={history} />
+      ))}
+    </>
+  );
+}

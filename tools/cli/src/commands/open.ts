@@ -1,0 +1,66 @@
+import { spawn } from "node:child_process";
+import { type LoginLinkAnswer, loginLinkRequestSchema, parseInput } from "@agentbeacon/contract";
+import type { Command } from "commander";
+import { renderUnicodeCompact } from "uqr";
+import { requireConnection } from "../../../reporter/src/connection.ts";
+import { callGateway } from "../../../reporter/src/gateway-client.ts";
+
+interface Options {
+  name?: string;
+  history: boolean;
+  browser: boolean;
+  json?: boolean;
+}
+
+const linkTo = (address: string, { code }: LoginLinkAnswer): string => `${address}/#/login/${code}`;
+
+const isLoopback = (address: string): boolean => /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(address).hostname);
+
+/** The program that opens a link on the screen that the person is looking at, if there is one. */
+function opener({ SSH_CONNECTION, DISPLAY, WAYLAND_DISPLAY }: NodeJS.ProcessEnv): string | null {
+  if (SSH_CONNECTION) return null;
+  if (process.platform === "darwin") return "open";
+  return DISPLAY || WAYLAND_DISPLAY ? "xdg-open" : null;
+}
+
+/** White on black whatever the terminal's theme: not every camera reads a code in negative. */
+function qrCode(text: string): string {
+  const code = renderUnicodeCompact(text, { border: 2 });
+  return process.stdout.isTTY && process.stdout.hasColors() ? code.replace(/.+/g, "\x1b[97;40m$&\x1b[0m") : code;
+}
+
+async function run({ name, history, browser, json }: Options): Promise<void> {
+  const body = parseInput(loginLinkRequestSchema, { name, history });
+  const connection = requireConnection();
+  const ask = (): Promise<LoginLinkAnswer> => callGateway(connection, "/api/v1/login-links", { body });
+
+  const answer = await ask();
+  const gatewayKnowsBetter = answer.configured || (isLoopback(connection.url) && !isLoopback(answer.address));
+  const url = linkTo(gatewayKnowsBetter ? answer.address : connection.url, answer);
+  if (json) return console.log(JSON.stringify({ url, expiresAt: answer.expiresAt }));
+  if (isLoopback(url)) {
+    console.log("A phone cannot reach this gateway, which listens only on this machine. For a browser here:\n");
+  } else {
+    console.log(`Scan this with your phone, or open the link in any browser.\n\n${qrCode(url)}\n`);
+  }
+  console.log(`  ${url}\n\nIt works once, within 5 minutes.`);
+
+  // A name is one device's. Otherwise this machine's browser gets a link of its own, and leaves that one for the phone.
+  const program = browser && !name && opener(process.env);
+  if (!program) return;
+  spawn(program, [linkTo(connection.url, await ask())], { stdio: "ignore", detached: true })
+    .on("spawn", () => console.log("Opening this machine's browser, with a link of its own."))
+    .on("error", (error) =>
+      console.error(`agentbeacon: could not open a browser (${error.message}). Use the link above.`),
+    )
+    .unref();
+}
+
+export default function open(command: Command): void {
+  command
+    .option("--name <name>", "what `token list` calls the device, such as kitchen-tablet; opens no browser here")
+    .option("--no-history", "it only sees the board and acknowledges")
+    .option("--no-browser", "only print the link and its QR code")
+    .option("--json", "print the link as JSON, and open nothing")
+    .action(run);
+}
