@@ -6,11 +6,14 @@
 void renderer_configure(renderer_t *renderer, const board_t *board, const look_t *look) {
   renderer->panel = panel_configure(board, look);
   renderer->painted = false;
+  // A small panel has hashes to spare for narrower tiles, and needs them: one clock is a larger share of it.
+  int strips = (renderer->panel.height + TILE - 1) / TILE, narrow = TILE / 2;
+  renderer->tile_width = strips * ((renderer->panel.width + narrow - 1) / narrow) <= MOST_TILES ? narrow : TILE;
 }
 
-static uint32_t hash_tile(const canvas_t *canvas, int left) {
+static uint32_t hash_tile(const canvas_t *canvas, int left, int width) {
   uint32_t hash = HASH_START;
-  int right = min_int(left + TILE, canvas->width);
+  int right = min_int(left + width, canvas->width);
   for (int y = 0; y < canvas->rows; y++)
     for (int x = left; x < right; x++) hash = hash_add(hash, canvas->pixels[y * canvas->width + x]);
   return hash;
@@ -37,11 +40,11 @@ void renderer_draw(renderer_t *renderer, const view_t *view) {
     canvas_t canvas = {renderer->strip, panel->width, top, min_int(TILE, panel->height - top)};
     screen_draw(&canvas, view);
     int run_start = 0;
-    for (int x = 0; x < panel->width; x += TILE, known++) {
-      uint32_t hash = hash_tile(&canvas, x);
+    for (int x = 0; x < panel->width; x += renderer->tile_width, known++) {
+      uint32_t hash = hash_tile(&canvas, x, renderer->tile_width);
       if (renderer->painted && hash == *known) {
         send_run(renderer, &canvas, run_start, x);
-        run_start = x + TILE;
+        run_start = x + renderer->tile_width;
       }
       *known = hash;
     }

@@ -10,6 +10,7 @@
 
 typedef struct {
   panel_t panel;
+  int tile_width;
   bool painted; // the hashes say what the panel shows
   uint32_t tile_hashes[MOST_TILES];
   uint16_t strip[LONGEST_SIDE * TILE];

@@ -103,6 +103,8 @@ static bool start_client(void) {
       .network.disable_auto_reconnect = true,
       // Even so, a failed client sleeps for half of this before it notices that it is being stopped.
       .network.reconnect_timeout_ms = 200,
+      // Whatever the gateway sends then arrives whole. A stall between two pieces would put the stream out of step.
+      .buffer.size = TOPIC_BYTES + CONTRACT_PAYLOAD_BYTES + 16,
       .task.stack_size = CLIENT_STACK_BYTES,
   };
   if (broker->tls && broker->authority.length > 0) {

@@ -8,8 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What esp-mqtt's buffer holds by default, topic and header included. Longer messages reach the core in pieces here
-// too.
+// What esp-mqtt's buffer holds by default, topic and header included. Longer messages reach the core in pieces.
 #define DEVICE_BUFFER_BYTES 1024
 #define PACKETS_PER_POLL 64
 

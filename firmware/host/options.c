@@ -84,7 +84,7 @@ broker_t options_broker(const char *url) {
   enum { WHOLE, SECURE, CREDENTIALS, USER, TOKEN, HOST, BRACKETED_HOST, COLON_AND_PORT, PORT, PARTS };
   regex_t pattern;
   regmatch_t parts[PARTS];
-  if (regcomp(&pattern, "^mqtt(s?)://(([^:]+):(.+)@)?([^][:/@]+|\\[([0-9a-f:.]+)])(:([0-9]{1,5}))?/?$",
+  if (regcomp(&pattern, "^mqtt(s?)://(([^:]+):(.+)@)?([^]:/@[]+|\\[([0-9a-f:.]+)])(:([0-9]{1,5}))?/?$",
               REG_EXTENDED | REG_ICASE) != 0 ||
       regexec(&pattern, url, PARTS, parts, 0) != 0)
     sim_fail("--mqtt must look like mqtt://name:token@host:1883.");

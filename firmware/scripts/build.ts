@@ -58,6 +58,13 @@ export function buildSimulator(): string {
 
 export function buildCoreTests(): string {
   const files = [...filesIn("core", "core/generated", "test/core"), "host/virtual_panel.c", "host/virtual_panel.h"];
-  const flags = ["-Og", "-g1", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+  const flags = [
+    "-Og",
+    "-g1",
+    "-Werror",
+    "-Wno-missing-field-initializers",
+    "-fsanitize=address,undefined",
+    "-fno-sanitize-recover=all",
+  ];
   return compile("core-tests", files, flags, ["libcjson"]);
 }

@@ -1,5 +1,7 @@
-// With no argument: every test, then a hash of every scene. Otherwise --list, --scenes FOLDER, or one test's name.
+// With no argument: every test, then a hash of every scene. Otherwise --list, --scenes FOLDER, --fuzz SEED ROUNDS, or
+// one test's name.
 #include "check.h"
+#include "fuzz.h"
 #include "scenes.h"
 
 #include <stdarg.h>
@@ -38,6 +40,10 @@ void check_text(const char *file, int line, const char *what, const char *actual
 int main(int argc, char **argv) {
   if (argc == 3 && strcmp(argv[1], "--scenes") == 0) {
     scenes_play(argv[2]);
+    return 0;
+  }
+  if (argc == 4 && strcmp(argv[1], "--fuzz") == 0) {
+    fuzz((uint32_t)atol(argv[2]), atoi(argv[3]));
     return 0;
   }
   const char *only = argc == 2 ? argv[1] : NULL;

@@ -105,6 +105,12 @@ bool platform_settings_save(const uint8_t *bytes, size_t length) {
   return true;
 }
 
+void store_with_hash(const uint8_t *bytes, size_t length) {
+  memcpy(rig.flash, bytes, length);
+  for (uint32_t hash = hash_bytes(bytes, length), i = 0; i < 4; i++) rig.flash[length++] = (uint8_t)(hash >> 8 * i);
+  rig.flash_length = length;
+}
+
 static void reset_rig(const char *board) {
   memset(&rig, 0, sizeof rig);
   rig.panel.board = board_named(board);
@@ -158,6 +164,22 @@ const view_t *view(void) {
   do skip(10);
   while (!app_view());
   return app_view();
+}
+
+void stay_online_for(int milliseconds) {
+  for (; milliseconds > 0; milliseconds -= 30 * SECOND) {
+    skip((uint32_t)min_int(milliseconds, 30 * SECOND));
+    heartbeat();
+  }
+}
+
+const char *shown(void) {
+  static char names[MOST_ROWS * sizeof((session_t *)0)->project];
+  const view_t *now = view();
+  char *end = names;
+  *end = '\0';
+  for (int i = 0; i < now->session_count; i++) end += sprintf(end, i ? " %s" : "%s", now->sessions[i]->project);
+  return names;
 }
 
 static void push(int milliseconds) {

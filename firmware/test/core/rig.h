@@ -35,11 +35,17 @@ void boot_provisioned(const char *board, int quarter_turns);
 void boot_online(const char *board);
 // Keeps the flash.
 void reboot(void);
+// Puts these bytes in the flash, followed by the hash that makes them count as undamaged.
+void store_with_hash(const uint8_t *bytes, size_t length);
 
 void run_for(int milliseconds);
 // Passes the time in one step, for tests that would otherwise draw thousands of frames.
 void skip(uint32_t milliseconds);
+// Passes the time with the gateway alive.
+void stay_online_for(int milliseconds);
 const view_t *view(void);
+// The projects on screen, such as "shop docs".
+const char *shown(void);
 void press(void);
 void hold(void);
 
@@ -51,8 +57,8 @@ void come_online(void);
 
 typedef struct {
   const char *id, *status;
-  const char *project, *branch, *agent, *machine, *message,
-      *reason;       // as they stand in JSON; NULL for none or a default
+  // As they stand in JSON; NULL for none or a default.
+  const char *project, *branch, *agent, *machine, *message, *reason;
   int age, deadline; // seconds before and after now
   int episode;
   bool acknowledged, stale, retained;
@@ -66,6 +72,9 @@ void publish(const char *topic, const char *payload, bool retained);
 void publish_gateway(bool online, bool retained);
 void heartbeat(void);
 void publish_summary(int needing_attention, int working, bool delivery_failing);
+
+// A broker that holds sessions numbered from `first`, the oldest first in rank, answers a subscription.
+void replay_working(int first, int count);
 
 // Sends an Improv command whose strings end in NULL. Returns the frames that have come since, as text.
 const char *command(uint8_t code, const char *const *strings);

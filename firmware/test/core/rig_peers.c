@@ -76,6 +76,19 @@ void heartbeat(void) {
   publish_gateway(true, false);
 }
 
+void replay_working(int first, int count) {
+  // 7 shares no factor with the counts in use, so each session comes once, in no useful order.
+  for (int i = 0; i < count; i++) {
+    int number = first + i * 7 % count;
+    char id[12];
+    snprintf(id, sizeof id, "%d", number);
+    REPORT(id, "working", id, .age = 100000 - 100 * number, .episode = number, .retained = true);
+  }
+  publish_summary(0, count, false);
+  heartbeat();
+  run_for(300);
+}
+
 void publish_summary(int needing_attention, int working, bool delivery_failing) {
   char json[200];
   snprintf(json, sizeof json,

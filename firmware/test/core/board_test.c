@@ -1,0 +1,209 @@
+// What is on screen for a given board of sessions.
+#include "rig.h"
+
+#include "screens.h"
+
+#define AMBER 0xffb020
+#define RED 0xe04038
+
+static int area(void) {
+  return view()->width * view()->height;
+}
+
+TEST("a question fills a third of every screen with amber, whichever way it stands") {
+  for (size_t board = 0; board < board_count; board++) {
+    for (int turns = 0; turns < 4; turns++) {
+      boot_provisioned(boards[board].name, turns);
+      come_online();
+      REPORT("s", "needs_attention", "shop", .message = "May I run the migration, and then the whole suite?");
+      publish_summary(1, 0, true);
+      CHECK(pixels_like(AMBER) > area() / 3);
+    }
+  }
+}
+
+TEST("a failure is red, and there is no amber") {
+  boot_online("cyd");
+  REPORT("s", "failed", "shop");
+  CHECK(pixels_like(RED) > area() / 3);
+  CHECK_INT(pixels_like(AMBER), 0);
+}
+
+TEST("nothing is amber while nobody is needed, not even a question that was acknowledged") {
+  boot_online("cyd");
+  REPORT("a", "working", "a");
+  REPORT("b", "waiting", "b", .deadline = 60);
+  REPORT("c", "completed", "c");
+  REPORT("d", "needs_attention", "d", .acknowledged = true);
+  CHECK_INT(view()->screen, SCREEN_LIST);
+  CHECK_INT(pixels_like(AMBER), 0);
+}
+
+TEST("every status has a shape of its own") {
+  for (status_t a = 0; a < STATUS_COUNT; a++)
+    for (status_t b = 0; b < a; b++)
+      CHECK(strcmp(icons_small.glyphs[status_icon(a)].runs, icons_small.glyphs[status_icon(b)].runs) != 0);
+}
+
+TEST("the list is in the order of rank, and then the oldest first") {
+  boot_online("cyd");
+  REPORT("w", "waiting", "waits", .age = 900);
+  REPORT("n", "working", "newer", .age = 10);
+  REPORT("c", "completed", "done", .age = 1);
+  REPORT("o", "working", "older", .age = 20);
+  CHECK_TEXT(shown(), "done older newer waits");
+}
+
+TEST("the oldest question has the card, before any failure, and the others are counted") {
+  boot_online("cyd");
+  REPORT("f", "failed", "broken", .age = 900);
+  REPORT("n", "needs_attention", "newer", .age = 10);
+  REPORT("o", "needs_attention", "older", .age = 20);
+  CHECK_TEXT(shown(), "older");
+  CHECK_INT(view()->more, 2);
+  clear_session("o");
+  CHECK_TEXT(shown(), "newer");
+  CHECK_INT(view()->more, 1);
+}
+
+TEST("an answered question leaves no trace on the glass") {
+  boot_online("cyd");
+  uint32_t before = picture_hash();
+  REPORT("s", "needs_attention", "shop");
+  CHECK(picture_hash() != before);
+  clear_session("s");
+  CHECK_INT(picture_hash(), before);
+}
+
+TEST("a machine that sends no text still says what kind of thing is asked") {
+  boot_online("cyd");
+  REPORT("s", "needs_attention", .reason = "permission");
+  CHECK_TEXT(shown(), "codex");
+  CHECK_TEXT(view()->sessions[0]->message, "Asks for a permission");
+}
+
+TEST("alerts that are not being delivered show until they are again") {
+  boot_online("t-display");
+  uint32_t before = picture_hash();
+  publish_summary(0, 0, true);
+  CHECK(view()->delivery_failing && picture_hash() != before);
+  publish_summary(0, 0, false);
+  CHECK_INT(picture_hash(), before);
+}
+
+TEST("of 500 sessions it shows the most urgent, counts them all, and asks for no more") {
+  boot_online("cyd");
+  replay_working(0, 500);
+  CHECK_TEXT(shown(), "0 1 2 3");
+  CHECK_INT(view()->counts[STATUS_WORKING], 500);
+  stay_online_for(5 * MINUTE);
+  CHECK_INT(rig.subscriptions, 1);
+  REPORT("new", "needs_attention", "shop");
+  CHECK_TEXT(shown(), "shop");
+}
+
+TEST("sessions that had no room come back as room frees") {
+  boot_online("cyd");
+  replay_working(0, 500);
+  for (int number = 0; number < SESSION_CAPACITY; number++) {
+    char id[12];
+    snprintf(id, sizeof id, "%d", number);
+    clear_session(id);
+  }
+  skip(SECOND);
+  CHECK_INT(rig.subscriptions, 2);
+  replay_working(SESSION_CAPACITY, 500 - SESSION_CAPACITY);
+  CHECK_TEXT(shown(), "40 41 42 43");
+}
+
+TEST("a session that left while the display was away disappears") {
+  boot_online("cyd");
+  REPORT("gone", "needs_attention", "gone");
+  REPORT("kept", "working", "kept");
+  app_mqtt_closed(FAULT_UNREACHABLE);
+  answer_broker(FAULT_NONE);
+  REPORT("kept", "working", "kept", .retained = true);
+  heartbeat();
+  run_for(300);
+  CHECK_TEXT(shown(), "kept");
+}
+
+TEST("on a broker that does not mark the end of its replay, a question stays up while the replay dawdles") {
+  boot_online("cyd");
+  REPORT("gone", "working", "gone");
+  REPORT("s", "needs_attention", "shop");
+  app_mqtt_closed(FAULT_UNREACHABLE);
+  answer_broker(FAULT_NONE);
+  publish_gateway(true, true);
+  skip(2 * SECOND);
+  CHECK_TEXT(shown(), "shop");
+  REPORT("s", "needs_attention", "shop", .retained = true);
+  skip(4 * SECOND);
+  CHECK_TEXT(shown(), "shop");
+  CHECK_INT(view()->pages, 1);
+}
+
+TEST("a question that the broker dropped is asked for again") {
+  boot_online("cyd");
+  publish_summary(1, 0, false);
+  stay_online_for(MINUTE);
+  CHECK_INT(rig.subscriptions, 2);
+  REPORT("s", "needs_attention", "shop", .retained = true);
+  stay_online_for(5 * MINUTE);
+  CHECK_TEXT(shown(), "shop");
+  CHECK_INT(rig.subscriptions, 2);
+}
+
+TEST("it does not say that nothing is running before the sessions have arrived") {
+  boot_provisioned("cyd", 0);
+  answer_wifi(FAULT_NONE);
+  answer_broker(FAULT_NONE);
+  heartbeat();
+  for (int i = 0; i < 5; i++) {
+    REPORT("s", "working", "shop", .retained = true);
+    CHECK_INT(view()->screen, SCREEN_CONNECTING);
+  }
+  run_for(300);
+  CHECK_INT(view()->screen, SCREEN_LIST);
+}
+
+TEST("after 90 seconds of silence it greys out, says since when, and recovers") {
+  boot_online("cyd");
+  REPORT("s", "needs_attention", "shop");
+  instant_t last = rig.time;
+  heartbeat();
+  skip(89 * SECOND);
+  CHECK_INT(view()->screen, SCREEN_CARD);
+  skip(SECOND);
+  CHECK_INT(view()->screen, SCREEN_SILENT);
+  CHECK_INT(view()->last_heard, last);
+  CHECK_INT(pixels_like(AMBER) + (int)rig.led, 0);
+  heartbeat();
+  run_for(300);
+  CHECK_INT(view()->screen, SCREEN_CARD);
+}
+
+TEST("a retained heartbeat is no proof of life") {
+  boot_provisioned("cyd", 0);
+  answer_wifi(FAULT_NONE);
+  answer_broker(FAULT_NONE);
+  publish_gateway(true, true);
+  skip(10 * SECOND);
+  CHECK_INT(view()->screen, SCREEN_CONNECTING);
+  publish_gateway(true, true);
+  skip(80 * SECOND);
+  CHECK_INT(view()->screen, SCREEN_SILENT);
+}
+
+TEST("a gateway that says goodbye greys the screen at once") {
+  boot_online("cyd");
+  publish_gateway(false, false);
+  CHECK_INT(view()->screen, SCREEN_SILENT);
+}
+
+TEST("a gateway that stays silent for longer than the counter runs does not come back to life") {
+  boot_online("cyd");
+  for (int quarter = 0; quarter < 4; quarter++) skip(1u << 30);
+  CHECK_INT(view()->screen, SCREEN_SILENT);
+  CHECK(view()->silent_for > (int64_t)49 * DAY);
+}
