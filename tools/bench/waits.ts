@@ -1,0 +1,138 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Alert, type HistoryPage, LIMITS, type Session, type StreamEvents } from "@agentbeacon/contract";
+import { callGateway, openGateway } from "../reporter/src/gateway-client.ts";
+import { readLines } from "../run/src/lines.ts";
+import { type Figure, rounded } from "./figure.ts";
+import { type BenchGateway, serve, withFolder } from "./gateway.ts";
+import { flood, post } from "./load.ts";
+
+/** A session for each, which costs more than several on one. So it takes five machines' boards. */
+const WAITS = 10_000;
+const TOKENS = Array.from({ length: WAITS / LIMITS.sessionsPerMachine }, (_, index) => `secret-of-the-bench-${index}`);
+const CLIENTS = 50;
+
+/** The deadlines are spread evenly. The gateway is killed a quarter of the way in, and is down for the next half. */
+const SPREAD_MS = 40_000;
+const OPENING_MS = 20_000;
+const PATIENCE_MS = 120_000;
+
+const target = ({ http }: BenchGateway): { url: string; token?: string } => ({ url: http, token: TOKENS[0] });
+const sleepUntil = (time: number): Promise<void> => sleep(Math.max(0, time - Date.now()));
+
+async function eventually(done: () => boolean): Promise<void> {
+  for (const end = Date.now() + PATIENCE_MS; !done() && Date.now() < end; ) await sleep(100);
+}
+
+/** Notes when a subscriber first sees each session expired, which is after its commit. */
+async function watchExpiries(gateway: BenchGateway, seenAt: Map<string, number>): Promise<void> {
+  const response = await openGateway(target(gateway), "/api/v1/stream", { signal: new AbortController().signal });
+  const lines = readLines((line) => {
+    if (!line.startsWith("data: ")) return;
+    const data: Session & Partial<StreamEvents["board"]> = JSON.parse(line.slice("data: ".length));
+    for (const { sessionId, reason } of data.sessions ?? [data]) {
+      if (reason === "deadline" && !seenAt.has(sessionId)) seenAt.set(sessionId, Date.now());
+    }
+  }, console.error);
+  // The stream ends with the gateway. One that ends sooner shows as waits that never expired.
+  response.on("data", lines.write).on("error", () => response.destroy());
+}
+
+async function expiriesInHistory(gateway: BenchGateway): Promise<string[]> {
+  const keys: string[] = [];
+  for (let before: number | null = Number.MAX_SAFE_INTEGER; before !== null; ) {
+    const query = `type=wait&action=expired&limit=${LIMITS.historyPage}&before=${before}`;
+    const page: HistoryPage = await callGateway(target(gateway), `/api/v1/events?${query}`);
+    keys.push(...page.events.map(({ key }) => key));
+    before = page.next;
+  }
+  return keys;
+}
+
+async function measure(home: string, webhookUrl: string, alerts: Map<string, string>): Promise<Figure[]> {
+  const settings = { TOKENS: TOKENS.map((token, index) => `m${index}:${token}`).join(), WEBHOOK_URL: webhookUrl };
+  let gateway = await serve(home, settings);
+  try {
+    const first = Date.now() + OPENING_MS;
+    const deadlineOf = (index: number): number => first + (index * SPREAD_MS) / WAITS;
+    await flood(CLIENTS, WAITS, (client, step) => {
+      const index = step * CLIENTS + client;
+      const wait = { id: "deploy", deadline: new Date(deadlineOf(index)).toISOString(), next: "Run the smoke tests" };
+      const authorization = `Bearer ${TOKENS[index % TOKENS.length]}`;
+      return post(`${gateway.http}/events`, { status: "waiting", sessionId: index, wait }, { authorization });
+    });
+    const seenAt = new Map<string, number>();
+    await watchExpiries(gateway, seenAt);
+
+    await sleepUntil(first + SPREAD_MS / 4);
+    await gateway.stop("SIGKILL");
+    await sleepUntil(first + (SPREAD_MS * 3) / 4);
+    const launchedAt = Date.now();
+    gateway = await serve(home, settings);
+    const readyAt = Date.now();
+    await watchExpiries(gateway, seenAt);
+    await eventually(() => seenAt.size >= WAITS && alerts.size >= WAITS);
+
+    const late = { running: [0], overdue: [] as number[] };
+    for (let index = 0; index < WAITS; index++) {
+      const [due, seen] = [deadlineOf(index), seenAt.get(String(index)) ?? Number.POSITIVE_INFINITY];
+      if (due < readyAt && seen >= launchedAt) late.overdue.push(seen - readyAt);
+      else late.running.push(seen - due);
+    }
+    const expired = await expiriesInHistory(gateway);
+    const counts = [expired.length, new Set(expired).size, alerts.size, new Set(alerts.values()).size];
+    const [earliest, latest, latestOverdue] = [
+      Math.min(...late.running),
+      Math.max(...late.running),
+      Math.max(...late.overdue),
+    ];
+    return [
+      {
+        name: "10,000 open waits across a kill and a restart",
+        measured: `${counts[0]} expiries of ${counts[1]} waits, ${counts[2]} alerts for ${counts[3]} sessions`,
+        target: "each exactly once",
+        met: counts.every((count) => count === WAITS),
+      },
+      {
+        name: "the latest expiry while the gateway runs",
+        measured: `${rounded(latest)} ms after its deadline`,
+        target: "within 1 s, and none early",
+        met: latest <= 1000 && earliest >= 0,
+      },
+      {
+        name: "the last of the waits that fell due while it was down",
+        measured: `${rounded(latestOverdue)} ms after it listens again (${late.overdue.length} waits; starting took ${rounded(readyAt - launchedAt)} ms)`,
+        target: "within 1 s",
+        met: latestOverdue <= 1000,
+      },
+    ];
+  } finally {
+    await gateway.stop();
+  }
+}
+
+export default async function waits(): Promise<Figure[]> {
+  /** Sessions by alert id: an alert that is sent again after the kill keeps its id. */
+  const alerts = new Map<string, string>();
+  const webhook = createServer((request, response) => {
+    json(request).then(
+      (body) => {
+        alerts.set((body as Alert).id, (body as Alert).session.key);
+        response.writeHead(204).end();
+      },
+      // The sender was killed half way, and sends it again.
+      () => response.destroy(),
+    );
+  });
+  await once(webhook.listen(0, "127.0.0.1"), "listening");
+  try {
+    return await withFolder((home) =>
+      measure(home, `http://127.0.0.1:${(webhook.address() as AddressInfo).port}`, alerts),
+    );
+  } finally {
+    webhook.close().closeAllConnections();
+  }
+}
