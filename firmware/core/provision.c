@@ -50,7 +50,7 @@ static uint8_t state_of(const provision_t *provision) {
 }
 
 static int try_network(provision_t *provision, const improv_command_t *command, uptime_t now) {
-  wifi_t network;
+  wifi_t network = {"", ""};
   if (command->count != 2 || !read_text(command->strings[0], 1, network.ssid, sizeof network.ssid) ||
       !read_text(command->strings[1], 0, network.password, sizeof network.password))
     return IMPROV_INVALID;
