@@ -14,6 +14,7 @@ import { confirm, startStandIn, workstation } from "./support/workstation.ts";
 const QUICK = {
   ...PACE,
   lookMs: 10,
+  dialogLookMs: 10,
   heartbeatMs: 40,
   firstRetryMs: 1,
   longestRetryMs: 10,
@@ -87,7 +88,7 @@ test.each([
   const machine = workstation(standIn);
   leave(machine.home, [DIALOG]);
   carry(machine);
-  await expect.poll(() => standIn.requests.length).toBeGreaterThan(12);
+  await expect.poll(() => standIn.requests.length).toBeGreaterThan(20);
   expect(machine.spool()).toMatchObject({
     waiting: 1,
     error: { message: expect.stringContaining("Check the address") },

@@ -1,5 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { cli, scratchFolder } from "../../../test/support/cli.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
@@ -122,6 +123,20 @@ test.each([
   const machine = workstation(await startStandIn(confirm));
   const { stdout } = await machine.run(["hook", agent, ...(event ? [event] : [])], JSON.stringify(hook));
   expect(JSON.parse(stdout)).toEqual(wrap({ ...lines.find(({ mcp }) => mcp).mcp.arguments, agent }));
+});
+
+test("Copilot's last message is waited for, as its transcript is written after its hook has started", async () => {
+  const standIn = await startStandIn(confirm);
+  const machine = workstation(standIn);
+  const transcriptPath = join(machine.home, "events.jsonl");
+  const line = (type, data) => `${JSON.stringify({ type, data })}\n`;
+  writeFileSync(transcriptPath, line("hook.start", { hookType: "postToolUse" }));
+  const hook = machine.hook("copilot", "agentStop", { transcriptPath });
+  await sleep(300);
+  const late = line("assistant.message", { content: "Shall I push?" }) + line("hook.start", { hookType: "agentStop" });
+  appendFileSync(transcriptPath, late);
+  await hook;
+  await expect.poll(() => sent(standIn)).toMatchObject([{ kind: "turn_ended", message: "Shall I push?" }]);
 });
 
 test("a secret reaches neither the gateway nor the disk", async () => {
