@@ -6,6 +6,8 @@
 
 // cJSON recurses up to 1,000 levels, far more than a task's stack holds. The contract uses two.
 #define DEEPEST 8
+// About what the smallest card shows.
+#define CARD_TEXT_BYTES 80
 #define LARGEST_EXACT_INTEGER 9007199254740991.0
 
 static const char *const status_names[] = STATUS_NAMES;
@@ -116,17 +118,23 @@ static const char *reason_in_words(const char *reason) {
   return "";
 }
 
+// An agent sums up its work before it asks, and the card has room for only one of the two.
+static void read_message(const cJSON *root, session_t *session) {
+  const char *reason = read_text(root, FIELD_SESSION_REASON), *message = read_text(root, FIELD_SESSION_MESSAGE);
+  const char *start = strcmp(reason, "permission") == 0 ? message : text_closing_question(message, CARD_TEXT_BYTES);
+  size_t lead = start == message ? 0 : strlen(strcpy(session->message, "… "));
+  text_clean(session->message + lead, sizeof session->message - lead, start);
+  if (!session->message[0]) text_clean(session->message, sizeof session->message, reason_in_words(reason));
+  if (!session->message[0]) text_clean(session->message, sizeof session->message, read_text(root, FIELD_SESSION_TASK));
+}
+
 static void read_texts(const cJSON *root, session_t *session) {
   text_clean(session->project, sizeof session->project, read_text(root, FIELD_SESSION_PROJECT));
   text_clean(session->branch, sizeof session->branch, read_text(root, FIELD_SESSION_BRANCH));
   text_clean(session->agent, sizeof session->agent, read_text(root, FIELD_SESSION_AGENT));
   text_clean(session->machine, sizeof session->machine, read_text(root, FIELD_SESSION_MACHINE));
   if (!session->project[0]) text_clean(session->project, sizeof session->project, session->agent);
-  const char *said[] = {read_text(root, FIELD_SESSION_MESSAGE), reason_in_words(read_text(root, FIELD_SESSION_REASON)),
-                        read_text(root, FIELD_SESSION_TASK)};
-  session->message[0] = '\0';
-  for (size_t i = 0; i < sizeof said / sizeof said[0] && !session->message[0]; i++)
-    text_clean(session->message, sizeof session->message, said[i]);
+  read_message(root, session);
 }
 
 payload_result_t payload_session(const message_t *message, session_t *session) {

@@ -81,6 +81,20 @@ void text_clean(char *out, size_t size, const char *in) {
   out[length] = '\0';
 }
 
+static bool starts_sentence(const char *at) {
+  return at[-1] == '\n' || (at[-1] == ' ' && strchr(".!?", at[-2]));
+}
+
+const char *text_closing_question(const char *text, size_t room) {
+  size_t length = strlen(text);
+  while (length > 0 && strchr(" \r\n\"')]*_`", text[length - 1])) length--;
+  if (length <= room || text[length - 1] != '?') return text;
+  const char *start = NULL;
+  for (size_t at = length - 1; at >= 2 && (!start || length - at <= room); at--)
+    if (starts_sentence(text + at)) start = text + at;
+  return start ? start : text;
+}
+
 int text_width(const font_t *font, const char *text) {
   int width = 0;
   while (*text) width += font_glyph(font, text_next(&text))->advance;

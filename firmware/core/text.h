@@ -14,6 +14,10 @@ uint32_t text_next(const char **text);
 // anything else becomes one placeholder. What does not fit in `size` bytes ends in an ellipsis.
 void text_clean(char *out, size_t size, const char *in);
 
+// Where a text that ends in a question should be read from: its last sentence, and those before that fit in `room`
+// bytes with it. Any other text is read from its start.
+const char *text_closing_question(const char *text, size_t room);
+
 int text_width(const font_t *font, const char *text);
 
 typedef struct {

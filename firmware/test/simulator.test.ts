@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { PNG } from "pngjs";
 import { expect, onTestFinished, test } from "vitest";
+import { startMosquitto } from "../../gateway/test/providers/mqtt/upstream/mosquitto.ts";
 import { cli, scratchFolder } from "../../test/support/cli.ts";
 import { freePort, startGateway } from "../../test/support/gateway.ts";
 import { buildSimulator } from "../scripts/build.ts";
@@ -65,10 +66,33 @@ test("the longest report that the gateway takes still gets its card, and can be 
   const display = startDisplay(gateway.mqttUrl, "t-display");
   const long = (text) => text.repeat(40);
   const names = { agent: long('"Ж'), sessionId: long("🚀\\"), project: long("Ω"), task: long("é\u0001") };
-  await gateway.report({ ...names, status: "needs_attention", message: "Да? ".repeat(1000) });
-  await display.shows({ screen: "card", skipped: 0, sessions: [{ message: expect.stringMatching(/^Да\? .*…$/) }] });
+  await gateway.report({ ...names, status: "needs_attention", message: "Да. ".repeat(1000) });
+  await display.shows({ screen: "card", skipped: 0, sessions: [{ message: expect.stringMatching(/^Да\. .*…$/) }] });
   await display.say("press");
   await expect.poll(() => gateway.sessions()).toMatchObject([{ acknowledged: true }]);
+});
+
+test("the question at the end of an agent's long last message is what the card shows", async () => {
+  const gateway = await startGateway();
+  const display = startDisplay(gateway.mqttUrl);
+  const message = `${"I moved the refund code into a module of its own, with tests for the partial cases. ".repeat(40)}Shall I merge?`;
+  const turn = { session_id: "s1", cwd: scratchFolder(), hook_event_name: "Stop", last_assistant_message: message };
+  await gateway.cli(["hook", "claude-code"], { input: JSON.stringify(turn) });
+  await display.shows({ screen: "card", sessions: [{ message: "… Shall I merge?" }] });
+});
+
+test("on the user's own Mosquitto it shows a question, acknowledges it, and greys when the gateway is killed", async () => {
+  const broker = await startMosquitto({ onTestFinished });
+  const display = startDisplay(broker.url);
+  // There, only a heartbeat that comes after its subscription proves life, and the gateway sends one as it starts.
+  await display.shows({ screen: "connecting", connected: true });
+  const gateway = await startGateway({ MQTT_UPSTREAM: broker.url, MQTT_UPSTREAM_COMMANDS: "on" });
+  await gateway.report({ status: "needs_attention", project: "shop" });
+  await display.shows({ screen: "card", sessions: [{ project: "shop" }] });
+  await display.say("press");
+  await display.shows({ screen: "list" });
+  await gateway.stop("SIGKILL");
+  await display.shows({ screen: "silent" });
 });
 
 test("a gateway that stops greys the display, which catches up when it is back", async () => {

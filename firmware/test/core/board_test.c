@@ -82,6 +82,22 @@ TEST("a machine that sends no text still says what kind of thing is asked") {
   CHECK_TEXT(view()->sessions[0]->message, "Asks for a permission");
 }
 
+#define SUMMARY "I moved the refund code into its own module, and added tests for the partial cases. "
+
+static const char *card_text(const char *message, const char *reason) {
+  REPORT("s", "needs_attention", "shop", .message = message, .reason = reason);
+  return view()->sessions[0]->message;
+}
+
+TEST("a long message that ends in a question shows the question") {
+  boot_online("t-display");
+  CHECK_TEXT(card_text(SUMMARY "All pass. Shall I merge?", "question"), "… All pass. Shall I merge?");
+  CHECK_TEXT(card_text(SUMMARY "\\n\\n**Is v1.2 right?**\\n", "question"), "… **Is v1.2 right?**");
+  CHECK_TEXT(card_text("Done. Shall I merge?", "question"), "Done. Shall I merge?");
+  CHECK_TEXT(card_text(SUMMARY "Say when.", "question"), SUMMARY "Say when.");
+  CHECK_TEXT(card_text(SUMMARY "rm -r a?", "permission"), SUMMARY "rm -r a?");
+}
+
 TEST("alerts that are not being delivered show until they are again") {
   boot_online("t-display");
   uint32_t before = picture_hash();

@@ -51,7 +51,9 @@ static void fuzz_message(void) {
   static const char *const statuses[] = {"needs_attention", "failed", "completed", "working", "waiting"};
   char topic[64];
   snprintf(topic, sizeof topic, "agentbeacon/v1/sessions/MB16/codex/%d", (int)below(60));
-  report_t report = {"s", ONE_OF(statuses), "Ångström-shop", "fix/checkout", .message = "May I run it, or not yet?"};
+  report_t report = {
+      "s", ONE_OF(statuses), "Ångström-shop", "fix/checkout",
+      .message = "The tests pass.\\nI moved the refund code into a module of its own. May I merge it, or not yet?"};
   report.age = (int)below(100000);
   report.deadline = (int)below(2) * 900;
   report.acknowledged = below(2);

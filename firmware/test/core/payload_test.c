@@ -88,6 +88,16 @@ TEST("deep nesting is skipped, but brackets in a message are only text") {
   CHECK_INT(view()->skipped, 1);
 }
 
+TEST("a payload of more values than the parser has room for is skipped, and the next is read") {
+  boot_online("t-display");
+  char many[700] = "{\"x\":[";
+  for (int i = 0; i < 300; i++) strcat(many, "0,");
+  publish(TOPIC, question_with("{", strcat(many, "0],")), false);
+  CHECK(strstr(rig.log, "too large"));
+  publish(TOPIC, question(), false);
+  CHECK_TEXT(shown(), "shop");
+}
+
 TEST("a newer version is skipped with advice, the header still counts it, and a new field is ignored") {
   boot_online("t-display");
   publish(TOPIC, question_with("\"v\":1", "\"v\":2"), false);

@@ -60,6 +60,15 @@ TEST("a wrong password is refused with its cause, and the board returns to its o
   CHECK_TEXT(rig.network.ssid, "Home");
 }
 
+TEST("a blank board that was given a wrong password says so on its screen") {
+  boot_blank("t-display");
+  COMMAND(WIFI, "Home", "not this one");
+  after_joining(FAULT_PASSWORD);
+  after_joining(FAULT_PASSWORD);
+  CHECK_INT(view()->screen, SCREEN_WRONG_PASSWORD);
+  CHECK_TEXT(view()->network, "Home");
+}
+
 TEST("a network that never answers is given up within 15 seconds") {
   boot_blank("t-display");
   COMMAND(WIFI, "Home", "");

@@ -14,6 +14,15 @@ const jsonBytes = (text: string): number => utf8Bytes(JSON.stringify(text)) - 2;
 const LESSER_TEXT_BYTES = [120, 60, 30, 12];
 const MESSAGE_MIN_BYTES = 200;
 
+/** A turn's question comes at the end of its last message, so that one loses its middle. */
+function fitMessage(message: string, reason: Session["reason"], room: number): string {
+  if (reason !== "question" || jsonBytes(message) <= room) return cutToFit(message, room, jsonBytes);
+  const letters = [...message];
+  while (letters.length > 0 && jsonBytes(letters.join("")) > room / 2) letters.splice(0, 8);
+  const end = `\n${letters.join("")}`;
+  return cutToFit(message, room - jsonBytes(end), jsonBytes) + end;
+}
+
 /** The session as JSON, with its texts cut to fit a display's buffer. */
 export function sessionPayload(session: Session): string {
   const whole = JSON.stringify(session);
@@ -37,7 +46,7 @@ export function sessionPayload(session: Session): string {
     room = LIMITS.sessionPayloadBytes - Buffer.byteLength(JSON.stringify(fitted));
     if (room >= Math.min(MESSAGE_MIN_BYTES, jsonBytes(session.message ?? ""))) break;
   }
-  return JSON.stringify({ ...fitted, message: session.message && cutToFit(session.message, room, jsonBytes) });
+  return JSON.stringify({ ...fitted, message: session.message && fitMessage(session.message, session.reason, room) });
 }
 
 function retained(topic: string, payload: string): Publication {
