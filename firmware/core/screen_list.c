@@ -26,11 +26,6 @@ void draw_header(canvas_t *canvas, const view_t *view) {
   int inset = layout_margin(view) + (layout_is_narrow(view) ? 4 : 8), middle = header.height / 2;
   int right = view->width - inset;
 
-  if (view->reconnecting) {
-    right -= icons_small.cap_height;
-    canvas_icon(canvas, (pen_t){&icons_small, COLOUR_TEXT}, ICON_UNREACHABLE, right, middle);
-    right -= 8;
-  }
   int list_pages = view->pages - view->card_pages;
   if (view->screen == SCREEN_LIST && list_pages > 1) {
     label_t page;
@@ -41,6 +36,11 @@ void draw_header(canvas_t *canvas, const view_t *view) {
     canvas_fill(canvas, (rect_t){right, middle - 9, width + 12, 19}, 9, colour_mix(COLOUR_ROW, COLOUR_FAINT, 35));
     canvas_text(canvas, pen, page.text, right + 6, baseline_at(pen.font, middle), width);
     right -= layout_is_narrow(view) ? 3 : 8;
+  }
+  if (view->reconnecting) {
+    right -= icons_small.cap_height;
+    canvas_icon(canvas, (pen_t){&icons_small, COLOUR_TEXT}, ICON_UNREACHABLE, right, middle);
+    right -= 8;
   }
   int used = draw_counts(canvas, view, inset, middle, right);
   label_t time = label_time_of_day(view->now, view->utc_offset);

@@ -138,6 +138,16 @@ static void undelivered_card(void) {
   publish_summary(1, 1, true);
 }
 
+static void reconnecting(void) {
+  long_list();
+  app_mqtt_closed(FAULT_UNREACHABLE);
+}
+
+static void unreadable(void) {
+  come_online();
+  publish("agentbeacon/v1/sessions/MB16/codex/s", "{\"v\":2}", false);
+}
+
 static const struct {
   const char *name;
   void (*play)(void);
@@ -152,9 +162,11 @@ static const struct {
     {"never-heard", never_heard, false},
     {"test-pattern", test_pattern, true},
     {"idle", come_online, true},
+    {"idle-unreadable", unreadable, false},
     {"list", list, false},
     {"list-long", long_list, true},
     {"list-last-page", last_page, false},
+    {"list-reconnecting", reconnecting, false},
     {"list-scripts", scripts, false},
     {"list-undelivered", undelivered, true},
     {"attention", attention, false},
