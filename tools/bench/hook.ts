@@ -8,14 +8,14 @@ import { readSpoolState } from "../reporter/src/spool/state.ts";
 import { type Figure, median, rounded } from "./figure.ts";
 import { COMMAND, MACHINE, withFolder, withGateway } from "./gateway.ts";
 
-const TURNS = 12;
+const TURNS = 24;
 const MOST = 1.5;
 
 /** The file that `connect` installs. */
 const HOOK = join(dirname(COMMAND), "hook.cjs");
 
 /** Long enough for the courier to finish with one hook, as it does while a tool runs or the model thinks. */
-const PAUSE_MS = 25;
+const PAUSE_MS = 40;
 
 const TOOL = { tool_name: "Bash", tool_input: { command: "npm test -- --token hunter2" } };
 const TURN: readonly object[] = [

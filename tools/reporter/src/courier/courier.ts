@@ -33,6 +33,9 @@ export const PACE = {
   lingerMs: 2000,
 };
 
+/** The agent waits for the hook that has just written, which should not have to compete with the courier to exit. */
+const HOOK_EXIT_MS = 10;
+
 export interface CourierOptions {
   home: string;
   lock: Lock;
@@ -102,10 +105,9 @@ export class Courier {
 
   /** Where the system has run out of watches, each look still finds what has come in. */
   #watchIncoming(): FSWatcher | undefined {
+    const wakeSoon = (): void => void setTimeout(() => this.#wake(), HOOK_EXIT_MS);
     return this.#guarded("cannot watch the spool", () =>
-      watchFolder(pathOf(this.#options.home, "incoming"), () => this.#wake()).on("error", (error) =>
-        this.#warn("spool", error),
-      ),
+      watchFolder(pathOf(this.#options.home, "incoming"), wakeSoon).on("error", (error) => this.#warn("spool", error)),
     );
   }
 
