@@ -8,7 +8,7 @@ export interface Route {
   query: Record<string, string>;
 }
 
-function currentRoute(): Route {
+export function currentRoute(): Route {
   const [path = "", query] = location.hash.split("?");
   const [, view = "", part = ""] = path.split("/");
   return { view, part, query: Object.fromEntries(new URLSearchParams(query)) };

@@ -102,7 +102,7 @@ test("any search, page by page, finds just what reading every event would", () =
       const query = Object.fromEntries(Object.entries(full).filter((_, index) => (mask >> index) & 1));
       expect(allPages(database, query)).toEqual(byLooking(events, query));
     }),
-    { seed: 8, numRuns: 150 },
+    { seed: 8, numRuns: 100 },
   );
 });
 

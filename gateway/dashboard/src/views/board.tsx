@@ -4,8 +4,8 @@ import { useState } from "preact/hooks";
 import { post } from "../api.ts";
 import { Action, Blank } from "../parts/notices.tsx";
 import { SessionRow } from "../parts/session-row.tsx";
-import { linkTo } from "../route.ts";
 import { asksToBeSeen, headline, typeOf } from "../wording.ts";
+import { EmptyBoard } from "./empty-board.tsx";
 
 /** A board longer than this gets a filter. */
 const SHORT_BOARD = 12;
@@ -49,34 +49,6 @@ function Group({ title, rows, sessions, history }: BoardProps & { title: string;
   );
 }
 
-function FirstSteps({ history }: { history: boolean }): JSX.Element {
-  return (
-    <div class="welcome">
-      <span class="beacon" />
-      <h1>Nothing is running</h1>
-      <p class="lead">
-        Sessions appear here as soon as an agent starts work.{" "}
-        {history && <a href={linkTo("history")}>See what happened earlier</a>}
-      </p>
-      <h2>Connect your first agent</h2>
-      <ol class="card rows steps">
-        <li>
-          On the gateway, make a token for the machine that runs your agents.
-          <code>agentbeacon token add laptop</code>
-        </li>
-        <li>
-          On that machine, run the line that it prints. It finds your agents and connects them.
-          <code>agentbeacon connect {location.origin + location.pathname.replace(/\/$/, "")} --token …</code>
-        </li>
-        <li>
-          Give an agent a task, or try it by hand.
-          <code>agentbeacon report needs_attention --message "Hello"</code>
-        </li>
-      </ol>
-    </div>
-  );
-}
-
 function Tally({ sessions }: Pick<BoardProps, "sessions">): JSX.Element {
   const unseen = sessions.filter(({ acknowledged }) => !acknowledged).map(typeOf);
   return (
@@ -102,7 +74,7 @@ function matches(session: Session, filter: string): boolean {
 
 export function Board({ sessions, history }: BoardProps): JSX.Element {
   const [filter, setFilter] = useState("");
-  if (sessions.length === 0) return <FirstSteps history={history} />;
+  if (sessions.length === 0) return <EmptyBoard history={history} />;
   const found = filter ? sessions.filter((session) => matches(session, filter)) : sessions;
   const upTo = sessions.reduce((newest, { episode }) => Math.max(newest, episode), 0);
   return (

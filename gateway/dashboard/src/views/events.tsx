@@ -1,12 +1,12 @@
 import { type HistoryEvent, type HistoryNames, LABELS, STATUSES } from "@agentbeacon/contract";
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { get, getEvents } from "../api.ts";
 import { useLoad } from "../loading.ts";
 import { detailOf, toneOf } from "../parts/event-detail.ts";
 import { Blank, LoadError } from "../parts/notices.tsx";
 import { whereOf } from "../parts/session-row.tsx";
-import { linkTo, type Route, replaceRoute } from "../route.ts";
+import { currentRoute, linkTo, type Route, replaceRoute } from "../route.ts";
 import { clockTime, dayName, fullTime, midnight, parseDay } from "../time.ts";
 import { capital, eventText } from "../wording.ts";
 
@@ -41,17 +41,29 @@ function apiQuery({
   return { q, project, machine, agent, status, type, action, ...range };
 }
 
+/** From the address itself: a change of a moment ago may not have been drawn yet. */
+function change(name: string, value: string): void {
+  const { part, query } = currentRoute();
+  if (part === "events") replaceRoute("history/events", { ...query, [name]: value });
+}
+
 function Filters({ query }: { query: Query }): JSX.Element {
   const names = useLoad(() => get<HistoryNames>("history/names"), []);
   const [text, setText] = useState(query.q ?? "");
   const [open, setOpen] = useState(false);
-  const change = (name: string, value: string): void => replaceRoute("history/events", { ...query, [name]: value });
-  useEffect(() => setText(query.q ?? ""), [query.q]);
+  const pause = useRef<number | undefined>(undefined);
+  useEffect(() => () => clearTimeout(pause.current), []);
   useEffect(() => {
-    if (text === (query.q ?? "")) return;
-    const timer = setTimeout(() => change("q", text), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [text, query]);
+    if (pause.current === undefined) setText(query.q ?? "");
+  }, [query.q]);
+  function type(typed: string): void {
+    setText(typed);
+    clearTimeout(pause.current);
+    pause.current = window.setTimeout(() => {
+      pause.current = undefined;
+      change("q", typed);
+    }, TYPING_PAUSE_MS);
+  }
 
   function named(field: keyof HistoryNames): Choices {
     const all = new Set([...(names.data?.[field] ?? []), ...(query[field] ? [query[field]] : [])]);
@@ -73,7 +85,7 @@ function Filters({ query }: { query: Query }): JSX.Element {
           aria-label="Search history"
           placeholder="Search tasks and messages"
           value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
+          onInput={(event) => type(event.currentTarget.value)}
         />
         <button type="button" class="button fold" aria-expanded={open} onClick={() => setOpen(!open)}>
           Filters{used > 0 && ` (${used})`}

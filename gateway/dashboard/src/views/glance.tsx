@@ -66,7 +66,7 @@ function othersText(others: Session[]): string {
     const count = types.filter((other) => other === type).length;
     return `${count}\u00a0${type === "needs_attention" && count > 1 ? "need you" : LABELS[type]}`;
   });
-  return parts.length > 0 ? `Also ${parts.join(" · ")}` : "";
+  return parts.length > 0 ? `Also ${parts.join(", ")}` : "";
 }
 
 /** The most urgent session, across the room. A colour that may be out of date is never shown. */

@@ -58,7 +58,6 @@ function Bars({ days, chosen, choose }: { days: Days; chosen?: string; choose(da
             key={day}
             type="button"
             title={label}
-            aria-label={label}
             aria-pressed={day === chosen}
             onClick={() => choose(day === chosen ? "" : dayId(day))}
           >

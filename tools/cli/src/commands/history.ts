@@ -77,23 +77,23 @@ async function* asText(pages: Pages, limit: number): AsyncGenerator<string> {
   const events: HistoryEvent[] = [];
   for await (const page of pages) events.push(...page);
   if (events.length > limit) console.error(`These are the latest ${limit}. For more, use --limit, --json or --csv.`);
-  const rows = events
-    .slice(0, limit)
-    .reverse()
-    .map((event) => [
+  if (events.length === 0) yield "Nothing in history matches.\n";
+  const shown = events.slice(0, limit).reverse();
+  const heads = columns(
+    shown.map((event) => [
       // Sweden writes local time as ISO does.
       new Date(event.at).toLocaleString("sv"),
       fit(oneLine(event.project ?? ""), PLACE_WIDTH),
       fit(oneLine(`${event.agent} on ${event.machine}`), PLACE_WIDTH),
       eventText(event),
-      oneLine([event.detail, event.message ?? event.task].filter(Boolean).join(" · ")),
-    ]);
-  const width = process.stdout.columns || Number.POSITIVE_INFINITY;
-  yield `${
-    columns(rows)
-      .map((line) => fit(line, width))
-      .join("\n") || "Nothing in history matches."
-  }\n`;
+    ]),
+  );
+  // Measuring long texts is slow, so they stay out of the columns, and are measured only for a terminal.
+  for (const [index, { message, task, detail }] of shown.entries()) {
+    const text = oneLine([message ?? task, detail].filter(Boolean).join(" · "));
+    const line = text ? `${heads[index]}: ${text}` : `${heads[index]}`;
+    yield `${process.stdout.columns ? fit(line, process.stdout.columns) : line}\n`;
+  }
 }
 
 async function run({ since, until, search, limit: given, json, csv, ...filters }: Options): Promise<void> {
