@@ -5,10 +5,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { startGateway } from "../support/gateway.ts";
 import { REAL_AGENTS } from "./support/agents.ts";
 import { startMachine } from "./support/machine.ts";
+import { declares } from "./support/model.ts";
 
 const PROMPT = "fix the checkout bug";
 const CLAUDE = ["claude", "-p", PROMPT, "--output-format", "json"];
-const declares = (status, message) => ({ tool: "agentbeacon_set_status", input: { status, message } });
+const FIXED = declares({ status: "completed", message: "Checkout is fixed." });
 const subagent = (prompt) => ({
   tool: "Agent",
   input: { description: "Check a part", prompt, subagent_type: "general-purpose", run_in_background: true },
@@ -54,7 +55,7 @@ test.each([true, false])(
 
 test("Claude Code's declared result is the verdict, with its cost", async () => {
   const { machine, run, outcome } = await setUp("claude-code");
-  machine.model.script(PROMPT, declares("completed", "Checkout is fixed."), "All tests pass.");
+  machine.model.script(PROMPT, FIXED, "All tests pass.");
   expect((await run(["--require-verdict", "--", ...CLAUDE])).code).toBe(0);
   expect(await outcome()).toMatchObject({
     task: PROMPT,
@@ -99,7 +100,7 @@ test("a deadline stops Claude Code and the command that it runs", async () => {
 
 test("Codex's status tool joins the run, although Codex gives it no environment and skips untrusted hooks", async () => {
   const { machine, run, outcome } = await setUp("codex");
-  machine.model.script(PROMPT, declares("completed", "Checkout is fixed."), "All tests pass.");
+  machine.model.script(PROMPT, FIXED, "All tests pass.");
   expect((await run(["--require-verdict", "--", "codex", "exec", "--json", PROMPT])).code).toBe(0);
   expect((await outcome()).text).toBe("Checkout is fixed.\nAll tests pass.\nCost: 20 tokens in, 10 out");
 });
@@ -116,7 +117,7 @@ test("an ACP client drives OpenCode through the tap, and its permission request 
   const board = (expected) => expect.poll(gateway.sessions).toMatchObject([{ agent: "opencode", ...expected }]);
   const waitsToBeCleared = async () => {
     await board({ status: "working" });
-    return declares("completed", "Checkout is fixed.");
+    return FIXED;
   };
   machine.model.script(PROMPT, REAL_AGENTS.opencode.shell("touch build.txt"), waitsToBeCleared, "All tests pass.");
   machine.model.script("deploy it", REAL_AGENTS.opencode.shell("touch deployed.txt"), "Deployed.");

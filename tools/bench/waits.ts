@@ -15,10 +15,21 @@ const WAITS = 10_000;
 const TOKENS = Array.from({ length: WAITS / LIMITS.sessionsPerMachine }, (_, index) => `secret-of-the-bench-${index}`);
 const CLIENTS = 50;
 
-/** The deadlines are spread evenly. The gateway is killed a quarter of the way in, and is down for the next half. */
+/** The deadlines are spread evenly over this time. */
 const SPREAD_MS = 40_000;
-const OPENING_MS = 20_000;
+const OPENING_MS = 30_000;
 const PATIENCE_MS = 120_000;
+
+/** As shares of the spread. One kill comes with all waits open and lasts while half fall due, one in mid-expiry. */
+const OUTAGES = [
+  [-0.02, 0.5],
+  [0.75, 0.75],
+] as const;
+
+interface Restart {
+  launchedAt: number;
+  readyAt: number;
+}
 
 const target = ({ http }: BenchGateway): { url: string; token?: string } => ({ url: http, token: TOKENS[0] });
 const sleepUntil = (time: number): Promise<void> => sleep(Math.max(0, time - Date.now()));
@@ -67,21 +78,26 @@ async function measure(home: string, webhookUrl: string, alerts: Map<string, str
     const seenAt = new Map<string, number>();
     await watchExpiries(gateway, seenAt);
 
-    await sleepUntil(first + SPREAD_MS / 4);
-    await gateway.stop("SIGKILL");
-    await sleepUntil(first + (SPREAD_MS * 3) / 4);
-    const launchedAt = Date.now();
-    gateway = await serve(home, settings);
-    const readyAt = Date.now();
-    await watchExpiries(gateway, seenAt);
+    const restarts: Restart[] = [];
+    for (const [from, to] of OUTAGES) {
+      await sleepUntil(first + from * SPREAD_MS);
+      await gateway.stop("SIGKILL");
+      await sleepUntil(first + to * SPREAD_MS);
+      const launchedAt = Date.now();
+      gateway = await serve(home, settings);
+      restarts.push({ launchedAt, readyAt: Date.now() });
+      await watchExpiries(gateway, seenAt);
+    }
     await eventually(() => seenAt.size >= WAITS && alerts.size >= WAITS);
 
-    const late = { running: [0], overdue: [] as number[] };
+    const late: Record<"running" | "overdue", number[]> = { running: [], overdue: [] };
     for (let index = 0; index < WAITS; index++) {
       const [due, seen] = [deadlineOf(index), seenAt.get(String(index)) ?? Number.POSITIVE_INFINITY];
-      if (due < readyAt && seen >= launchedAt) late.overdue.push(seen - readyAt);
+      const restart = restarts.find(({ launchedAt, readyAt }) => due < readyAt && seen >= launchedAt);
+      if (restart) late.overdue.push(seen - restart.readyAt);
       else late.running.push(seen - due);
     }
+    const startMs = Math.max(...restarts.map(({ launchedAt, readyAt }) => readyAt - launchedAt));
     const expired = await expiriesInHistory(gateway);
     const counts = [expired.length, new Set(expired).size, alerts.size, new Set(alerts.values()).size];
     const [earliest, latest, latestOverdue] = [
@@ -91,7 +107,7 @@ async function measure(home: string, webhookUrl: string, alerts: Map<string, str
     ];
     return [
       {
-        name: "10,000 open waits across a kill and a restart",
+        name: "10,000 open waits across two kills and restarts",
         measured: `${counts[0]} expiries of ${counts[1]} waits, ${counts[2]} alerts for ${counts[3]} sessions`,
         target: "each exactly once",
         met: counts.every((count) => count === WAITS),
@@ -104,7 +120,7 @@ async function measure(home: string, webhookUrl: string, alerts: Map<string, str
       },
       {
         name: "the last of the waits that fell due while it was down",
-        measured: `${rounded(latestOverdue)} ms after it listens again (${late.overdue.length} waits; starting took ${rounded(readyAt - launchedAt)} ms)`,
+        measured: `${rounded(latestOverdue)} ms after it listens again (${late.overdue.length} waits; starting took ${rounded(startMs)} ms)`,
         target: "within 1 s",
         met: latestOverdue <= 1000,
       },

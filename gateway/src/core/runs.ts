@@ -18,8 +18,9 @@ export function startRun(
   facts.task = task ?? facts.task;
   // A second attempt under the same id owes nothing to the first. Only its declared waits stay.
   concludeProcess(step);
-  Object.assign(facts, { turn: "none", hooked: false, attended: false, everInterrupted: false, ended: false });
-  Object.assign(facts, { declared: null, result: null, refused: null, progress: null, notices: [] });
+  const afresh: Partial<Facts> = { turn: "none", hooked: false, attended: false, everInterrupted: false, ended: false };
+  const unsaid: Partial<Facts> = { declared: null, result: null, refused: null, progress: null, notices: [] };
+  Object.assign(facts, afresh, unsaid);
   facts.runDeadline =
     step.at + (deadlineMs ?? step.context.rules.runDeadline) + (onDeadline === "stop" ? STOP_GRACE : 0);
 }

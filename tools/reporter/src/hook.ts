@@ -10,6 +10,7 @@ import { maskedCommand, shorten } from "./outgoing.ts";
 import { type Place, placeOf } from "./place.ts";
 import { seemsRunning } from "./processes.ts";
 import type { Submission } from "./submit.ts";
+import { readSupervision } from "./supervision.ts";
 
 /** One hook event, and all that it takes to read it. */
 export interface HookCall {
@@ -95,9 +96,15 @@ function submissionsOf(call: HookCall, reading: Reading): Submission[] {
   });
 }
 
+/** Under `run` it is the run's, since a call over HTTP goes past the spool and must land there too. */
+function identityOf({ agent, env }: HookCall, { sessionId }: Reading): { agent: string; sessionId: string } {
+  const run = readSupervision(env);
+  return run && !run.tapped && !run.endedAt ? { agent: run.agent, sessionId: run.sessionId } : { agent, sessionId };
+}
+
 /** Turns a hook's payload into observations. The command's hook and OpenCode's plugin both come through here. */
 export function readHook(call: HookCall): HookResult {
-  const { agent, adapter, payload, env, memoryOf } = call;
+  const { adapter, payload, env, memoryOf } = call;
   const name = text(call.event, payload.hook_event_name, payload.hookName) ?? "";
   const event = name.charAt(0).toUpperCase() + name.slice(1);
   const readings = adapter.read({
@@ -110,6 +117,6 @@ export function readHook(call: HookCall): HookResult {
   const caller = readings.find(({ statusCall }) => statusCall);
   return {
     submissions: readings.flatMap((reading) => (reading.facts.length > 0 ? submissionsOf(call, reading) : [])),
-    statusCall: caller && { ...caller.statusCall, agent, sessionId: caller.sessionId, subagent: caller.actor },
+    statusCall: caller && { ...caller.statusCall, ...identityOf(call, caller), subagent: caller.actor },
   };
 }

@@ -1,11 +1,12 @@
-import { execFileSync, spawn } from "node:child_process";
-import { closeSync, constants, fstatSync, mkdtempSync, openSync, readSync, rmSync, write } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { closeSync, constants, fstatSync, openSync, readSync, rmSync, write } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { codeOf, messageOf } from "@agentbeacon/contract";
+import { codeOf, messageOf, UserError } from "@agentbeacon/contract";
 import type { LineReader } from "./lines.ts";
 import { SYSTEM_PATH } from "./signals.ts";
 
@@ -20,14 +21,17 @@ const PIPE_BYTES = 1024 * 1024;
 
 /** Node's own "pipe" is a socket, on which `> /dev/stdout` fails and a closed reader raises no SIGPIPE. */
 function openPipe(): { reader: number; spare: number; writer: number } {
-  const folder = mkdtempSync(join(tmpdir(), "agentbeacon-"));
-  const path = join(folder, "output");
+  const path = join(tmpdir(), `agentbeacon-${randomUUID()}`);
+  const { status, error, stderr } = spawnSync("mkfifo", ["-m", "600", path], { env: SYSTEM_PATH, encoding: "utf8" });
+  if (status !== 0) {
+    const cause = error?.message ?? stderr.trim();
+    throw new UserError(`cannot make a pipe for the command's output (${cause}). Set TMPDIR to a writable folder.`);
+  }
   try {
-    execFileSync("mkfifo", [path], { env: SYSTEM_PATH });
     const openReader = (): number => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     return { reader: openReader(), spare: openReader(), writer: openSync(path, constants.O_WRONLY) };
   } finally {
-    rmSync(folder, { recursive: true });
+    rmSync(path);
   }
 }
 

@@ -137,6 +137,7 @@ export async function supervise(plan: RunPlan): Promise<never> {
   child.signals.stop();
 
   // A session that the person closed is off the board, with nothing left to judge.
-  const code = stopped ? EXIT.deadline : exit.code || (session && own.onBoard ? exitCodeOf(session) : 0);
+  const closed = !own.onBoard && !own.facts.result && !own.facts.declared;
+  const code = stopped ? EXIT.deadline : exit.code || (session && !closed ? exitCodeOf(session) : 0);
   return leave(code, exit, output, exit.fault ?? (session && code !== exit.code ? explain(session, code) : undefined));
 }

@@ -83,6 +83,11 @@ describe("streams", () => {
     });
   });
 
+  test("without a temp folder for its pipe, it says so before anything runs", async () => {
+    const ran = await workShell({ TMPDIR: "/dev/null/tmp" }).run("agentbeacon run -- echo ran");
+    expect(ran).toMatchObject({ code: 1, stdout: "", stderr: expect.stringMatching(/Set TMPDIR to a writable/) });
+  });
+
   test("the command runs although the home folder cannot be written", async () => {
     const ran = await workShell({ AGENTBEACON_HOME: "/dev/null/home" }).run("agentbeacon run -- echo ran");
     expect(ran).toMatchObject({ code: 0, stdout: "ran\n", stderr: expect.stringMatching(/cannot be reported/) });

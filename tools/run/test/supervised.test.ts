@@ -53,6 +53,12 @@ test("with the gateway away the exit code is still right, and the one alert come
     .toEqual(["agentbeacon completed", "claude-code abandoned_wait", "true completed"]);
 });
 
+test("the hook points a call of the status tool at the run's session, for agents that call it over HTTP", async () => {
+  const call = hook("PreToolUse", { tool_name: `mcp__beacon__${STATUS_TOOL}`, tool_input: { status: "completed" } });
+  const { stdout } = await workShell().run(`${scriptFile("work", call)}agentbeacon run --session s7 -- ./work`);
+  expect(JSON.parse(stdout).hookSpecificOutput.updatedInput).toMatchObject({ agent: "work", sessionId: "s7" });
+});
+
 test("a hook that comes after the agent's exit makes no second row", async () => {
   const { gateway, shell } = await startOffice();
   const late = `(${until("over")}; ${hook("StopFailure", { error: "rate_limit" })}; touch hooked) > /dev/null &`;
