@@ -39,7 +39,9 @@ async function run({ name, history, browser, json }: Options): Promise<void> {
   const url = linkTo(gatewayKnowsBetter ? answer.address : connection.url, answer);
   if (json) return console.log(JSON.stringify({ url, expiresAt: answer.expiresAt }));
   if (isLoopback(url)) {
-    console.log("Open this link in a browser here. The gateway listens only on this machine, so there is no QR code.\n");
+    console.log(
+      "Open this link in a browser here. The gateway listens only on this machine, so there is no QR code.\n",
+    );
   } else {
     console.log(`Scan this with your phone, or open the link in any browser.\n\n${qrCode(url)}\n`);
   }
