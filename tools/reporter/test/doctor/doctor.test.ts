@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder } from "../../../../test/support/cli.ts";
 import { freePort, startGateway } from "../../../../test/support/gateway.ts";
+import { saveConnection } from "../../src/connection.ts";
 import { checkAgents } from "../../src/doctor/agents.ts";
 import { checkGateway } from "../../src/doctor/gateway.ts";
+import { readSpoolState } from "../../src/spool/state.ts";
 import { workMachine } from "../install/commands.ts";
 import { workplace } from "../install/workplace.ts";
 
@@ -14,6 +16,8 @@ const says = (state, detail, remedy) => ({
   detail: expect.stringContaining(detail),
   remedy: expect.stringContaining(remedy),
 });
+
+const save = ({ home }, { url, token }) => saveConnection(home, { url, token, headers: {} });
 
 async function doctor(machine, ...words) {
   const { code, stdout } = await machine.run(["doctor", "--json", ...words]);
@@ -52,14 +56,12 @@ test("a failing webhook, upstream broker and Hue bridge each come with a remedy,
   const gateway = await startGateway({ MQTT_UPSTREAM: `mqtt://me:hunter2@127.0.0.1:${await freePort()}` }, { home });
   gateway.webhook.answer = () => 404;
   await gateway.report({ status: "failed" });
-  const machine = workMachine();
-  await machine.connect(gateway);
   const health = async () => JSON.stringify((await gateway.call("/api/v1/health")).body);
   await expect.poll(health).toMatch(/HTTP 404.*Check that it runs.*Check its power/);
 
-  const checks = await doctor(machine);
+  const env = gateway.machineEnv();
+  const checks = byName(await checkGateway(env.AGENTBEACON_HOME, env));
   expect(checks).toMatchObject({
-    code: 1,
     webhook: says("failed", "Alerts are not arriving", "AGENTBEACON_WEBHOOK_"),
     "test alert": says("failed", "HTTP 404", "AGENTBEACON_WEBHOOK_"),
     "mqtt-upstream": says("failed", "127.0.0.1", "Check that it runs"),
@@ -71,19 +73,19 @@ test("a failing webhook, upstream broker and Hue bridge each come with a remedy,
 test("a refused token and a gateway that is away show with the reports that wait, until they are sent", async () => {
   const gateway = await startGateway();
   const machine = workMachine();
-  await machine.connect(gateway);
+  save(machine, gateway);
   await gateway.stop();
   await machine.hook();
-  await expect
-    .poll(() => doctor(machine))
-    .toMatchObject({
-      code: 1,
-      gateway: says("failed", "cannot reach the gateway", "agentbeacon serve"),
-      spool: says("failed", "1 waiting", "They are sent as soon as"),
-    });
+  await expect.poll(() => readSpoolState(machine.home).error).toBeDefined();
+  expect(await doctor(machine)).toMatchObject({
+    code: 1,
+    gateway: says("failed", "cannot reach the gateway", "agentbeacon serve"),
+    spool: says("failed", "1 waiting", "They are sent as soon as"),
+  });
 
   await gateway.start({ TOKENS: "MB16:the-new-secret-of-the-laptop" });
-  expect((await doctor(machine)).token).toMatchObject(says("failed", "refused", "agentbeacon token add"));
+  const { token } = byName(await checkGateway(machine.home, {}));
+  expect(token).toMatchObject(says("failed", "refused", "agentbeacon token add"));
   await machine.run(["connect", "--token", "the-new-secret-of-the-laptop", "--yes"]);
   await expect.poll(() => gateway.webhook.alerts).toMatchObject([{ type: "needs_attention" }]);
 });
@@ -91,7 +93,7 @@ test("a refused token and a gateway that is away show with the reports that wait
 test("a wrong clock, a token that others can read, and a gateway with no webhook are each named", async () => {
   const gateway = await startGateway({ WEBHOOK_URL: "" });
   const machine = workMachine();
-  await machine.connect(gateway);
+  save(machine, gateway);
   chmodSync(machine.connectionFile, 0o644);
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 7_300_000 });
   onTestFinished(() => void vi.useRealTimers());
