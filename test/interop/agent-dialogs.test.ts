@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { openAgent, REAL_AGENTS } from "./support/agents.ts";
+import { agentBin, openAgent, REAL_AGENTS } from "./support/agents.ts";
 import { startConnected } from "./support/connected.ts";
 import { declares, thinking } from "./support/model.ts";
 
@@ -121,6 +121,7 @@ describe.each(["claude-code", "codex"] as const)("the real %s, connected and in 
     machine.model.script("Build the shop", thinking().step);
     await terminal.submit("Build the shop");
     await shows({ status: "working" });
+    await expect.poll(() => machine.model.requests.some(({ tools }) => tools.length > 0)).toBe(true);
     // The process that runs the turn is the MCP server's parent. Codex's is a daemon, not the one in the terminal.
     const { stdout } = await machine.run(["ps", "-eo", "ppid,args"]);
     await machine.run(["kill", "-KILL", /(\d+) .*agentbeacon\.cjs mcp/.exec(stdout)[1]]);
@@ -136,6 +137,20 @@ test("a finished session of the real claude-code leaves the board when the perso
   await terminal.submit("/exit");
   await expect.poll(gateway.sessions).toEqual([]);
   expect(alerts()).toEqual(["completed"]);
+});
+
+test("the real claude-code 2.1.293 gets no Interrupt hook, and a refused dialog is seen in its transcript", async () => {
+  const { gateway, machine, shows } = await startConnected("claude-code");
+  machine.prefer(agentBin("claude-code", "@anthropic-ai/claude-code@2.1.293"));
+  expect(await machine.connect(gateway.url, gateway.token)).toContain("too old for Interrupt");
+  const { shell, dialog } = REAL_AGENTS["claude-code"];
+  machine.model.script("Build the shop", shell("sh build.sh"));
+  const terminal = await openAgent(machine, "claude-code");
+  await terminal.submit("Build the shop");
+  await terminal.sees(dialog);
+  await shows({ status: "needs_attention", reason: "permission" });
+  await terminal.press("Escape");
+  await shows({ status: "needs_attention", reason: "interrupted", acknowledged: true });
 });
 
 test("doctor follows the real codex from untrusted hooks to its first one", async () => {

@@ -36,13 +36,14 @@ describe.each(Object.keys(REAL_AGENTS) as RealAgentName[])("the real %s, connect
     await expect.poll(alerts).toEqual(["failed"]);
   });
 
-  test("is well by doctor after a turn, and after disconnect runs as before and reports nothing", async () => {
+  test("is known to doctor after a turn, and after disconnect runs as before and reports nothing", async () => {
     const { gateway, machine, shows, doctor } = await startConnected(agent);
     await machine.run(headless(agent, "Fix the checkout"));
     await shows({ status: "completed", ended: true });
     const [, version] = /@([\d.]+)$/.exec(REAL_AGENTS[agent].package);
     const well = { state: "ok", detail: expect.stringContaining(`${version} is connected`) };
-    if (agent !== "codex") expect(await doctor(agent)).toMatchObject(well);
+    const untrusted = { state: "failed", detail: expect.stringContaining("not trusted") };
+    expect(await doctor(agent)).toMatchObject(agent === "codex" ? untrusted : well);
 
     expect(await machine.run(["agentbeacon", "disconnect", "--agent", agent])).toMatchObject({ code: 0 });
     const run = await machine.run(headless(agent, "Now the basket"));

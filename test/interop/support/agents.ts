@@ -158,8 +158,7 @@ export async function openAgent(machine: Machine, name: "claude-code" | "codex")
 export type RealAgentName = keyof typeof REAL_AGENTS;
 
 /** The folder that holds an agent's command, installed from npm on first use. */
-export function agentBin(name: RealAgentName): string {
-  const spec = REAL_AGENTS[name].package;
+export function agentBin(name: RealAgentName, spec: string = REAL_AGENTS[name].package): string {
   const folder = cached(`npm-${spec}`, (prefix) => ["npm", "install", "--prefix", prefix, "--no-audit", spec]);
   return join(folder, "node_modules/.bin");
 }

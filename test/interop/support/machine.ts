@@ -19,7 +19,7 @@ type Variables = Record<string, string>;
  * scripted model, and no network but the ports that `expose` lets through.
  */
 export async function startMachine(...agents: RealAgentName[]) {
-  const bins = agents.map(agentBin);
+  const bins = agents.map((name) => agentBin(name));
   // Codex refuses a home inside the temp folder.
   const root = mkdtempSync("/var/tmp/agentbeacon-");
   const [home, bin, temp] = ["home", "bin", "tmp"].map((name) => join(root, name));
@@ -75,6 +75,10 @@ export async function startMachine(...agents: RealAgentName[]) {
     start,
     run,
     expose: namespace.expose,
+    /** Puts a folder of programs first on the PATH, such as another release of an agent. */
+    prefer(folder: string) {
+      env.PATH = `${folder}:${env.PATH}`;
+    },
     terminal: (command: string[], variables: Variables = {}) => openTerminal((words) => run(words, variables), command),
     /** A real `agentbeacon connect`, to a gateway on this machine's 127.0.0.1. */
     async connect(url: string, token: string) {

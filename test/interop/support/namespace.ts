@@ -26,7 +26,7 @@ export async function startNamespace() {
   const [first] = await Promise.race([once(holder, "message"), gone]);
   if (first !== "ready") throw new Error("Real agents run only in a network namespace, and `unshare` could make none.");
   const inside = readFileSync(`/proc/${holder.pid}/task/${holder.pid}/children`, "utf8").trim();
-  const doors: Server[] = [];
+  const doors = new Map<number, Server>();
 
   return {
     /** A command line that runs the given one inside. */
@@ -37,9 +37,10 @@ export async function startNamespace() {
     /** Makes a server on this machine's 127.0.0.1 reachable inside, at the same address. */
     async expose(url: string) {
       const port = Number(new URL(url).port);
+      if (doors.has(port)) return;
       holder.send(port);
       const [, door] = await once(holder, "message");
-      doors.push(door);
+      doors.set(port, door);
       door.on("connection", (socket) => {
         const outside = connect({ port, host: "127.0.0.1", noDelay: true });
         // Either end may hang up at any time, as on any network.
@@ -47,7 +48,7 @@ export async function startNamespace() {
       });
     },
     async stop() {
-      for (const door of doors) door.close();
+      for (const door of doors.values()) door.close();
       if (holder.connected) holder.disconnect();
       await gone;
     },
