@@ -89,6 +89,8 @@ export async function readHistoryPolitely(database: Database, query: HistoryQuer
   for (;;) {
     const { done, value } = slices.next();
     if (done || performance.now() > deadline) return value;
+    // A report is read in one turn and committed after it, so with a single turn it would wait for two slices.
+    await turn();
     await turn();
   }
 }
