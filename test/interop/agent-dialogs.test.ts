@@ -19,10 +19,10 @@ async function atTheDesk(agent) {
 }
 
 /** A build that runs until the test lets it end. No hook fires meanwhile. */
-function slowBuild(machine, name) {
+function slowBuild(machine, name, command = `sh build.sh ${name}`) {
   machine.write("shop/build.sh", 'touch "$1.started"\nuntil [ -e "$1.done" ]; do sleep 0.1; done\n');
   return {
-    command: `sh build.sh ${name}`,
+    command,
     hasStarted: () => existsSync(join(machine.project, `${name}.started`)),
     end: () => machine.write(`shop/${name}.done`, ""),
   };
@@ -46,7 +46,12 @@ describe.each(["claude-code", "codex"] as const)("the real %s, connected and in 
       const { status, episode } = JSON.parse(payload.toString() || "{}");
       if (status === "needs_attention" && !blockedAt.has(episode)) blockedAt.set(episode, performance.now());
     });
-    const builds = ["server", "client", "manual"].map((name) => slowBuild(machine, name));
+    const builds = [
+      slowBuild(machine, "server"),
+      // A shell gives way to its last step, so the process that runs is not the command that was shown.
+      slowBuild(machine, "client", "touch stamp && sh -c 'sh build.sh client; true'"),
+      slowBuild(machine, "manual", "touch stamp && sh ~/shop/build.sh manual"),
+    ];
     const result = { status: "completed", message: "All three builds pass." };
     machine.model.script("Build the shop", ...builds.map(({ command }) => shell(command)), declares(result), "Built.");
     await terminal.submit("Build the shop");
