@@ -59,6 +59,13 @@ async function expectOtherDoors(url: string, token: string) {
   expect(JSON.parse(summary).status).toBe("needs_attention");
 }
 
+async function expectDashboard(url: string) {
+  const page = await (await fetch(url)).text();
+  const parts = page.match(/(?<=(?:src|href)=")[^"]+/g);
+  expect(parts).toContain("app.js");
+  for (const part of parts) expect((await fetch(new URL(part, url))).status, part).toBe(200);
+}
+
 /** From no token to a report and a hook that both reach the phone, then a backup and a clean stop. */
 export async function expectMainJob({ command, env: given, pidOf = (pid) => pid, ...installed }: Installed) {
   const webhook = await startWebhook();
@@ -81,6 +88,7 @@ export async function expectMainJob({ command, env: given, pidOf = (pid) => pid,
       { type: "needs_attention", text: expect.stringContaining("make deploy") },
     ]);
   await expectOtherDoors(url, token);
+  await expectDashboard(url);
   await hook({ hook_event_name: "SessionEnd" });
 
   const { file } = JSON.parse(await run([...command, "backup", "--json"], { env }));

@@ -13,7 +13,7 @@ const PACKAGE = "n8n@2.40.7";
 
 // Of its install scripts only SQLite's is needed. Against the library that comes with conda's Node, that is a short build.
 const INSTALL = `PATH="$1/bin:$PATH" &&
-  npm install --prefix "$0" --ignore-scripts --no-audit ${PACKAGE} &&
+  npm install --prefix "$0" --ignore-scripts --no-audit --legacy-peer-deps ${PACKAGE} &&
   cd "$0/node_modules/sqlite3" && ../.bin/node-gyp rebuild --nodedir="$1" --sqlite="$1" --jobs=2`;
 
 const OFF = [

@@ -9,7 +9,7 @@ import { expectMainJob } from "./main-job.ts";
 const root = mkdtempSync(join(tmpdir(), "agentbeacon-"));
 const repository = join(root, "repository");
 const gitUrl = `git+file://${repository}`;
-const PROGRAMS = ["sh", "git"];
+const PROGRAMS = ["sh", "git", "sed", "basename", "uname"];
 let packed: string;
 let files: string[];
 
@@ -20,6 +20,7 @@ beforeAll(async () => {
   await git("init");
   await git("add", ".");
   await git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message", "Snapshot");
+  writeFileSync(join(repository, "gateway/deploy/.env"), "AGENTBEACON_TOKENS=MB16:secret");
   const [result] = JSON.parse(await run(["npm", "pack", "--json"], { cwd: repository, env: npmEnv }));
   packed = join(repository, result.filename);
   files = result.files.map(({ path }) => path);
@@ -31,6 +32,20 @@ test("a fresh clone packs with both licences and the deployment files, and witho
   expect(files).toEqual(expect.arrayContaining(["LICENSE", "firmware/OFL.txt", "docs/install.md", ...deployment]));
   expect(readFileSync(join(repository, "LICENSE"), "utf8")).toContain("firmware/OFL.txt");
   expect(files.filter((path) => /(^|\/)(test\/|\.env$|node_modules\/)/.test(path))).toEqual([]);
+});
+
+test("the packed file has all that `agentbeacon flash` builds from", async () => {
+  const sources = [
+    "firmware/core",
+    "firmware/esp32",
+    "firmware/*.csv",
+    "platformio.ini",
+    "CMakeLists.txt",
+    "sdkconfig.*",
+  ];
+  const tracked = (await run(["git", "ls-files", ...sources], { cwd: repository })).trim().split("\n");
+  expect(tracked).toContain("firmware/esp32/main.c");
+  expect(tracked.filter((path) => !files.includes(path))).toEqual([]);
 });
 
 describe.each([20, 24])("with Node %i and no compiler", (node) => {
