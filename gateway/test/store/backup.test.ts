@@ -141,7 +141,7 @@ test("a restore is refused while a gateway serves", async () => {
   const { home } = homeWith("present");
   const { file } = await backUp(home, scratchFolder(), NOW);
   const unlock = lockHome(home);
-  await expect(restoreBackup(home, file, NOW)).rejects.toThrow(/serving.*Stop it/);
+  await expect(restoreBackup(home, file, NOW)).rejects.toThrow(/gateway.*already.*Stop it/);
   unlock();
 });
 
