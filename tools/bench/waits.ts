@@ -97,7 +97,7 @@ async function measure(home: string, webhookUrl: string, alerts: Map<string, str
       if (restart) late.overdue.push(seen - restart.readyAt);
       else late.running.push(seen - due);
     }
-    const startMs = Math.max(...restarts.map(({ launchedAt, readyAt }) => readyAt - launchedAt));
+    const starts = restarts.map(({ launchedAt, readyAt }) => rounded(readyAt - launchedAt));
     const expired = await expiriesInHistory(gateway);
     const counts = [expired.length, new Set(expired).size, alerts.size, new Set(alerts.values()).size];
     const [earliest, latest, latestOverdue] = [
@@ -120,8 +120,8 @@ async function measure(home: string, webhookUrl: string, alerts: Map<string, str
       },
       {
         name: "the last of the waits that fell due while it was down",
-        measured: `${rounded(latestOverdue)} ms after it listens again (${late.overdue.length} waits; starting took ${rounded(startMs)} ms)`,
-        target: "within 1 s",
+        measured: `${rounded(latestOverdue)} ms after it listens again (${late.overdue.length} waits). Starting, which includes them, took ${starts[0]} ms, and ${starts[1]} ms with few`,
+        target: "within 1 s of listening",
         met: latestOverdue <= 1000,
       },
     ];

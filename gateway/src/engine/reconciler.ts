@@ -29,7 +29,9 @@ export class Reconciler {
       for (const { dueAt } of entries.values()) this.#wakeBy(dueAt);
       for (const machine of machines.values()) this.#wakeBy(silentAt(machine, this.#ledger.listeningFrom));
     });
-    this.replan();
+    // Nobody is served yet, so all that fell due meanwhile takes one commit, and is never shown as still waiting.
+    this.#wake(Number.POSITIVE_INFINITY);
+    this.#ledger.flush();
   }
 
   stop(): void {
@@ -57,9 +59,9 @@ export class Reconciler {
     if (this.#stopListening && Number.isFinite(instant)) this.#cancel = this.#clock.at(instant, () => this.#wake());
   }
 
-  #wake(): void {
+  #wake(most = ROUND_SESSIONS): void {
     this.#ledger
-      .commit((transaction) => this.#reconcile(transaction))
+      .commit((transaction) => this.#reconcile(transaction, most))
       .then(
         () => this.replan(),
         (err: unknown) => {
@@ -69,14 +71,14 @@ export class Reconciler {
       );
   }
 
-  #reconcile(transaction: Transaction): void {
+  #reconcile(transaction: Transaction, most: number): void {
     const { now, listeningFrom } = transaction.context;
     for (const name of this.#ledger.memory.machines.keys()) {
       if (silentAt(transaction.machine(name), listeningFrom) <= now) silenceMachine(transaction, name);
     }
     const due = [];
     for (const entry of transaction.liveEntries()) if (entry.dueAt <= now) due.push(entry);
-    for (const { facts } of due.sort((a, b) => a.dueAt - b.dueAt).slice(0, ROUND_SESSIONS))
+    for (const { facts } of due.sort((a, b) => a.dueAt - b.dueAt).slice(0, most))
       transaction.apply(facts, { kind: "time" });
   }
 }

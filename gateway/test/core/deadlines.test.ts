@@ -69,6 +69,17 @@ describe("restarts and clock steps", () => {
     expect(world.alerts).toHaveLength(2);
   });
 
+  test("the first board after a restart shows no overdue wait as waiting", async () => {
+    const { world, wait, state } = setUp();
+    await wait({ deadline: "5m" });
+    let first = "";
+    await world.restart(() => {
+      world.time.step(10 * MINUTE);
+      setImmediate(() => (first = state()));
+    });
+    expect(first).toBe("needs_attention/deadline");
+  });
+
   test.each([
     ["the clock is put back", (world) => world.time.step(-24 * 60 * MINUTE)],
     ["a Pi boots in the past", (world) => world.restart(() => world.time.step(-24 * 60 * MINUTE))],
