@@ -4,7 +4,7 @@ import { build } from "esbuild";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const dependencies = Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies });
-const base = { bundle: true, write: false, outdir: "dist", logLevel: "warning" };
+const base = { bundle: true, write: false, metafile: true, outdir: "dist", logLevel: "warning" };
 const node = { ...base, platform: "node", target: "node20.19", external: dependencies };
 
 // The hook runs on every tool call. CommonJS with nothing to resolve is what Node starts fastest.
@@ -40,6 +40,16 @@ const outputs = new Map(
 for (const name of readdirSync("gateway/dashboard/public")) {
   outputs.set(resolve("dist/dashboard", name), readFileSync(join("gateway/dashboard/public", name)));
 }
+
+// The few packages that are bundled rather than installed keep their licences.
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = new Set(inputs.flatMap((path) => path.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
+const notices = [...bundled].sort().flatMap((folder) =>
+  readdirSync(folder)
+    .filter((name) => /^licen[cs]e/i.test(name))
+    .map((name) => `${folder.split("node_modules/").at(-1)}\n\n${readFileSync(join(folder, name), "utf8")}`),
+);
+outputs.set(resolve("dist/NOTICES.txt"), Buffer.from(notices.join("\n\n---\n\n")));
 
 // Agents' hooks and a running gateway point into dist, so no file there is ever missing or half written.
 for (const [path, contents] of outputs) {
