@@ -11,9 +11,7 @@ async function atTheDesk(agent) {
   if (agent === "claude-code") {
     // In a terminal it takes a prompt before its MCP servers are up.
     await terminal.submit("/mcp");
-    await terminal.sees("✔ agentbeacon");
-    await terminal.press("Escape");
-    await expect.poll(terminal.screen).not.toContain("✔ agentbeacon");
+    await terminal.dismiss("✔ agentbeacon");
   }
   return { ...connected, terminal };
 }
@@ -87,7 +85,7 @@ describe.each(["claude-code", "codex"] as const)("the real %s, connected and in 
     await terminal.sees(dialog);
     await shows({ status: "needs_attention", reason: "permission" });
     await expect.poll(alerts).toEqual(["needs_attention"]);
-    await terminal.press("Escape");
+    await terminal.dismiss(dialog);
     await shows({ status: "needs_attention", reason: "interrupted", acknowledged: true });
 
     machine.model.script("Only explain it", "It builds with make.");
@@ -154,7 +152,7 @@ test("the real claude-code 2.1.293 gets no Interrupt hook, and a refused dialog 
   await terminal.submit("Build the shop");
   await terminal.sees(dialog);
   await shows({ status: "needs_attention", reason: "permission" });
-  await terminal.press("Escape");
+  await terminal.dismiss(dialog);
   await shows({ status: "needs_attention", reason: "interrupted", acknowledged: true });
 });
 

@@ -148,9 +148,8 @@ export async function openAgent(machine: Machine, name: "claude-code" | "codex")
     codex: ["Hooks need review", /› 2. Trust all/, /Ask Codex/],
   }[name];
   await terminal.sees(dialog);
-  await terminal.press("Down");
-  await terminal.sees(answer);
-  await terminal.press("Enter");
+  await terminal.select(answer);
+  await terminal.approve(dialog);
   await terminal.sees(prompt);
   return terminal;
 }

@@ -17,6 +17,26 @@ export async function openTerminal(run: Run, command: string[]) {
 
   const screen = () => tmux("capture-pane", "-p", "-J");
   const sees = (text: string | RegExp) => expect.poll(screen, { timeout: 60_000, interval: 100 }).toMatch(text);
+
+  /** Dialogs ignore keys at first, against answers by accident, so a key that did nothing is pressed again. */
+  async function pressUntil(key: string, done: (shown: string) => boolean) {
+    let again = 0;
+    async function attempt() {
+      const shown = await screen();
+      if (!done(shown) && performance.now() >= again) {
+        await tmux("send-keys", key);
+        again = performance.now() + 2000;
+      }
+      return shown;
+    }
+    await expect.poll(attempt, { timeout: 60_000, interval: 100 }).toSatisfy(done);
+  }
+
+  async function leave(dialog: string, key: string) {
+    await sees(dialog);
+    await pressUntil(key, (shown) => !shown.includes(dialog));
+  }
+
   return {
     screen,
     sees,
@@ -28,16 +48,10 @@ export async function openTerminal(run: Run, command: string[]) {
       await sees(text);
       await tmux("send-keys", "Enter");
     },
-    /** Presses Enter at a dialog until it goes: some ignore keys at first, against approval by accident. */
-    async approve(dialog: string) {
-      await sees(dialog);
-      const answered = async () => {
-        if (!(await screen()).includes(dialog)) return true;
-        await tmux("send-keys", "Enter");
-        return false;
-      };
-      await expect.poll(answered, { timeout: 60_000, interval: 1000 }).toBe(true);
-    },
+    approve: (dialog: string) => leave(dialog, "Enter"),
+    dismiss: (dialog: string) => leave(dialog, "Escape"),
+    /** Moves down a dialog's list until the screen shows this choice. */
+    select: (choice: RegExp) => pressUntil("Down", (shown) => choice.test(shown)),
     close: () => tmux("kill-server"),
   };
 }
