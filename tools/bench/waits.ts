@@ -94,10 +94,9 @@ async function measure(home: string, webhookUrl: string, alerts: Map<string, str
     for (let index = 0; index < WAITS; index++) {
       const [due, seen] = [deadlineOf(index), seenAt.get(String(index)) ?? Number.POSITIVE_INFINITY];
       const restart = restarts.find(({ launchedAt, readyAt }) => due < readyAt && seen >= launchedAt);
-      if (restart) late.overdue.push(seen - restart.readyAt);
+      if (restart) late.overdue.push(seen - Math.max(due, restart.launchedAt));
       else late.running.push(seen - due);
     }
-    const starts = restarts.map(({ launchedAt, readyAt }) => rounded(readyAt - launchedAt));
     const expired = await expiriesInHistory(gateway);
     const counts = [expired.length, new Set(expired).size, alerts.size, new Set(alerts.values()).size];
     const [earliest, latest, latestOverdue] = [
@@ -120,8 +119,8 @@ async function measure(home: string, webhookUrl: string, alerts: Map<string, str
       },
       {
         name: "the last of the waits that fell due while it was down",
-        measured: `${rounded(latestOverdue)} ms after it listens again (${late.overdue.length} waits). Starting, which includes them, took ${starts[0]} ms, and ${starts[1]} ms with few`,
-        target: "within 1 s of listening",
+        measured: `${rounded(latestOverdue)} ms after the process was launched (${late.overdue.length} waits)`,
+        target: "within 1 s",
         met: latestOverdue <= 1000,
       },
     ];

@@ -16,6 +16,9 @@ export interface Caller {
   hash: Buffer;
 }
 
+/** The signal file brings a revocation at once. Should that fail, the database is still asked this often. */
+const TRUSTED_MS = 1000;
+
 const signalFile = (home: string): string => join(home, "tokens.changed");
 
 /** Tells a running gateway to close the connections of tokens that another process has revoked. */
@@ -30,6 +33,7 @@ export class Access extends Emitter<{ changed: null }> {
   readonly #log: Logger;
   #callers: Caller[] = [];
   #dataVersion: number | undefined;
+  #refreshedAt = 0;
   #watcher: FSWatcher | undefined;
 
   constructor(database: Database, settings: Pick<Settings, "home" | "tokens">, log: Logger) {
@@ -58,10 +62,13 @@ export class Access extends Emitter<{ changed: null }> {
   }
 
   identify(secret: string | Buffer): Caller | null {
-    this.#refresh();
     const hash = hashToken(secret);
     // Every token is compared, so that the time taken says nothing.
-    return this.#callers.filter((caller) => timingSafeEqual(caller.hash, hash))[0] ?? null;
+    const find = (): Caller | null => this.#callers.filter((caller) => timingSafeEqual(caller.hash, hash))[0] ?? null;
+    const known = performance.now() - this.#refreshedAt < TRUSTED_MS && find();
+    if (known) return known;
+    this.#refresh();
+    return find();
   }
 
   isValid({ hash }: Caller): boolean {
@@ -92,6 +99,7 @@ export class Access extends Emitter<{ changed: null }> {
   /** The number changes when another process has written. */
   #refresh(): void {
     const version = this.#database.all<{ data_version: number }>("PRAGMA data_version")[0]?.data_version;
+    this.#refreshedAt = performance.now();
     if (version === this.#dataVersion) return;
     this.#load();
     this.#dataVersion = version;
