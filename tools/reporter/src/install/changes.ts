@@ -68,7 +68,7 @@ function write({ file: { path }, before, after }: Change): void {
   });
 }
 
-export function install(site: Site, agent: Agent, change: Change): void {
+export function install(site: Site, { agent, version }: Pick<Entry, "agent" | "version">, change: Change): void {
   const { file, before, after } = change;
   const entry = before === null ? undefined : readLedger(site.home)[file.path];
   const backup =
@@ -78,6 +78,7 @@ export function install(site: Site, agent: Agent, change: Change): void {
   // Recorded first: after a crash in between, the fingerprint does not match, and only our entries are removed.
   record(site.home, file.path, {
     agent,
+    version,
     file,
     site,
     original: entry ? entry.original : backup,

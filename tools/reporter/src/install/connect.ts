@@ -3,7 +3,7 @@ import { HOOK_EVENTS } from "../adapters/events.ts";
 import { INSTALLERS } from "./agents/index.ts";
 import { type Change, install, planInstall, planRemoval, uninstall } from "./changes.ts";
 import type { Found } from "./discover.ts";
-import { knownEvents } from "./entries.ts";
+import { atLeast, knownEvents } from "./entries.ts";
 import type { AgentFile, Problem, Workplace } from "./installer.ts";
 import { readLedger } from "./ledger.ts";
 
@@ -57,15 +57,22 @@ function versionNotes({ agent, version }: Found): string[] {
   return [`${cause} ${missing.join(", ")}. ${remedy}, then run \`agentbeacon connect\` again.`];
 }
 
+/** Over SSH the program is often off the PATH, which must not cost the agent the hook for its permission dialogs. */
+function lastKnownVersion(place: Workplace, agent: Agent): string | undefined {
+  const recorded = INSTALLERS[agent].recordedVersion?.(place);
+  const connected = Object.values(readLedger(place.site.home)).find((entry) => entry.agent === agent)?.version;
+  return connected && !atLeast(recorded, connected) ? connected : recorded;
+}
+
 /** All of an agent's files are planned before any is written, so that it is connected wholly or not at all. */
 export function connectAgent(place: Workplace, { agent, version: asked }: Found, { dryRun = false } = {}): Outcome {
   const installer = INSTALLERS[agent];
   return outcomeOf(agent, (outcome) => {
-    const version = asked ?? installer.recordedVersion?.(place);
+    const version = asked ?? lastKnownVersion(place, agent);
     outcome.version = version;
     const changes = installer.files(place, version).map(planInstall);
     for (const change of changes) {
-      if (!dryRun) install(place.site, agent, change);
+      if (!dryRun) install(place.site, { agent, version }, change);
       outcome.files.push(summarise(change));
     }
     outcome.notes = [...versionNotes({ agent, version }), ...(installer.notes?.(place, version) ?? [])];

@@ -10,6 +10,8 @@ import { replaceFile } from "./settings-file.ts";
 /** What `connect` did to one file. */
 export interface Entry {
   agent: Agent;
+  /** The agent's, where it was known. */
+  version?: string;
   file: AgentFile;
   site: Site;
   /** The backup from before the first change, or null if there was no file. */

@@ -31,6 +31,13 @@ test("with no program to ask, Claude Code's version is read from its own file, o
   expect(claudeEvents(machine)).toContain("Interrupt");
 });
 
+test("connecting again with the program off the PATH takes no hook away", () => {
+  const machine = workplace({ ".claude.json": '{ "lastOnboardingVersion": "2.0.1" }' });
+  machine.connect("claude-code", "2.1.358");
+  const { files } = connectAgent(machine.place, { agent: "claude-code", version: undefined });
+  expect(files.map(({ action }) => action)).toEqual(["keep", "keep"]);
+});
+
 test("paths with spaces, quotes and dollars reach the hook, the server and the plugin unchanged", () => {
   const machine = workplace();
   const odd = `Ann's "new" $HOME \`x\` \\ #é`;
