@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../../test/support/cli.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
@@ -184,5 +184,12 @@ describe("the spool", () => {
     const after = claimed(home);
     expect([after.id, after.entries.length, after.entries[0].seq > seq]).toEqual([before.id, 1, true]);
     expect(namesIn(pathOf(home, "unreadable"))).toEqual(["0.prompt"]);
+  });
+
+  test("does not let an entry that cannot be read hold up the dialog behind it", () => {
+    const home = scratchFolder();
+    mkdirSync(pathOf(home, "incoming", "0.prompt"), { recursive: true });
+    leave(home, [DIALOG]);
+    expect(claimed(home).entries).toMatchObject([{ observation: DIALOG }]);
   });
 });

@@ -1,3 +1,4 @@
+import { messageOf } from "@agentbeacon/contract";
 import { findConnection } from "../connection.ts";
 import { log } from "../log.ts";
 import type { Site } from "../site.ts";
@@ -12,15 +13,16 @@ const EVERY_MS = 15_000;
  * would start a courier for the work that the last one left.
  */
 export function keepCourierAlive(site: Site): void {
+  let logged = "";
   const check = (): void => {
     try {
       const hasWork = readSpoolState(site.home).waiting > 0 || readWatches(site.home).watches.length > 0;
       if (hasWork && findConnection({ ...process.env, AGENTBEACON_HOME: site.home })) ensureCourier(site);
     } catch (error) {
-      clearInterval(timer);
-      log(site.home, "cannot look after the courier", error);
+      if (messageOf(error) !== logged) log(site.home, "cannot look after the courier", error);
+      logged = messageOf(error);
     }
   };
-  const timer = setInterval(check, EVERY_MS).unref();
+  setInterval(check, EVERY_MS).unref();
   check();
 }

@@ -16,7 +16,7 @@ export function checkSettings(home: string, env: Environment): Check {
   }
 }
 
-export function checkSpool(home: string): Check {
+function checkBacklog(home: string): Check {
   const name = "spool";
   const { waiting, limit, oldestAt = Date.now(), unreadable, error, deliveredAt, logFile } = readSpoolState(home);
   const backlog = `${waiting} waiting (it holds ${limit}), the oldest from ${ago(oldestAt)}.`;
@@ -35,4 +35,12 @@ export function checkSpool(home: string): Check {
   }
   const last = deliveredAt ? ` The last delivery was ${ago(deliveredAt)}.` : "";
   return { name, state: "ok", detail: `${waiting > 0 ? `${waiting} on the way.` : "Nothing is waiting."}${last}` };
+}
+
+export function checkSpool(home: string): Check {
+  try {
+    return checkBacklog(home);
+  } catch (error) {
+    return failure("spool", error, `Make all of ${home} this user's again: an agent may have run under sudo.`);
+  }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { renameSync, rmSync } from "node:fs";
-import { makeFolder, namesIn, readJson, unlessGone, writeJson } from "../files.ts";
+import { readFileSync, renameSync, rmSync } from "node:fs";
+import { codeOf } from "@agentbeacon/contract";
+import { makeFolder, namesIn, parseWhole, readJson, unlessGone, writeJson } from "../files.ts";
 import { log } from "../log.ts";
 import { pathOf } from "../paths.ts";
 import { type Entry, SPOOL_FORMAT, SPOOL_LIMIT, sessionOf } from "./entry.ts";
@@ -23,8 +24,18 @@ function nameOf(seq: number): string {
   return String(seq).padStart(16, "0");
 }
 
+/** One that can never be read, such as root's after a `sudo`, counts as damaged: it would hold up all behind it. */
+function readEntry(path: string): Entry | undefined {
+  try {
+    return parseWhole(readFileSync(path, "utf8"));
+  } catch (error) {
+    if (["ENOENT", "EACCES", "EISDIR"].includes(codeOf(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
 /** Tool activity that clears no dialog goes first, then the rest of it, and only then the oldest of anything. */
-export function leastNeeded(entries: readonly Numbered[], count: number): Numbered[] {
+function leastNeeded(entries: readonly Numbered[], count: number): Numbered[] {
   const blocked = new Set<string>();
   const worth = entries.map((entry) => {
     const { kind } = entry.observation;
@@ -113,13 +124,17 @@ export class Queue {
 
   #read(folder: "incoming" | "queue", name: string): Entry | undefined {
     const path = pathOf(this.#home, folder, name);
-    const entry = readJson<Entry>(path);
+    const entry = readEntry(path);
     if (entry?.v === SPOOL_FORMAT && entry.observation?.kind) return entry;
     const kept = pathOf(this.#home, "unreadable", name);
     makeFolder(pathOf(this.#home, "unreadable"));
     unlessGone(() => {
       renameSync(path, kept);
-      log(this.#home, "spool", `an entry is damaged, or in a later version's format. It is kept as ${kept}.`);
+      log(
+        this.#home,
+        "spool",
+        `an entry is damaged, another user's, or in a later version's format. It is kept as ${kept}.`,
+      );
     });
     return undefined;
   }
