@@ -20,7 +20,7 @@ const SECRETS: readonly RegExp[] = [
     String.raw`(\b(?:mysql\w{0,10}|mariadb)\b[^\n]{0,500}? -p|\b(?:sshpass|login)\b[^\n]{0,200}? -p )${VALUE}`,
     "g",
   ),
-  /()\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|pypi-|whsec_|AIza|ya29\.)(?=[\w-]{0,200}[\dA-Z])[\w+/=-]{16,}/g,
+  /()\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|pypi-|whsec_|abt_|tk_|AIza|ya29\.)(?=[\w-]{0,200}[\dA-Z])[\w+/=-]{16,}/g,
   /()\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
   /()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
   /()(?<!\d)\d{8,10}:[\w-]{35}(?![\w-])/g,

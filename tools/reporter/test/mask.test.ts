@@ -18,7 +18,7 @@ test.each([
   ["psql postgres://me:p@ss@db/shop", "psql postgres://me:[masked]@db/shop"],
   ["mysql -uroot -phunter2 shop", "mysql -uroot -p[masked] shop"],
   ["get /x?access_token=hunter2&page=2", "get /x?access_token=[masked]&page=2"],
-  ...["sk-ant-", "sk_live_", "ghp_", "glpat-", "xoxb-", "whsec_"].map((kind) => [
+  ...["sk-ant-", "sk_live_", "ghp_", "glpat-", "xoxb-", "whsec_", "abt_", "tk_"].map((kind) => [
     `use ${kind}${BODY}.`,
     "use [masked].",
   ]),
