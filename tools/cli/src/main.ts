@@ -1,4 +1,4 @@
-import { UserError } from "@agentbeacon/contract";
+import { codeOf, UserError } from "@agentbeacon/contract";
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 
@@ -36,6 +36,20 @@ const program = new Command("agentbeacon")
 
 const [first, second] = process.argv.slice(2);
 const chosen = first === "help" ? second : first;
+
+/** Their output is not text of ours, and they answer for it themselves. */
+const OWN_THEIR_OUTPUT = ["run", "acp", "mcp", "backup"];
+
+if (!OWN_THEIR_OUTPUT.includes(chosen ?? "")) {
+  let said = false;
+  // The console would swallow a full disk. A closed pipe is only a reader, such as `head`, that has all it wants.
+  process.stdout.on("error", (error) => {
+    if (said || codeOf(error) === "EPIPE") return;
+    said = true;
+    console.error(`agentbeacon: the output could not be written (${error.message}).`);
+    process.exitCode = 1;
+  });
+}
 
 try {
   for (const [name, summary] of Object.entries(COMMANDS)) {

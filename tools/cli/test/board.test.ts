@@ -61,6 +61,18 @@ test("watch follows the topics, says when it is cut off, and drops what left mea
   expect((await watching.ended).code).toBe(0);
 });
 
+test("watch ends when its reader has gone, and output that cannot be written is a failure", async () => {
+  const gateway = await startGateway();
+  const env = gateway.machineEnv();
+  const watching = startCli(["watch"], { env });
+  watching.child.stdout.destroy();
+  const toFullDisk = ["sh", "-c", 'exec "$@" > /dev/full', "sh"];
+  const full = await Promise.all(["status", "history"].map((name) => cli([name], { env, before: toFullDisk })));
+  const failure = { code: 1, stderr: expect.stringMatching(/^agentbeacon: the output could not be written.*\n$/) };
+  expect(full).toMatchObject([failure, failure]);
+  expect(await watching.ended).toMatchObject({ code: 0, stderr: "" });
+});
+
 test("in a terminal, watch draws the board in colour", async () => {
   const gateway = await startGateway();
   await gateway.report({ status: "needs_attention", message: "Deploy?" });

@@ -19,6 +19,11 @@ function unreachable({ url }: Target, error: unknown): UserError {
   return new UserError(`cannot reach the gateway at ${url} (${cause}).\n${advice}`, "unreachable", { cause: error });
 }
 
+function notAGateway({ url }: Target, { statusCode }: IncomingMessage): UserError {
+  const advice = "Check the address, and any proxy or access rule in front of it.";
+  return new UserError(`${url} answered HTTP ${statusCode}, but not as a gateway does.\n${advice}`, "unreachable");
+}
+
 async function readJson<T>(target: Target, response: IncomingMessage): Promise<T> {
   const body = await text(response).catch((error: unknown) => {
     throw unreachable(target, error);
@@ -26,11 +31,7 @@ async function readJson<T>(target: Target, response: IncomingMessage): Promise<T
   try {
     return JSON.parse(body);
   } catch {
-    throw new UserError(
-      `${target.url} answered HTTP ${response.statusCode}, but not as a gateway does.\n` +
-        "Check the address, and any proxy or access rule in front of it.",
-      "unreachable",
-    );
+    throw notAGateway(target, response);
   }
 }
 
@@ -60,10 +61,7 @@ export async function openGateway(target: Target, path: string, call: Call = {})
       error.code,
     );
   }
-  throw new UserError(
-    error?.message ?? `${target.url} answered HTTP ${response.statusCode}.`,
-    error?.code ?? "unreachable",
-  );
+  throw error?.message ? new UserError(error.message, error.code ?? "unreachable") : notAGateway(target, response);
 }
 
 export async function callGateway<T>(target: Target, path: string, call: Call = {}): Promise<T> {

@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import {
-  codeOf,
+  EVENT_TYPES,
   type HistoryEvent,
   type HistoryPage,
   historyEventSchema,
@@ -104,8 +104,8 @@ async function run({ since, until, search, limit: given, json, csv, ...filters }
   const output =
     json || csv ? (json ? asJson : asCsv)(pagesOf(query, limit)) : asText(pagesOf(query, limit + 1), limit);
   await pipeline(output, process.stdout, { end: false }).catch((error: unknown) => {
-    // The reader, such as `head`, has all that it wants.
-    if (codeOf(error) !== "EPIPE") throw error;
+    // main.ts speaks for standard output.
+    if ((error as NodeJS.ErrnoException).syscall !== "write") throw error;
   });
 }
 
@@ -119,7 +119,7 @@ export default function history(command: Command): void {
     .option("--agent <name>", "only this agent")
     .option("--key <key>", "only this session, such as MB16:codex:s1")
     .option("--status <status>", "only events in this status")
-    .option("--type <type>", "status, report, ack, left, wait or alert")
+    .addOption(new Option("--type <type>", "only events of this type").choices(EVENT_TYPES))
     .option("--action <action>", "such as given_up, dropped or expired")
     .option("--limit <count>", `the latest so many events; ${TEXT_EVENTS} as text, and all as JSON or CSV`)
     .addOption(new Option("--json", "print JSON, newest first").conflicts("csv"))

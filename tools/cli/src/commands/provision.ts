@@ -51,6 +51,7 @@ export default function (command: Command): void {
       const setsUp = anyGiven(ssid, mqtt, ca, name, keepWifi) || !anyGiven(look, scan, status, testPattern, log, erase);
       const setUp = setsUp ? readSetUp(options, surroundings.env) : undefined;
       if (setUp && keepWifi) setUp.wifi = "keep";
+      if (log) process.stdout.once("error", () => process.exit());
       await provision({ port, erase, look, testPattern, scan, setUp, status, log, json }, surroundings);
     });
 }

@@ -35,7 +35,8 @@ function add(given: string, { viewer, history = false, json }: Options): void {
   const { name } = parseInput(z.object({ name: tokenNameSchema }), { name: given });
   withStore((database, settings) => {
     refuseIfInSettings(name, settings);
-    const replaced = loadTokens(database).find((token) => token.name === name);
+    const stored = loadTokens(database);
+    const replaced = stored.find((token) => token.name === name);
     const kind = viewer ? "viewer" : "machine";
     const parent = replaced?.parent ?? null;
     const token = issueToken(database, { name, kind, parent, history: history || !viewer, createdAt: Date.now() });
@@ -49,6 +50,10 @@ function add(given: string, { viewer, history = false, json }: Options): void {
       ? `${name} has a new token; the old one no longer works.`
       : `Made a ${kind} token for ${name}.`;
     console.log(json ? JSON.stringify({ name, kind, token, url }) : `${made} It is shown only now. ${use}\n`);
+    // On a work machine, or as another user than the gateway's, this has just made a database that nothing serves.
+    if (!json && stored.length + settings.tokens.length === 0) {
+      console.log(`This is the first token in ${settings.home}. Only a gateway that serves from there knows it.`);
+    }
   });
 }
 

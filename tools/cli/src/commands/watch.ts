@@ -102,6 +102,7 @@ async function run({ mqtt: address, json }: { mqtt?: string; json?: boolean }): 
   try {
     await new Promise((resolve, reject) => {
       process.once("SIGINT", resolve).once("SIGTERM", resolve);
+      process.stdout.once("error", resolve);
       client.on("error", (error) => {
         trouble = ` (${messageOf(error)})`;
         if (REFUSED.includes(codeOf(error) ?? "")) reject(new UserError("the broker refused this name or token."));
