@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 
-export const SECTOR_BYTES = 0x1000;
+const SECTOR_BYTES = 0x1000;
 export const TABLE_OFFSET = 0x8000;
 export const TABLE_BYTES = 0xc00;
 

@@ -1,7 +1,8 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "@agentbeacon/contract";
 import { type Environment, homeFolder, readEnvironment, readTextFile } from "@agentbeacon/contract/home";
+import { writeJson } from "./files.ts";
 
 /** How this machine reaches its gateway. */
 export interface Connection {
@@ -54,10 +55,7 @@ export function requireConnection(env: Environment = process.env): Connection {
 }
 
 export function saveConnection(home: string, connection: Connection): void {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  const draft = `${connectionFile(home)}.${process.pid}`;
-  writeFileSync(draft, `${JSON.stringify({ v: 1, ...connection }, null, 2)}\n`, { mode: 0o600, flush: true });
-  renameSync(draft, connectionFile(home));
+  writeJson(connectionFile(home), { v: 1, ...connection }, { flush: true });
 }
 
 export function forgetConnection(home: string): void {

@@ -14,7 +14,7 @@ const SHELL = /^-?(?:(?:ba|da|z|k|tc|fi|a)?sh|env)$/;
 const INTERPRETER = /^(?:node|nodejs|bun|deno)[\d.]*$/;
 
 /** The first process from `pid` upwards that is not merely the shell around a hook. */
-export function firstBeyondShells(pid: number): ProcessInfo | undefined {
+function firstBeyondShells(pid: number): ProcessInfo | undefined {
   const found = processes.find(pid);
   return found && SHELL.test(basename(found.args()[0] ?? "")) ? firstBeyondShells(found.parent) : found;
 }

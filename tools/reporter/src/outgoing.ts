@@ -29,7 +29,7 @@ export function maskedCommand(command: string): string {
 const CLOSING = String.raw`[^\p{L}\p{N}]*$`;
 
 /** The punctuation and emoji that close a text, without its words. */
-export function endingOf(text: string): string | undefined {
+function endingOf(text: string): string | undefined {
   const end = text
     .trimEnd()
     .slice(-12)

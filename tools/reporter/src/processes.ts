@@ -100,12 +100,15 @@ export function isRunning({ pid, started }: ProcessId): boolean {
   return processes.find(pid)?.started === started;
 }
 
-/** As `isRunning`, but it starts no program. So on macOS it is fooled by a pid that has been used again. */
-export function seemsRunning(id: ProcessId): boolean {
-  if (processes === procTable) return isRunning(id);
+export function answersSignal(pid: number): boolean {
   try {
-    return process.kill(id.pid, 0);
+    return process.kill(pid, 0);
   } catch {
     return false;
   }
+}
+
+/** As `isRunning`, but it starts no program. So on macOS it is fooled by a pid that has been used again. */
+export function seemsRunning(id: ProcessId): boolean {
+  return processes === procTable ? isRunning(id) : answersSignal(id.pid);
 }

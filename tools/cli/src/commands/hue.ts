@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { DURATION_FORMS, oneLine, parseDuration, type Status, UserError } from "@agentbeacon/contract";
+import { oneLine, type Status, UserError } from "@agentbeacon/contract";
 import { homeFolder, readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
 import { Bridge } from "../../../../gateway/src/hue/bridge.ts";
@@ -16,18 +16,13 @@ import { createLog } from "../../../../gateway/src/log.ts";
 import { readBrokerAddress } from "../../../../gateway/src/providers/mqtt/upstream/address.ts";
 import { boardSubscription } from "../../../../gateway/src/providers/mqtt/upstream/subscription.ts";
 import { lockHome } from "../../../../gateway/src/store/open.ts";
+import { durationOption } from "../duration-option.ts";
 
 interface Output {
   json?: boolean;
 }
 
 const LONGEST_WAIT_MS = 10 * 60_000;
-
-function readTime(flag: string, text: string): number {
-  const ms = parseDuration(text);
-  if (ms === null || ms > LONGEST_WAIT_MS) throw new UserError(`${flag} takes ${DURATION_FORMS}, up to 10m.`);
-  return ms;
-}
 
 function paired(files: HueFiles): Setup {
   const setup = files.setup.read();
@@ -63,7 +58,7 @@ function abilityOf({ kind, lights }: Entry): string {
 async function pairBridge(options: Output & { bridge?: string; fingerprint?: string; wait: string }): Promise<void> {
   const files = hueFiles(readEnvironment());
   const previous = files.setup.read();
-  const waitMs = readTime("--wait", options.wait);
+  const waitMs = durationOption("--wait", options.wait, LONGEST_WAIT_MS);
   const fingerprint = options.fingerprint === undefined ? undefined : parseFingerprint(options.fingerprint);
   const found =
     options.bridge === undefined ? await discoverBridge(NETWORK_FINDERS) : parseBridgeAddress(options.bridge);
@@ -140,7 +135,7 @@ async function testLights({ each, json }: Output & { each: string }): Promise<vo
   const files = hueFiles(env);
   const shown: Status[] = [];
   const faults = await testColours({
-    eachMs: readTime("--each", each),
+    eachMs: durationOption("--each", each, LONGEST_WAIT_MS),
     setup: chosen(files),
     files,
     settings: readHueSettings(env),

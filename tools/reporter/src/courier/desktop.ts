@@ -69,7 +69,7 @@ export function noticeOf(observation: Observation): Notice {
 }
 
 /** The texts go as arguments, never into a script. notify-send reads its body as markup with backslash escapes. */
-export function noticeCommand({ title, text }: Notice, platform: string = process.platform): [string, string[]] {
+function noticeCommand({ title, text }: Notice, platform: string = process.platform): [string, string[]] {
   if (platform === "darwin") {
     const script = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];
     return ["osascript", [...script.flatMap((line) => ["-e", line]), "--", title, text]];

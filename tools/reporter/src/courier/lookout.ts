@@ -2,7 +2,7 @@ import type { Agent, Observation } from "@agentbeacon/contract";
 import type { Fact, Sighting } from "../adapters/adapter.ts";
 import { ADAPTERS } from "../adapters/index.ts";
 import { fields } from "../adapters/payload.ts";
-import { type ProcessId, type ProcessInfo, type ProcessTable, processes } from "../processes.ts";
+import { answersSignal, type ProcessId, type ProcessInfo, type ProcessTable, processes } from "../processes.ts";
 import type { Submission } from "../submit.ts";
 import { transcriptLines } from "../transcript.ts";
 import { hasStarted } from "./command-start.ts";
@@ -22,14 +22,6 @@ interface Suspicion {
   lookedAt: number;
   goneAt?: number;
   stop?: { sighting: Stop; at: number; turnAt: number };
-}
-
-function answersSignal(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
 
 function unblocked({ actor, call }: Dialog): Fact {

@@ -70,7 +70,7 @@ export function editSettings(path: string, text: string | null, change: (root: T
   return edited;
 }
 
-export function isLink(path: string): boolean {
+function isLink(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 }
 

@@ -1,21 +1,13 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import mqtt from "mqtt";
+import { freePort } from "../../../../../test/support/gateway.ts";
 
 const run = promisify(execFile);
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
 
 /** A real Mosquitto that keeps its retained messages across restarts. `configure` may add files and lines. */
 export async function startMosquitto({ onTestFinished }, configure = async () => []) {

@@ -7,10 +7,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sessionTopic, TOPICS } from "@agentbeacon/contract";
 import { Aedes } from "aedes";
 import { describe, expect, test } from "vitest";
+import { freePort } from "../../../../../test/support/gateway.ts";
 import { upstreamProvider } from "../../../../src/providers/mqtt/upstream/index.ts";
 import { makeCertificate } from "../../../hue/certificates.ts";
 import { eventually, ScriptedFeed, warningLog } from "../../scripted-feed.ts";
-import { freePort, startMosquitto } from "./mosquitto.ts";
+import { startMosquitto } from "./mosquitto.ts";
 
 const NAME = "AGENTBEACON_MQTT_UPSTREAM";
 const CONFIG = "homeassistant/device/agentbeacon/config";
