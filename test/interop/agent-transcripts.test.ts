@@ -33,7 +33,7 @@ describe.each([
     const { machine, terminal, shows } = await begin(shell("sh build.sh"));
     await terminal.sees(dialog);
     await shows({ status: "needs_attention", reason: "permission" });
-    await terminal.press("Escape");
+    await terminal.dismiss(dialog);
     await shows(INTERRUPTED);
 
     machine.model.script("Only explain it", () => Promise.reject("The credit is used up"));

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 
 type Run = (command: string[]) => Promise<{ code: number | null; stdout: string; stderr: string }>;
@@ -46,6 +47,8 @@ export async function openTerminal(run: Run, command: string[]) {
     async submit(text: string) {
       await tmux("set-buffer", "--", text, ";", "paste-buffer", "-p");
       await sees(text);
+      // Gemini CLI takes an Enter that comes with a paste for a part of it.
+      await sleep(500);
       await tmux("send-keys", "Enter");
     },
     approve: (dialog: string) => leave(dialog, "Enter"),
