@@ -32,7 +32,8 @@ function fill(home: string, now: number): { firstKey: string; indexMs: number } 
   }
   const sentence = (words: number): string => Array.from({ length: words }, () => WORDS[pick(WORDS.length)]).join(" ");
   const context: Context = {
-    ...{ rules: DEFAULT_RULES, now: 0, wallNow: 0, quiet: false, presentAt: null, listeningFrom: 0, lastEpisode: 0 },
+    ...{ rules: DEFAULT_RULES, now: 0, wallNow: 0, quiet: false, presentAt: null },
+    ...{ awakeSince: 0, listeningFrom: 0, lastEpisode: 0 },
     newId: () => crypto.randomUUID(),
   };
   const database = openDatabase(home);

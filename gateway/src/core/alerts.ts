@@ -1,4 +1,4 @@
-import { type Alert, type AlertType, cutText, formatDuration, LIMITS, oneLine } from "@agentbeacon/contract";
+import { type Alert, type AlertType, cutText, formatDuration, LIMITS, oneLine, TIMING } from "@agentbeacon/contract";
 import { deriveStatus, iso, sessionOf } from "./derive.ts";
 import type { Facts, Shown, Signal } from "./facts.ts";
 import { episodeOf, MINUTE, type Step } from "./step.ts";
@@ -60,6 +60,9 @@ function planReminder({ context: { now, rules } }: Step, shown: Shown): void {
   if (shown.status === "needs_attention" && rules.remindAfter > 0) shown.remindAt = now + rules.remindAfter;
 }
 
+/** What an attended session said during an outage, the person may have answered at the keyboard long ago. */
+const isOldNews = ({ facts, context, at }: Step): boolean => facts.attended && context.now - at > TIMING.silenceMs;
+
 /** Decides, for an episode that has just begun, whether it alerts now, later or never. */
 export function planAlert(step: Step, shown: Shown, signal: Signal | null): void {
   const { facts, context } = step;
@@ -67,14 +70,15 @@ export function planAlert(step: Step, shown: Shown, signal: Signal | null): void
   if (signal?.told) {
     step.happenings.push({ type: "alert", action: "dropped", detail: "The person has already been told of this." });
     planReminder(step, shown);
-  } else if (signal ? signal.inferred : facts.hooked) {
+  } else if (signal ? signal.inferred || isOldNews(step) : facts.hooked) {
     // From now, not from when it happened: the rest of a backlog may show that it is long over. One that comes back
     // into view keeps its time, or a stream of other actors' passing dialogs would put it off for ever.
     const since = signal?.heldSince ?? context.now;
     if (signal) signal.heldSince = since;
     const hold = step.final || shown.stale ? 0 : context.rules.hold;
     shown.held = { since, until: since + hold, atDesk: false };
-    const detail = `Inferred from hooks, so it waits ${formatDuration(hold)} in case it passes.`;
+    const why = isOldNews(step) ? "It arrived late" : "Inferred from hooks";
+    const detail = `${why}, so it waits ${formatDuration(hold)} in case it passes.`;
     if (hold > 0) step.happenings.push({ type: "alert", action: "held", detail });
   } else {
     sendAlert(step, shown);

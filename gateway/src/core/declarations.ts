@@ -1,7 +1,16 @@
-import { type Declaration, isOutcome } from "@agentbeacon/contract";
+import { type Declaration, isOutcome, type Outcome } from "@agentbeacon/contract";
 import { clearBlocks } from "./blocks.ts";
-import { type Facts, isBackgroundWait, isDeclaredWait, MAIN } from "./facts.ts";
-import { MINUTE, newSignal, type Step, sameOrNewSignal } from "./step.ts";
+import {
+  type Facts,
+  isBackgroundWait,
+  isDeclaredWait,
+  isNewerThan,
+  MAIN,
+  type Notice,
+  type OpenWait,
+  type Signal,
+} from "./facts.ts";
+import { MINUTE, type Step, sameOrNewSignal } from "./step.ts";
 import { closeWaits, openWait } from "./waits.ts";
 
 /** A plain report's `at` is compared only with earlier ones of its session, so a wrong clock does no harm. */
@@ -25,6 +34,23 @@ function endWaits(step: Step, { status, resolves = [], wait: request }: Declarat
   });
 }
 
+/** Once an alert was given up or its session has left the board, the same words are news again. */
+function declaredSignal(step: Step, current: Signal | null, status: Outcome, message: string | undefined): Signal {
+  const { shown } = step.facts;
+  return sameOrNewSignal(step, shown?.givenUp || shown?.left ? null : current, { status, message });
+}
+
+/** Whether the declaration would have ended or extended this wait. */
+function settlesWait({ status, resolves, wait }: Declaration, { id, named }: Pick<OpenWait, "id" | "named">): boolean {
+  return !named || status === "failed" || resolves?.includes(id) || (status === "waiting" && wait?.id === id);
+}
+
+/** The agent's word replaces every notice but a subagent's question, and news of a wait that it could not know yet. */
+function outlastsDeclaration(step: Step, notice: Notice, declaration: Declaration): boolean {
+  if (notice.from === "subagent") return !isOutcome(declaration.status);
+  return isNewerThan(notice, step.at) && !(notice.expired && settlesWait(declaration, notice.expired));
+}
+
 /** A subagent can ask for the person and can wait, but its result is its parent's business. */
 function declareAsSubagent(step: Step, declaration: Declaration, actor: string): void {
   const { facts } = step;
@@ -32,31 +58,28 @@ function declareAsSubagent(step: Step, declaration: Declaration, actor: string):
   const asked = facts.notices.find(({ from, ref }) => from === "subagent" && ref === actor) ?? null;
   facts.notices = facts.notices.filter((notice) => notice !== asked);
   if (status === "needs_attention") {
-    facts.notices.push({ ...sameOrNewSignal(step, asked, { status, message }), from: "subagent", ref: actor });
+    facts.notices.push({ ...declaredSignal(step, asked, status, message), from: "subagent", ref: actor });
   } else {
     recordReport(step, "subagent", declaration);
   }
   if (facts.turn === "none") facts.turn = "busy";
 }
 
-function declareAsAgent(step: Step, { status, message, task }: Declaration): void {
+function declareAsAgent(step: Step, declaration: Declaration): void {
   const { facts } = step;
+  const { status, message, task } = declaration;
   facts.task = task ?? facts.task;
   facts.turn = status === "working" ? "busy" : "resting";
   facts.result = null;
   facts.wakeBy = null;
-  facts.notices = facts.notices.filter(({ from }) => from === "subagent" && !isOutcome(status));
+  facts.notices = facts.notices.filter((notice) => outlastsDeclaration(step, notice, declaration));
   if (status !== "completed" && status !== "waiting") facts.owedNext = null;
   facts.progress = isOutcome(status) ? null : (message ?? null);
   if (!isOutcome(status)) {
     facts.declared = null;
     return;
   }
-  // Once an alert was given up or its session has left the board, the same words are news again.
-  const forgotten = facts.shown?.givenUp || facts.shown?.left;
-  facts.declared = forgotten
-    ? newSignal(step, { status, message })
-    : sameOrNewSignal(step, facts.declared, { status, message });
+  facts.declared = declaredSignal(step, facts.declared, status, message);
 
   if (status === "completed" && facts.waits.length > 0) {
     const ids = JSON.stringify(facts.waits.map(({ id }) => id));

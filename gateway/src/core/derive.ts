@@ -1,5 +1,13 @@
 import { rankOf, type Session, type Status, type Wait } from "@agentbeacon/contract";
-import { type Facts, type Instant, isDeclaredWait, type OpenWait, type Shown, type Signal } from "./facts.ts";
+import {
+  type Facts,
+  type Instant,
+  isBadNews,
+  isDeclaredWait,
+  type OpenWait,
+  type Shown,
+  type Signal,
+} from "./facts.ts";
 
 export interface Derived {
   status: Status;
@@ -9,16 +17,28 @@ export interface Derived {
 
 const showing = (signal: Signal): Derived => ({ status: signal.status, message: signal.message, signal });
 
+/**
+ * The newest bad news, so that what the person has already seen hides nothing that they have not. A dialog gives way
+ * only to another request, and not to an overdue run or task, which it may be the cause of.
+ */
+function newestBadNews({ blocks, notices, declared }: Facts, result: Signal | null): Signal | undefined {
+  const atDialog = blocks.length > 0;
+  const noticed = notices.filter(({ from }) => !atDialog || (from !== "run" && from !== "background"));
+  return [...blocks, ...noticed, declared, result]
+    .filter(isBadNews)
+    .filter(({ status }) => !atDialog || status === "needs_attention")
+    .sort((a, b) => b.serial - a.serial)[0];
+}
+
 /** The status that the facts add up to, or null for nothing to show. The order of the lines is the precedence. */
 export function deriveStatus(facts: Facts): Derived | null {
   const working: Derived = { status: "working", message: facts.progress, signal: null };
-  const urgent = facts.blocks.at(-1) ?? facts.notices.at(-1);
-  if (urgent) return showing(urgent);
-  if (facts.declared && facts.declared.status !== "completed") return showing(facts.declared);
-
   // Under a supervisor the process's exit has the last word, so that a run alerts once.
   const pending = facts.supervisor !== null && !facts.attended;
-  if (facts.result && facts.result.status !== "completed" && !pending) return showing(facts.result);
+  const result = pending ? null : facts.result;
+  const urgent = newestBadNews(facts, result);
+  if (urgent) return showing(urgent);
+  if (result?.reason === "interrupted") return showing(result);
   if (facts.turn === "busy") return working;
   if (facts.waits.length > 0 || facts.wakeBy !== null) {
     const message = facts.waits.findLast(isDeclaredWait)?.about ?? facts.progress ?? firstDue(facts.waits)?.about;
@@ -29,7 +49,7 @@ export function deriveStatus(facts: Facts): Derived | null {
   return facts.supervisor || facts.turn === "resting" ? working : null;
 }
 
-export function firstDue(waits: OpenWait[]): OpenWait | undefined {
+function firstDue(waits: OpenWait[]): OpenWait | undefined {
   return waits.reduce<OpenWait | undefined>(
     (first, wait) => (first && first.deadline <= wait.deadline ? first : wait),
     undefined,

@@ -26,8 +26,8 @@ function beginEpisode(step: Step, derived: Derived, stale: boolean): void {
     since: onlyStaleness ? before.since : Math.max(step.at, before?.since ?? 0),
     beganAt: Math.max(step.at, before?.updatedAt ?? 0),
     updatedAt: Math.max(step.at, before?.updatedAt ?? 0),
-    // The person did this themselves, so they know.
-    acknowledgedAt: derived.signal?.reason === "interrupted" ? step.context.now : null,
+    // An interruption is the person's own doing, so they know.
+    acknowledgedAt: derived.signal?.acknowledged || derived.signal?.reason === "interrupted" ? step.context.now : null,
     left: false,
     held: null,
     remindAt: null,
@@ -62,7 +62,7 @@ export function acknowledge(step: Step, episode: number | undefined): void {
   shown.acknowledgedAt = step.context.now;
   shown.remindAt = null;
   const signal = deriveStatus(step.facts)?.signal;
-  if (signal) signal.told = true;
+  if (signal) signal.acknowledged = true;
   step.happenings.push({ type: "ack", action: "acknowledged" });
   dropHeldAlert(step, "The person acknowledged it first.");
 }
@@ -71,7 +71,8 @@ export function leave(step: Step, why: "closed" | "expired" | "evicted"): void {
   const { shown } = step.facts;
   if (!shown || shown.left) return;
   shown.left = true;
-  step.happenings.push({ type: "left", action: why });
+  if (why === "closed") shown.remindAt = null;
+  step.happenings.push({ type: "left", action: why, at: Math.max(step.at, shown.updatedAt) });
 }
 
 /** When the session leaves the board by time alone, if it ever does. */

@@ -22,8 +22,10 @@ export interface Signal {
   message: string | null;
   /** Read from hooks rather than said outright, so its alert is held. */
   inferred: boolean;
-  /** It has alerted or been acknowledged. Coming back into view does not alert again. */
+  /** It has alerted. Coming back into view does not alert again. */
   told: boolean;
+  /** The person has acknowledged it, and need not again when it comes back into view. */
+  acknowledged?: boolean;
   /** When its alert was first held. */
   heldSince?: Instant;
   next?: string;
@@ -37,9 +39,13 @@ export interface Block extends Signal {
 
 /** A signal that tool activity does not hide. */
 export interface Notice extends Signal {
-  from: "wait" | "background" | "run" | "subagent";
+  from: "wait" | "background" | "run" | "subagent" | "earlier_turn";
   /** The wait's handle, the task's id or the subagent's. */
   ref: string;
+  /** When its wait failed or fell due. What a spool still holds from before then knew nothing of it. */
+  at?: Instant;
+  /** The wait whose deadline it tells of. */
+  expired?: Pick<OpenWait, "id" | "named">;
 }
 
 export interface OpenWait {
@@ -91,6 +97,8 @@ export interface Facts extends Identity {
   turn: "none" | "busy" | "resting" | "over";
   ended: boolean;
   stale: "silent" | "machine" | null;
+  /** Its machine has gone silent, and no word of the session itself has come since. */
+  lostWithMachine?: boolean;
   heardAt: Instant;
   /** When the newest report came directly. Spooled observations from before it are late. */
   directAt: Instant | null;
@@ -174,6 +182,12 @@ export function copyFacts(facts: Facts): Facts {
     shown: copy(facts.shown),
   };
 }
+
+/** Whether it is a failure or a request that the person did not bring about themselves. */
+export const isBadNews = (signal: Signal | null): signal is Signal =>
+  signal !== null && signal.status !== "completed" && signal.reason !== "interrupted";
+
+export const isNewerThan = ({ at }: Notice, instant: Instant): boolean => at !== undefined && at > instant;
 
 export const isDeclaredWait = (wait: OpenWait): boolean => wait.handle !== null;
 export const isBackgroundWait = (wait: OpenWait): boolean => wait.handle === null;

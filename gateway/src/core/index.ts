@@ -48,8 +48,10 @@ export interface Effects {
 
 function hear(step: Step): void {
   step.heard = true;
-  step.facts.heardAt = Math.max(step.facts.heardAt, step.at);
+  // Not when it happened: a backlog that takes several batches would go stale between them.
+  step.facts.heardAt = step.context.now;
   step.facts.stale = null;
+  step.facts.lostWithMachine = undefined;
 }
 
 function applyInput(step: Step, input: Input): void {
@@ -84,6 +86,7 @@ function applyInput(step: Step, input: Input): void {
       break;
     case "machine_silent":
       facts.stale = "machine";
+      facts.lostWithMachine = true;
       settle(step);
       if (input.announce) announceSilentMachine(step, input.announce);
       break;

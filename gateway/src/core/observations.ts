@@ -61,12 +61,14 @@ export function observe(step: Step, observation: Observation, late: boolean): vo
       if (!late) failTurn(step, observation);
       break;
     case "ended":
-      if (!late || facts.turn !== "busy") endSession(step, observation);
+      if (!late || facts.turn !== "busy") endSession(step, observation, late);
       break;
-    case "declared":
-      if (late) recordReport(step, "late", observation.declaration);
-      else declare(step, observation.declaration, observation.declaration.subagent ?? actor);
+    case "declared": {
+      const speaker = observation.declaration.subagent ?? actor;
+      if (late && speaker === MAIN) recordReport(step, "late", observation.declaration);
+      else declare(step, observation.declaration, speaker);
       break;
+    }
     case "run_started":
       startRun(step, observation);
       break;

@@ -1,7 +1,7 @@
-import { cutText, LIMITS, type ObservationOf, type Outcome, type Reason } from "@agentbeacon/contract";
-import { type Facts, isBackgroundWait } from "./facts.ts";
+import { cutText, LIMITS, type ObservationOf, type Outcome, type Reason, TIMING } from "@agentbeacon/contract";
+import { type Facts, type Instant, isBackgroundWait } from "./facts.ts";
 import { MINUTE, newSignal, type Step, sentences } from "./step.ts";
-import { concludeProcess, endSession, endTurn } from "./turns.ts";
+import { concludeProcess, endSession, endTurn, refusal } from "./turns.ts";
 import { closeWaits } from "./waits.ts";
 
 type Ending = ObservationOf<"run_ended">;
@@ -32,11 +32,16 @@ export function trackRunDeadline({ facts, at, context }: Step): void {
   facts.runDeadline = running ? (facts.runDeadline ?? at + context.rules.runDeadline) : null;
 }
 
+const isPast = (deadline: Facts["runDeadline"], at: Instant): boolean =>
+  deadline === "passed" || (deadline !== null && deadline < at);
+
 export function expireRun(step: Step): void {
+  // Found long overdue, it may come from a backlog whose next batch ends the run, so its alert is held.
+  const inferred = isPast(step.facts.runDeadline, step.context.now - TIMING.silenceMs);
   step.facts.runDeadline = "passed";
   const message = "The run passed its deadline, and has not finished. Check on it, or stop it.";
   step.facts.notices.push({
-    ...newSignal(step, { status: "needs_attention", reason: "deadline", message }),
+    ...newSignal(step, { status: "needs_attention", reason: "deadline", message, inferred }),
     from: "run",
     ref: "",
   });
@@ -80,8 +85,8 @@ function judgeWork({ result, declared, waits, supervisor }: Facts, { result: pri
   if (declared) return { status: "completed", message: withSaid(declared.message) };
   if (printed?.abandoned) return failed("abandoned_wait", withSaid("It ended while background work was open."));
   if (printed?.refused) {
-    const message = withSaid(`Nobody could grant: ${printed.refused}`);
-    return { status: "needs_attention", reason: "permission", message };
+    const refused = refusal(printed.refused);
+    return { ...refused, message: withSaid(refused.message) };
   }
   const last = said ?? (result?.status === "completed" ? result.message : null);
   if (supervisor?.requireVerdict && waits.length === 0) {
@@ -108,7 +113,7 @@ export function endRun(step: Step, ending: Ending): void {
   concludeProcess(step);
   const verdict = judgeExit(facts, ending) ?? judgeWork(facts, ending);
   const closed = isClosedByPerson(facts, ending);
-  const late = facts.runDeadline === "passed" && verdict.status === "completed";
+  const late = isPast(facts.runDeadline, step.at) && verdict.status === "completed";
   facts.supervisor = null;
   if (closed && verdict.status === "completed") {
     endSession(step, { ...ending, kind: "ended" });

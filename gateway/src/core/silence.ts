@@ -1,11 +1,8 @@
 import { type Facts, isBackgroundWait, isDeclaredWait } from "./facts.ts";
-import type { Context, Step } from "./step.ts";
+import type { Step, Timing } from "./step.ts";
 
 /** When a `working` session goes stale if nothing more is heard. */
-export function stalesAt(
-  facts: Facts,
-  { rules, listeningFrom }: Pick<Context, "rules" | "listeningFrom">,
-): number | null {
+export function stalesAt(facts: Facts, { rules, listeningFrom }: Timing): number | null {
   // A supervised command without hooks has nothing to say until it exits. Its deadline watches it.
   const mute = facts.supervisor !== null && !facts.hooked;
   if (facts.shown?.status !== "working" || facts.stale || mute || rules.staleAfter === 0) return null;

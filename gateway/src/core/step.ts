@@ -50,12 +50,17 @@ export interface Context {
   quiet: boolean;
   /** The last sign of the person, on any machine. */
   presentAt: Instant | null;
+  /** The gateway's start, or its clock's last jump forward. */
+  awakeSince: Instant;
   /** Silence before this says nothing of the agents: the gateway itself was away. */
   listeningFrom: Instant;
   lastEpisode: number;
   /** Unguessable, and never the same twice. */
   newId(): string;
 }
+
+/** What it takes to tell when something falls due. */
+export type Timing = Pick<Context, "rules" | "awakeSince" | "listeningFrom">;
 
 export type Happening = Pick<
   HistoryEvent,
@@ -102,7 +107,7 @@ export function episodeOf({
   return { status, reason, episode, message };
 }
 
-interface Wording {
+export interface Wording {
   status: Outcome;
   reason?: Reason;
   message?: string | null;

@@ -1,28 +1,35 @@
 import { remind } from "./alerts.ts";
-import { firstDue } from "./derive.ts";
 import { leave, leavesAt, settle } from "./episodes.ts";
 import { type Facts, type Instant, isDeclaredWait, type OpenWait } from "./facts.ts";
 import { expireRun } from "./runs.ts";
 import { stalesAt } from "./silence.ts";
-import type { Context, Step } from "./step.ts";
+import type { Step, Timing } from "./step.ts";
+import { letResultStand } from "./turns.ts";
 import { expireWait } from "./waits.ts";
 
 /** While a machine sleeps, the deadlines of what runs on it stand still. */
 const paused = (facts: Facts): boolean => facts.stale === "machine";
-const nextWait = (facts: Facts): OpenWait | undefined =>
-  firstDue(paused(facts) ? facts.waits.filter(isDeclaredWait) : facts.waits);
 
-function runExpiresAt(facts: Facts): Instant | null {
+/** A deadline that passed while the gateway was away waits for the courier, who may know that the work ended in time. */
+const onceHeard = (deadline: Instant, { awakeSince, listeningFrom }: Timing): Instant =>
+  deadline < awakeSince ? listeningFrom : deadline;
+
+function waitExpiresAt(facts: Facts, wait: OpenWait, timing: Timing): Instant | null {
+  if (isDeclaredWait(wait)) return wait.deadline;
+  return paused(facts) ? null : onceHeard(wait.deadline, timing);
+}
+
+function runExpiresAt(facts: Facts, timing: Timing): Instant | null {
   // A session that went stale has had its one alert, unless a supervisor promised one for the deadline.
   const quiet = facts.supervisor ? paused(facts) : facts.stale !== null;
-  return typeof facts.runDeadline === "number" && !quiet ? facts.runDeadline : null;
+  return typeof facts.runDeadline === "number" && !quiet ? onceHeard(facts.runDeadline, timing) : null;
 }
 
 /** When time alone next changes the session, or Infinity. */
-export function dueAt(facts: Facts, context: Pick<Context, "rules" | "listeningFrom">): Instant {
+export function dueAt(facts: Facts, context: Timing): Instant {
   const moments = [
-    nextWait(facts)?.deadline,
-    runExpiresAt(facts),
+    ...facts.waits.map((wait) => waitExpiresAt(facts, wait, context)),
+    runExpiresAt(facts, context),
     facts.wakeBy,
     stalesAt(facts, context),
     facts.shown?.held?.until,
@@ -37,13 +44,14 @@ export function passTime(step: Step): void {
   const { facts, context } = step;
   const due = (moment: Instant | null | undefined): boolean => moment != null && moment <= context.now;
 
-  for (let wait = nextWait(facts); wait && due(wait.deadline); wait = nextWait(facts)) {
+  const overdue = facts.waits.filter((wait) => due(waitExpiresAt(facts, wait, context)));
+  for (const wait of overdue.sort((a, b) => a.deadline - b.deadline)) {
     expireWait(step, wait);
     // Each declared wait is an episode and an alert of its own.
     if (isDeclaredWait(wait)) settle(step);
   }
-  if (due(runExpiresAt(facts))) expireRun(step);
-  if (due(facts.wakeBy)) facts.wakeBy = null;
+  if (due(runExpiresAt(facts, context))) expireRun(step);
+  if (due(facts.wakeBy)) letResultStand(step);
   settle(step);
   if (due(stalesAt(facts, context))) {
     facts.stale = "silent";

@@ -1,11 +1,17 @@
 import type { ObservationOf } from "@agentbeacon/contract";
 import { forgetBackground, waitForBackground } from "./background.ts";
 import { clearBlocks, noteRefusals, passBlocks } from "./blocks.ts";
-import { isBackgroundWait, isDeclaredWait, MAIN } from "./facts.ts";
-import { newSignal, type Step, sameOrNewSignal, seePerson, sentences } from "./step.ts";
+import { isBackgroundWait, isBadNews, isDeclaredWait, isNewerThan, MAIN } from "./facts.ts";
+import { newSignal, type Step, sameOrNewSignal, seePerson, sentences, type Wording } from "./step.ts";
 
 /** A question mark in any script, before closing quotes, brackets, Markdown or an emoji. */
 const ENDS_IN_QUESTION = /[?？؟\u037e][\s"'”’»)\]*_`\p{Extended_Pictographic}\p{Variation_Selector}]*$/u;
+
+export const refusal = (what: string): Wording & { message: string } => ({
+  status: "needs_attention",
+  reason: "permission",
+  message: `Nobody could grant: ${what}`,
+});
 
 /** The main agent is at work. */
 export function beBusy(step: Step): void {
@@ -23,13 +29,22 @@ export function beginTurn(step: Step, { task, automatic }: ObservationOf<"prompt
   beBusy(step);
   clearBlocks(step, ({ actor }) => actor === MAIN);
   facts.progress = null;
-  if (automatic) return;
+  if (automatic) {
+    // Bad news that the person has seen still rules out a success, but no longer speaks for a question or an error.
+    if (isBadNews(facts.declared) && facts.declared.acknowledged) {
+      facts.notices.push({ ...facts.declared, from: "earlier_turn", ref: "" });
+      facts.declared = null;
+    }
+    return;
+  }
 
   if (facts.attended) seePerson(step);
   if (!facts.supervisor?.ownsTask) facts.task = task ?? facts.task;
   facts.declared = null;
   facts.refused = null;
-  facts.notices = facts.notices.filter(({ from }) => from === "run" && facts.supervisor);
+  facts.notices = facts.notices.filter(
+    (notice) => (notice.from === "run" && facts.supervisor) || isNewerThan(notice, step.at),
+  );
 }
 
 export function seeActivity(
@@ -92,19 +107,27 @@ export function endTurn(step: Step, { message, ending, background }: Observation
     ({ from }) => from !== "background" && (from !== "run" || facts.supervisor || running.length > 0),
   );
 
-  const refused = running.length === 0 ? facts.refused : null;
   const asks = step.context.rules.questions && ENDS_IN_QUESTION.test(ending ?? message ?? "");
-  const stands = declarationStands(step, !refused && !asks && running.length === 0);
+  const stands = declarationStands(step, !facts.refused && !asks && running.length === 0);
   facts.turn = "over";
   if (stands) return;
 
   waitForBackground(step, running);
+  const said: Wording = asks
+    ? { status: "needs_attention", reason: "question", message }
+    : { status: "completed", message };
   facts.result = sameOrNewSignal(step, facts.result, {
-    status: refused || asks ? "needs_attention" : "completed",
-    reason: refused ? "permission" : asks ? "question" : undefined,
-    message: refused ? `Nobody could grant: ${refused}` : message,
+    ...(facts.refused && running.length === 0 ? refusal(facts.refused) : said),
     inferred: true,
   });
+}
+
+/** No background work is left that could wake the agent. A turn that was refused something did not end well. */
+export function letResultStand(step: Step): void {
+  const { facts } = step;
+  facts.wakeBy = null;
+  if (facts.refused && facts.result?.status === "completed")
+    facts.result = newSignal(step, { ...refusal(facts.refused), inferred: true });
 }
 
 export function failTurn(step: Step, { message = "The turn ended in an error." }: ObservationOf<"turn_failed">): void {
@@ -121,6 +144,7 @@ export function failTurn(step: Step, { message = "The turn ended in an error." }
 /** The agent's process is over. What it leaves unfinished is a failure, whatever it said last. */
 export function concludeProcess(step: Step): void {
   const { facts } = step;
+  if (facts.wakeBy !== null) letResultStand(step);
   const abandoned = facts.waits.filter(isBackgroundWait);
   const unfinished = facts.turn === "busy" || (facts.turn === "resting" && !facts.waits.some(isDeclaredWait));
   const stands = declarationStands(step, false) || (facts.result !== null && facts.result.status !== "completed");
@@ -142,14 +166,15 @@ export function concludeProcess(step: Step): void {
   });
 }
 
-export function endSession(step: Step, { died }: ObservationOf<"ended">): void {
+/** Closing a session takes it off the board, unless a report has come since: then the closing is `late`. */
+export function endSession(step: Step, { died }: ObservationOf<"ended">, late = false): void {
   const { facts } = step;
   if (facts.ended || facts.turn === "none") return;
   concludeProcess(step);
   if (facts.supervisor) return;
   facts.ended = true;
   step.final = true;
-  if (facts.attended && !died) {
+  if (facts.attended && !died && !late) {
     facts.declared = null;
     facts.result = null;
     facts.notices = facts.notices.filter(({ from }) => from === "wait");

@@ -1,6 +1,6 @@
 import { type Declaration, LIMITS, type Resolution, timeUntilDeadline, UserError } from "@agentbeacon/contract";
 import { DEFAULT_NEXT, iso } from "./derive.ts";
-import { isBackgroundWait, isDeclaredWait, type OpenWait, type Signal } from "./facts.ts";
+import { isBackgroundWait, isBadNews, isDeclaredWait, type OpenWait, type Signal } from "./facts.ts";
 import { type HandleState, newSignal, type Step, sentences } from "./step.ts";
 
 function recordWait(step: Step, wait: OpenWait, action: string, state: HandleState["state"]): void {
@@ -78,14 +78,12 @@ export function expireWait(step: Step, wait: OpenWait): void {
     inferred: background,
     next,
   });
-  facts.notices.push({ ...signal, from: background ? "background" : "wait", ref: wait.handle ?? wait.id });
+  const { handle, id, named, deadline } = wait;
+  if (handle === null) facts.notices.push({ ...signal, from: "background", ref: id });
+  else facts.notices.push({ ...signal, from: "wait", ref: handle, at: deadline, expired: { id, named } });
 }
 
-const isBadNews = (signal: Signal | null): boolean =>
-  signal !== null &&
-  signal.status !== "completed" &&
-  signal.reason !== "wait_resolved" &&
-  signal.reason !== "interrupted";
+const outranksGoodNews = (signal: Signal | null): boolean => isBadNews(signal) && signal.reason !== "wait_resolved";
 
 /** A result for a wait that is open, or has expired. */
 export function resolveWait(
@@ -114,7 +112,7 @@ export function resolveWait(
     facts.wakeBy = null;
     facts.owedNext = null;
     const signal = newSignal(step, { status: "failed", reason: "wait_failed", message: sentences(headline, message) });
-    facts.notices.push({ ...signal, from: "wait", ref: handle });
+    facts.notices.push({ ...signal, from: "wait", ref: handle, at: step.at });
     return;
   }
 
@@ -122,7 +120,7 @@ export function resolveWait(
   const idle = facts.turn !== "busy";
   facts.owedNext = idle && facts.waits.some(isDeclaredWait) ? owed : null;
   // Good news of one wait hides no bad news of another, or of the turn.
-  if (!idle || facts.waits.some(isDeclaredWait) || isBadNews(facts.declared) || isBadNews(facts.result)) return;
+  if (!idle || facts.waits.some(isDeclaredWait) || [facts.declared, facts.result].some(outranksGoodNews)) return;
   if (facts.waits.length > 0 && !owed) return;
   const said = late ? sentences(headline, message) : (message ?? facts.declared?.message ?? headline);
   facts.result = null;

@@ -27,10 +27,9 @@ export function silenceMachine(transaction: Transaction, name: string): void {
   transaction.changeMachine(name, { silent: true });
   const busy = sessionsOn(transaction, name).filter(dependsOnMachine);
   const unattended = busy.filter(({ attended }) => !attended);
+  // A sleeping laptop wakes for a moment now and then. Its falling silent again is no news.
+  const speaker = unattended.find(({ lostWithMachine }) => !lostWithMachine);
   for (const facts of busy) {
-    transaction.apply(facts, {
-      kind: "machine_silent",
-      announce: facts === unattended[0] ? unattended.length : undefined,
-    });
+    transaction.apply(facts, { kind: "machine_silent", announce: facts === speaker ? unattended.length : undefined });
   }
 }

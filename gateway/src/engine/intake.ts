@@ -26,7 +26,7 @@ import type { Transaction } from "./transaction.ts";
 const SPOOLS_REMEMBERED = 16;
 
 function factsFor(transaction: Transaction, identity: Identity): Facts {
-  return transaction.facts(sessionKey(identity)) ?? newFacts(identity, 0);
+  return transaction.facts(sessionKey(identity)) ?? newFacts(identity, transaction.context.now);
 }
 
 function shownSession(facts: Facts): Session {

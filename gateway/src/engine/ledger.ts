@@ -80,6 +80,7 @@ export class Ledger extends Emitter<LedgerEvents> {
       wallNow: wall.getTime(),
       quiet: isQuiet(settings.quietHours, wall.getHours() * 60 + wall.getMinutes()),
       presentAt: this.memory.presentAt,
+      awakeSince: clock.awakeSince,
       listeningFrom: this.listeningFrom,
       lastEpisode: this.memory.lastEpisode,
       newId: randomUUID,

@@ -17,7 +17,7 @@ export const EXIT = {
 export function foldSession(observations: readonly [Observation, ...Observation[]], questions: boolean): Effects {
   const rules = { ...DEFAULT_RULES, questions };
   const [{ at: start, agent, sessionId }] = observations;
-  const fixed = { rules, quiet: false, presentAt: null, listeningFrom: start };
+  const fixed = { rules, quiet: false, presentAt: null, awakeSince: start, listeningFrom: start };
   let [now, ids] = [start, 0];
   let effects = { facts: newFacts({ machine: "here", agent, sessionId }, start), lastEpisode: 0 } as Effects;
 
