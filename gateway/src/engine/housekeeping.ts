@@ -6,7 +6,8 @@ import type { Ledger } from "./ledger.ts";
 import type { Transaction } from "./transaction.ts";
 
 const PULSES_A_MINUTE = 60_000 / TIMING.heartbeatMs;
-const PULSES_AN_HOUR = 60 * PULSES_A_MINUTE;
+const HOUR = 3_600_000;
+const PULSES_AN_HOUR = HOUR / TIMING.heartbeatMs;
 
 /** Writes what was put off once a minute, indexes new history, and prunes old history once an hour. */
 export class Housekeeping {
@@ -47,8 +48,12 @@ export class Housekeeping {
   }
 
   async #prune(): Promise<void> {
-    await this.#inSteps("prune history", ({ database, context }) =>
-      pruneStep(database, context.now - this.#keepHistory),
+    // A clock that was far ahead for a moment must cost no history. So a new time has to last an hour to be believed,
+    // and the wall clock counts too, since only it comes back.
+    await this.#inSteps(
+      "prune history",
+      ({ database, context: { now, wallNow, awakeSince } }) =>
+        now - awakeSince >= HOUR && pruneStep(database, Math.min(now, wallNow) - this.#keepHistory),
     );
     this.#pruning = null;
   }

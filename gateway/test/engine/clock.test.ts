@@ -48,6 +48,28 @@ test("deadlines still fall due after the clock was a year ahead and was put righ
   expect(wait.deadline > world.alerts[0].at).toBe(true);
 });
 
+test.each([
+  ["while it runs", (_, step) => step()],
+  ["as it boots", (world, step) => world.restart(step)],
+])("a clock that is a year ahead for some minutes, %s, costs no history", async (_, when) => {
+  const world = createWorld();
+  await world.report({ status: "failed" });
+  await world.advance("55m");
+  await when(world, () => world.time.step(365 * 24 * HOUR));
+  await world.advance("10m");
+  world.time.step(-365 * 24 * HOUR);
+  await world.advance("2h");
+  expect(world.history({ type: "status" })).toHaveLength(1);
+});
+
+test("history that has had its time is pruned once the new date has lasted", async () => {
+  const world = createWorld();
+  await world.report({ status: "failed" });
+  await world.restart(() => world.time.step(91 * 24 * HOUR));
+  await world.advance("121m");
+  expect(world.history({ type: "status" })).toEqual([]);
+});
+
 test("an idle gateway keeps one timer, for its heartbeat", async () => {
   const world = createWorld();
   await world.report({ status: "failed" });
