@@ -155,6 +155,8 @@ function readWebhook(read: Reader): WebhookSettings | null {
   }
   if (authorization && /[^\x20-\x7e]/.test(authorization))
     throw wrong("WEBHOOK_AUTHORIZATION", "a header takes only plain ASCII.");
+  if (url && /%(?![\da-f]{2})/i.test(`${url.username}:${url.password}`))
+    throw wrong("WEBHOOK_URL", "its user name or password holds a %. Write that as %25.");
   if (url && format === "ntfy" && !/\/[\w-]{1,64}\/*$/.test(url.pathname)) {
     throw wrong("WEBHOOK_URL", "for ntfy it ends in the topic, such as https://ntfy.sh/my-topic.");
   }

@@ -70,6 +70,7 @@ test.each([
   ["TOKENS", "hunter2"],
   ["TOKENS", "a:hunter2,b:hunter2"],
   ["WEBHOOK_URL", "ntfy.sh/hunter2"],
+  ["WEBHOOK_URL", "http://me:hunter2%@127.0.0.1/"],
   ["WEBHOOK_SECRET", "hunter2"],
   ["WEBHOOK_AUTHORIZATION", "Bearer hunter2é"],
 ])("a wrong %s names the setting, and does not quote it", (name, value) => {

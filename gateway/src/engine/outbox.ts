@@ -147,6 +147,7 @@ export class Outbox {
         .catch((err: unknown) => {
           if (err !== this.#parts.ledger.fault)
             this.#parts.log.error({ err }, "could not handle an alert; trying again");
+          this.#lastFailure = "the gateway met an error, which is in its log";
           this.#backOff(lane);
         })
         .finally(() => {
@@ -161,6 +162,7 @@ export class Outbox {
   #backOff(lane: Lane): void {
     const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** lane.failures++, LONGEST_BACKOFF_MS);
     this.#retryAt(lane, this.#parts.clock.now() + backoff);
+    if (lane.failures >= FAILING_AFTER_ATTEMPTS) this.#failingLanes.add(lane);
   }
 
   #worthRetrying({ at }: Parcel, { session }: Alert): boolean {
@@ -187,7 +189,6 @@ export class Outbox {
       if (lane.failures === 0)
         await ledger.commit((transaction) => record(transaction, alert, "retrying", attempt.why));
       this.#backOff(lane);
-      if (lane.failures >= FAILING_AFTER_ATTEMPTS) this.#failingLanes.add(lane);
       return;
     }
 

@@ -29,6 +29,17 @@ test("failing delivery shows in the summary until an alert gets through", async 
   expect(fates(world)).toEqual(["queued", "retrying", "delivered"]);
 });
 
+test("an alert that cannot even be attempted shows as failing delivery too", async () => {
+  const world = worldWith(() => {
+    throw new URIError("URI malformed");
+  });
+  // The world stops at a logged error, and here one is expected.
+  world.logs.push = () => 0;
+  await world.report({ status: "failed" });
+  await world.advance("5s");
+  expect(world.engine.summary().deliveryFailing).toBe(true);
+});
+
 test("Retry-After holds back every session's alerts", async () => {
   const world = worldWith(() => ({ ...down(), retryAfterMs: 30_000 }));
   await world.report({ status: "failed" });
