@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../../test/support/cli.ts";
 import { fakeTime } from "../../../test/support/fake-time.ts";
+import { startWebhook } from "../../../test/support/webhook.ts";
 import { prefixed } from "../../../test/support/world.ts";
 import { startGateway } from "../../src/gateway.ts";
 import { createLog } from "../../src/log.ts";
@@ -9,7 +10,7 @@ import { readSettings } from "../../src/settings.ts";
 const MACHINE = { authorization: "Bearer secret-of-the-laptop" };
 
 /** In this process, so that its clock can be moved. */
-async function gatewayHere() {
+async function gatewayHere(more = {}) {
   const time = fakeTime();
   const own = {
     HOME: scratchFolder(),
@@ -18,7 +19,7 @@ async function gatewayHere() {
     MQTT_PORT: 0,
     PUBLIC_URL: "https://beacon.test",
   };
-  const settings = readSettings(prefixed({ ...own, TOKENS: "MB16:secret-of-the-laptop" }));
+  const settings = readSettings(prefixed({ ...own, ...more, TOKENS: "MB16:secret-of-the-laptop" }));
   const { httpPort, stop } = await startGateway({ settings, time, log: createLog({ level: "error" }) });
   onTestFinished(stop);
   const call = (path, headers = {}, body = undefined) =>
@@ -53,6 +54,20 @@ test("the cookie is Secure behind HTTPS, and another site's page can neither log
   const foreign = { ...(await logIn()), origin: "http://127.0.0.1:1" };
   expect((await call("/api/v1/login", foreign, await link())).status).toBe(403);
   expect((await call("/api/v1/ack", foreign, { all: true })).status).toBe(403);
+});
+
+test("an open dashboard keeps no alert from the phone", async () => {
+  const webhook = await startWebhook();
+  const { call, logIn } = await gatewayHere({ WEBHOOK_URL: webhook.url });
+  const stream = await call("/api/v1/stream", await logIn());
+  await call("/events", MACHINE, { status: "needs_attention" });
+  let seen = "";
+  for await (const chunk of stream.body.pipeThrough(new TextDecoderStream()).values({ preventCancel: true })) {
+    seen += chunk;
+    if (seen.includes("event: session")) break;
+  }
+  expect(seen).toContain('"status":"needs_attention"');
+  await expect.poll(() => webhook.alerts).toMatchObject([{ type: "needs_attention" }]);
 });
 
 test("logging out, or in again, revokes the cookie itself", async () => {

@@ -3,8 +3,11 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { sessionSchema, TOPICS } from "@agentbeacon/contract";
 import mqtt from "mqtt";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { startGateway, TOKENS } from "../../../../test/support/gateway.ts";
+import { createWorld } from "../../../../test/support/world.ts";
+import { createLog } from "../../../src/log.ts";
+import { Broker } from "../../../src/providers/mqtt/broker.ts";
 
 const TOPIC = "agentbeacon/v1/sessions/MB16/unknown/default";
 
@@ -39,6 +42,35 @@ test("mosquitto_sub, connecting afterwards, gets the retained session, also afte
   expect(mosquittoSub(gateway, TOPICS.sessions)).toEqual(session);
   expect(mosquittoSub(gateway, TOPICS.summary)).toMatchObject({ status: "completed", counts: { completed: 1 } });
   expect(gateway.webhook.requests).toHaveLength(1);
+});
+
+test("a subscriber that reconnects after a completed gets the state again, and nobody a second alert", async () => {
+  const world = createWorld();
+  const access = { identify: () => ({ name: "desk" }), on: () => () => {} };
+  const settings = { host: "127.0.0.1", mqttPort: 0, tls: null };
+  const broker = new Broker({ feed: world.engine, access, settings, log: createLog({ level: "error" }) });
+  await broker.start();
+  onTestFinished(() => broker.stop());
+  async function visit(meanwhile) {
+    const options = { username: "desk", password: "any", clientId: "desk", clean: false };
+    const client = await mqtt.connectAsync(`mqtt://127.0.0.1:${broker.port}`, options);
+    const topics = [];
+    client.on("message", (topic, _, { retain }) => topics.push(retain ? `retained ${topic}` : topic));
+    await client.subscribeAsync("#", { qos: 1 });
+    await expect.poll(() => topics).toContain(TOPICS.gateway);
+    await meanwhile?.(topics);
+    await client.endAsync();
+    return topics;
+  }
+
+  await visit(async (topics) => {
+    await world.report({ status: "completed" });
+    await expect.poll(() => topics).toContain(TOPICS.alerts);
+  });
+  const again = await visit();
+  expect(again).toContain(`retained ${TOPIC}`);
+  expect(again.filter((topic) => topic.endsWith(TOPICS.alerts))).toEqual([]);
+  expect(world.alerts).toHaveLength(1);
 });
 
 test("a subscriber gets the retained topics, then a live sign of life, alerts, and word of a clean stop", async () => {
