@@ -6,8 +6,7 @@ export type Status = (typeof STATUSES)[number];
 export const RANK_SETTLED: number = STATUSES.length;
 
 /** The statuses that end a piece of work or stop it, and alert by default. */
-export const OUTCOMES = ["needs_attention", "failed", "completed"] as const;
-export type Outcome = (typeof OUTCOMES)[number];
+export type Outcome = Exclude<Status, "working" | "waiting">;
 
 export const ALERT_TYPES = [...STATUSES, "stale"] as const;
 export type AlertType = (typeof ALERT_TYPES)[number];

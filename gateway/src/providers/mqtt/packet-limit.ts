@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import { LIMITS } from "@agentbeacon/contract";
 
 /** Follows MQTT's framing across chunks. The function it returns says whether all packets so far are within the limit. */
-export function packetMeter(): (chunk: Buffer) => boolean {
+function packetMeter(): (chunk: Buffer) => boolean {
   let headerBytes = 0;
   let length = 0;
   let bodyLeft = 0;

@@ -24,7 +24,7 @@ function fitMessage(message: string, reason: Session["reason"], room: number): s
 }
 
 /** The session as JSON, with its texts cut to fit a display's buffer. */
-export function sessionPayload(session: Session): string {
+function sessionPayload(session: Session): string {
   const whole = JSON.stringify(session);
   if (Buffer.byteLength(whole) <= LIMITS.sessionPayloadBytes) return whole;
 

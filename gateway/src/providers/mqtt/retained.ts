@@ -5,7 +5,7 @@ import type { Publication } from "./publications.ts";
 const REPLAY_AT_ONCE = 32;
 const REFUSED = 128;
 
-export function matchesFilter(filter: string, topic: string): boolean {
+function matchesFilter(filter: string, topic: string): boolean {
   const levels = topic.split("/");
   const wanted = filter.split("/");
   const open = wanted.at(-1) === "#";

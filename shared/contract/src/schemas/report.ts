@@ -3,7 +3,7 @@ import { LIMITS } from "../limits.ts";
 import { STATUSES } from "../status.ts";
 import { isoTime, label, message, name, optional, statusAmong, task } from "./fields.ts";
 
-export const waitRequestSchema = z.object(
+const waitRequestSchema = z.object(
   {
     id: optional(name),
     deadline: optional(name).describe("A duration such as 20m, or an ISO time."),
@@ -12,7 +12,6 @@ export const waitRequestSchema = z.object(
   },
   { error: 'must be an object, such as {"deadline":"20m"}' },
 );
-export type WaitRequest = z.output<typeof waitRequestSchema>;
 
 /** What the MCP tool takes: a report without `id` and `at`. */
 export const declarationSchema = z.object(
