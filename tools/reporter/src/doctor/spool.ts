@@ -22,7 +22,7 @@ function checkBacklog(home: string): Check {
   const backlog = `${waiting} waiting (it holds ${limit}), the oldest from ${ago(oldestAt)}.`;
   if (waiting > 0 && error) {
     const [cause, ...advice] = error.message.split("\n");
-    const remedy = `${advice.join(" ") || `See ${logFile}.`} They are sent as soon as that is mended.`;
+    const remedy = `${advice.join(" ") || `See ${logFile}.`} Once that is mended, they are sent within 15 s.`;
     return { name, state: "failed", detail: `${backlog} The last try failed: ${cause}`, remedy };
   }
   if (waiting > 0 && Date.now() - oldestAt > STUCK_AFTER_MS) {

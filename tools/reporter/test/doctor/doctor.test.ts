@@ -80,7 +80,7 @@ test("a refused token and a gateway that is away show with the reports that wait
   expect(await doctor(machine)).toMatchObject({
     code: 1,
     gateway: says("failed", "cannot reach the gateway", "agentbeacon serve"),
-    spool: says("failed", "1 waiting", "They are sent as soon as"),
+    spool: says("failed", "1 waiting", "they are sent within 15 s"),
   });
 
   await gateway.start({ TOKENS: "MB16:the-new-secret-of-the-laptop" });
