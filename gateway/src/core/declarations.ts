@@ -11,7 +11,7 @@ import {
   type Signal,
 } from "./facts.ts";
 import { MINUTE, type Step, sameOrNewSignal } from "./step.ts";
-import { closeWaits, openWait } from "./waits.ts";
+import { closeWaits, openWait, takeLateResult } from "./waits.ts";
 
 /** A plain report's `at` is compared only with earlier ones of its session, so a wrong clock does no harm. */
 export function isOutOfOrder(facts: Facts, reportedAt: number, wallNow: number): boolean {
@@ -24,7 +24,12 @@ export function recordReport(step: Step, action: string, { status, message }: De
   step.happenings.push({ type: "report", action, status, reason: null, message: message ?? null, at: step.at });
 }
 
-function endWaits(step: Step, { status, resolves = [], wait: request }: Declaration, actor: string): void {
+function endWaits(step: Step, { status, message, resolves = [], wait: request }: Declaration, actor: string): void {
+  for (const notice of step.facts.notices) {
+    const { expired, ref: handle, next = null } = notice;
+    if (expired && resolves.includes(expired.id) && !isNewerThan(notice, step.at))
+      takeLateResult(step, { handle, id: expired.id, next }, { outcome: "completed", message });
+  }
   closeWaits(step, "completed", (wait) => isDeclaredWait(wait) && resolves.includes(wait.id));
   closeWaits(step, "ended", (wait) => {
     if (actor !== MAIN && wait.actor !== actor) return false;

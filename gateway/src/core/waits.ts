@@ -83,6 +83,14 @@ export function expireWait(step: Step, wait: OpenWait): void {
   else facts.notices.push({ ...signal, from: "wait", ref: handle, at: deadline, expired: { id, named } });
 }
 
+/** Records the result of a wait that has expired, which spends its handle and takes back the news of its deadline. */
+export function takeLateResult(step: Step, wait: Omit<HandleState, "state">, { outcome, message }: Resolution): void {
+  const detail = `It ${outcome} after its deadline.`;
+  step.handles.push({ ...wait, state: "spent" });
+  step.happenings.push({ type: "wait", action: "late", ref: wait.id, message: message ?? null, detail });
+  step.facts.notices = step.facts.notices.filter(({ ref }) => ref !== wait.handle);
+}
+
 const outranksGoodNews = (signal: Signal | null): boolean => isBadNews(signal) && signal.reason !== "wait_resolved";
 
 /** A result for a wait that is open, or has expired. */
@@ -93,17 +101,7 @@ export function resolveWait(
 ): void {
   const { facts } = step;
   const late = state === "expired";
-  if (late) {
-    step.handles.push({ handle, id, next, state: "spent" });
-    step.happenings.push({
-      type: "wait",
-      action: "late",
-      ref: id,
-      message: message ?? null,
-      detail: `It ${outcome} after its deadline.`,
-    });
-    facts.notices = facts.notices.filter(({ ref }) => ref !== handle);
-  }
+  if (late) takeLateResult(step, { handle, id, next }, { outcome, message });
   closeWaits(step, outcome, (wait) => wait.handle === handle);
   const headline = `The wait "${id}" ${outcome}${late ? ", after its deadline" : ""}.`;
 

@@ -42,6 +42,15 @@ describe("the deadline", () => {
     expect(world.alerts.map(({ next }) => next)).toEqual(["a", "b"]);
   });
 
+  test("a report that resolves an expired wait is a late result too, and the first one wins", async () => {
+    const { world, say, wait, state, actions } = setUp();
+    const handle = await wait({ id: "ci", deadline: "1m" });
+    await world.advance("2m");
+    await say("completed", { resolves: ["ci"] });
+    expect([state(), actions()]).toEqual(["completed", ["opened", "expired", "late"]]);
+    await expect(world.resolve(handle, COMPLETED)).rejects.toMatchObject({ code: "handle_spent" });
+  });
+
   test.each(["completed", "failed"])("a late %s is recorded as late and shown, also off the board", async (outcome) => {
     const { world, wait, actions } = setUp();
     const handle = await wait({ id: "ci", deadline: "1m" });
