@@ -7,7 +7,8 @@ import { PNG } from "pngjs";
 import { expect, onTestFinished, test } from "vitest";
 import { startMosquitto } from "../../gateway/test/providers/mqtt/upstream/mosquitto.ts";
 import { cli, scratchFolder } from "../../test/support/cli.ts";
-import { freePort, startGateway } from "../../test/support/gateway.ts";
+import { freePort } from "../../test/support/free-port.ts";
+import { startGateway } from "../../test/support/gateway.ts";
 import { buildSimulator } from "../scripts/build.ts";
 import { ROOT } from "../scripts/scenes.ts";
 

@@ -4,7 +4,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../support/cli.ts";
-import { freePort, startGateway } from "../support/gateway.ts";
+import { freePort } from "../support/free-port.ts";
+import { startGateway } from "../support/gateway.ts";
 import { condaBin } from "./support/conda.ts";
 
 test("a real Prometheus scrapes the gateway with a viewer's token, set up as the manual says", async () => {

@@ -1,24 +1,12 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
 import mqtt from "mqtt";
 import { onTestFinished } from "vitest";
 import { cli, scratchFolder, startCli } from "./cli.ts";
+import { freePort } from "./free-port.ts";
 import { startWebhook } from "./webhook.ts";
 import { prefixed } from "./world.ts";
 
 export const TOKENS = { MB16: "secret-of-the-laptop", Studio: "secret-of-the-studio" };
-
-/** Below the range that the system hands out, so that nothing else takes it while a gateway restarts. */
-export async function freePort() {
-  const port = 10_000 + Math.floor(Math.random() * 22_000);
-  const server = createServer().listen(port, "127.0.0.1");
-  const free = await once(server, "listening").then(
-    () => true,
-    () => false,
-  );
-  await new Promise((resolve) => server.close(resolve));
-  return free ? port : freePort();
-}
 
 /**
  * The built gateway as a process of its own, on 127.0.0.1, with a recording webhook, until the test ends.

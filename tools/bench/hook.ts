@@ -8,7 +8,7 @@ import { readSpoolState } from "../reporter/src/spool/state.ts";
 import { type Figure, median, rounded } from "./figure.ts";
 import { COMMAND, MACHINE, withFolder, withGateway } from "./gateway.ts";
 
-const TURNS = 24;
+const TURNS = 60;
 const MOST = 1.5;
 
 /** The file that `connect` installs. */

@@ -8,7 +8,7 @@ import { type Figure, median, percentile, rounded } from "./figure.ts";
 import { withGateway } from "./gateway.ts";
 import { AUTHORISED, post, reportFor } from "./load.ts";
 import { withClients } from "./mqtt-clients.ts";
-import { withMosquitto, withNtfy } from "./peers.ts";
+import { withBareServer, withMosquitto, withNtfy } from "./peers.ts";
 
 const ROUNDS = 5;
 const WARM_UP = 1500;
@@ -43,6 +43,9 @@ function overMqtt(url: string, send: (step: number, client: MqttClient) => Promi
 const ofRest = (): Promise<Latency> =>
   withGateway({}, ({ http, mqtt }) => overMqtt(mqtt, (step) => post(`${http}/events`, reportFor(0, step), AUTHORISED)));
 
+const ofBareServer = (): Promise<Latency> =>
+  withBareServer(({ http, mqtt }) => overMqtt(mqtt, (step) => post(http, reportFor(0, step))));
+
 function ofMcp(): Promise<Latency> {
   const headers = { ...AUTHORISED, accept: "application/json, text/event-stream" };
   const call = (id: number): object => ({
@@ -75,9 +78,15 @@ const ofNtfy = (): Promise<Latency> =>
   });
 
 export default async function latency(): Promise<Figure[]> {
-  const rounds: Record<"REST" | "ntfy" | "MCP" | "Mosquitto", Latency>[] = [];
+  const rounds: Record<"REST" | "ntfy" | "MCP" | "Mosquitto" | "bare", Latency>[] = [];
   for (let round = 0; round < ROUNDS; round++) {
-    rounds.push({ REST: await ofRest(), ntfy: await ofNtfy(), MCP: await ofMcp(), Mosquitto: await ofMosquitto() });
+    rounds.push({
+      REST: await ofRest(),
+      ntfy: await ofNtfy(),
+      MCP: await ofMcp(),
+      Mosquitto: await ofMosquitto(),
+      bare: await ofBareServer(),
+    });
   }
   type Path = keyof (typeof rounds)[number];
   function compare(
@@ -97,8 +106,8 @@ export default async function latency(): Promise<Figure[]> {
     };
   }
   return [
-    compare("report to MQTT subscriber, p50", "p50", 2, ["REST", "ntfy", "Mosquitto"]),
-    compare("report to MQTT subscriber, p99", "p99", 2, ["REST", "ntfy", "Mosquitto"]),
+    compare("report to MQTT subscriber, p50", "p50", 2, ["REST", "ntfy", "bare", "Mosquitto"]),
+    compare("report to MQTT subscriber, p99", "p99", 2, ["REST", "ntfy", "bare", "Mosquitto"]),
     compare("the same through MCP, p50", "p50", 5, ["MCP", "REST"]),
   ];
 }

@@ -1,19 +1,12 @@
-import { spawn } from "node:child_process";
+import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { condaBin } from "../../test/interop/support/conda.ts";
+import { freePort } from "../../test/support/free-port.ts";
 import { stopProcess, withFolder } from "./gateway.ts";
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
 
 function listens(port: number): Promise<boolean> {
   return new Promise((resolve) => {
@@ -75,4 +68,13 @@ export function withMosquitto<T>(use: (url: string) => Promise<T>): Promise<T> {
     "log_type error",
   ];
   return withPeer(["mosquitto", "-c"], settings, (port) => use(`mqtt://127.0.0.1:${port}`));
+}
+
+export function withBareServer<T>(use: (urls: { http: string; mqtt: string }) => Promise<T>): Promise<T> {
+  return withFolder(async (folder) => {
+    const child = fork("tools/bench/bare-server.ts", [folder]);
+    const [urls] = await Promise.race([once(child, "message"), once(child, "exit")]);
+    if (!urls?.http) throw new Error("the bare server did not start");
+    return use(urls).finally(() => stopProcess(child, "SIGKILL"));
+  });
 }

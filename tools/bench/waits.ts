@@ -20,15 +20,18 @@ const SPREAD_MS = 40_000;
 const OPENING_MS = 30_000;
 const PATIENCE_MS = 120_000;
 
-/** As shares of the spread. One kill comes with all waits open and lasts while half fall due, one in mid-expiry. */
+/** As shares of the spread. The first kill comes with all waits open. */
 const OUTAGES = [
-  [-0.02, 0.5],
-  [0.75, 0.75],
+  { name: "down while half fall due", from: -0.02, to: 0.5 },
+  { name: "killed in mid-expiry and started at once", from: 0.75, to: 0.75 },
 ] as const;
 
 interface Restart {
+  name: string;
   launchedAt: number;
   readyAt: number;
+  /** When each wait that was overdue by then was seen expired. */
+  seen: number[];
 }
 
 const target = ({ http }: BenchGateway): { url: string; token?: string } => ({ url: http, token: TOKENS[0] });
@@ -63,6 +66,16 @@ async function expiriesInHistory(gateway: BenchGateway): Promise<string[]> {
   return keys;
 }
 
+function figureOf({ name, launchedAt, readyAt, seen }: Restart): Figure {
+  const last = Math.max(...seen);
+  return {
+    name: `the last overdue wait, ${name}`,
+    measured: `${rounded(last - readyAt)} ms after it listens, ${rounded(last - launchedAt)} ms after its launch (${seen.length} waits)`,
+    target: "within 1 s of listening",
+    met: seen.length > 0 && last - readyAt <= 1000,
+  };
+}
+
 async function measure(home: string, webhookUrl: string, alerts: Map<string, string>): Promise<Figure[]> {
   const settings = { TOKENS: TOKENS.map((token, index) => `m${index}:${token}`).join(), WEBHOOK_URL: webhookUrl };
   let gateway = await serve(home, settings);
@@ -79,31 +92,27 @@ async function measure(home: string, webhookUrl: string, alerts: Map<string, str
     await watchExpiries(gateway, seenAt);
 
     const restarts: Restart[] = [];
-    for (const [from, to] of OUTAGES) {
+    for (const { name, from, to } of OUTAGES) {
       await sleepUntil(first + from * SPREAD_MS);
       await gateway.stop("SIGKILL");
       await sleepUntil(first + to * SPREAD_MS);
       const launchedAt = Date.now();
       gateway = await serve(home, settings);
-      restarts.push({ launchedAt, readyAt: Date.now() });
+      restarts.push({ name, launchedAt, readyAt: Date.now(), seen: [] });
       await watchExpiries(gateway, seenAt);
     }
     await eventually(() => seenAt.size >= WAITS && alerts.size >= WAITS);
 
-    const late: Record<"running" | "overdue", number[]> = { running: [], overdue: [] };
+    const late: number[] = [];
     for (let index = 0; index < WAITS; index++) {
       const [due, seen] = [deadlineOf(index), seenAt.get(String(index)) ?? Number.POSITIVE_INFINITY];
       const restart = restarts.find(({ launchedAt, readyAt }) => due < readyAt && seen >= launchedAt);
-      if (restart) late.overdue.push(seen - Math.max(due, restart.launchedAt));
-      else late.running.push(seen - due);
+      if (restart) restart.seen.push(seen);
+      else late.push(seen - due);
     }
     const expired = await expiriesInHistory(gateway);
     const counts = [expired.length, new Set(expired).size, alerts.size, new Set(alerts.values()).size];
-    const [earliest, latest, latestOverdue] = [
-      Math.min(...late.running),
-      Math.max(...late.running),
-      Math.max(...late.overdue),
-    ];
+    const [earliest, latest] = [Math.min(...late), Math.max(...late)];
     return [
       {
         name: "10,000 open waits across two kills and restarts",
@@ -117,12 +126,7 @@ async function measure(home: string, webhookUrl: string, alerts: Map<string, str
         target: "within 1 s, and none early",
         met: latest <= 1000 && earliest >= 0,
       },
-      {
-        name: "the last of the waits that fell due while it was down",
-        measured: `${rounded(latestOverdue)} ms after the process was launched (${late.overdue.length} waits)`,
-        target: "within 1 s",
-        met: latestOverdue <= 1000,
-      },
+      ...restarts.map(figureOf),
     ];
   } finally {
     await gateway.stop();

@@ -6,7 +6,7 @@ import mqtt from "mqtt";
 import { expect, onTestFinished } from "vitest";
 import { livingCourier } from "../../../tools/reporter/src/courier/lock.ts";
 import { scratchFolder } from "../../support/cli.ts";
-import { freePort } from "../../support/gateway.ts";
+import { freePort } from "../../support/free-port.ts";
 import { startWebhook } from "../../support/webhook.ts";
 import { prefixed } from "../../support/world.ts";
 import { run } from "./bare-machine.ts";

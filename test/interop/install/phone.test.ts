@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../support/cli.ts";
-import { freePort, startGateway } from "../../support/gateway.ts";
+import { freePort } from "../../support/free-port.ts";
+import { startGateway } from "../../support/gateway.ts";
 import { condaBin } from "../support/conda.ts";
 import { PROJECT } from "./bare-machine.ts";
 

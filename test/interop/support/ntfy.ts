@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { scratchFolder } from "../../support/cli.ts";
-import { freePort } from "../../support/gateway.ts";
+import { freePort } from "../../support/free-port.ts";
 import { condaBin } from "./conda.ts";
 
 /** A real ntfy server on 127.0.0.1 with one topic, until the test ends. */

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Database } from "../../../gateway/src/store/database.ts";
 import { cli, scratchFolder, startCli } from "../../../test/support/cli.ts";
-import { freePort, startGateway } from "../../../test/support/gateway.ts";
+import { freePort } from "../../../test/support/free-port.ts";
+import { startGateway } from "../../../test/support/gateway.ts";
 import { prefixed } from "../../../test/support/world.ts";
 
 const blank = (settings = {}) => ({

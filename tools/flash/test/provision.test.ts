@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { makeCertificate } from "../../../gateway/test/hue/certificates.ts";
 import { startMosquitto } from "../../../gateway/test/providers/mqtt/upstream/mosquitto.ts";
-import { freePort, startGateway } from "../../../test/support/gateway.ts";
+import { freePort } from "../../../test/support/free-port.ts";
+import { startGateway } from "../../../test/support/gateway.ts";
 import { COMMAND, encodeCall, encodeFrame, FRAME } from "../src/improv.ts";
 import { readSetUp } from "../src/options.ts";
 import { provision } from "../src/provision.ts";

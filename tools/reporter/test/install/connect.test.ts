@@ -3,7 +3,8 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { cli, startCli } from "../../../../test/support/cli.ts";
-import { freePort, startGateway } from "../../../../test/support/gateway.ts";
+import { freePort } from "../../../../test/support/free-port.ts";
+import { startGateway } from "../../../../test/support/gateway.ts";
 import { workMachine } from "./commands.ts";
 
 const CLAUDE = ".claude/settings.json";

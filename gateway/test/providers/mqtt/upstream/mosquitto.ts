@@ -5,7 +5,7 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import mqtt from "mqtt";
-import { freePort } from "../../../../../test/support/gateway.ts";
+import { freePort } from "../../../../../test/support/free-port.ts";
 
 const run = promisify(execFile);
 

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sessionTopic, TOPICS } from "@agentbeacon/contract";
 import { Aedes } from "aedes";
 import { describe, expect, test } from "vitest";
-import { freePort } from "../../../../../test/support/gateway.ts";
+import { freePort } from "../../../../../test/support/free-port.ts";
 import { upstreamProvider } from "../../../../src/providers/mqtt/upstream/index.ts";
 import { makeCertificate } from "../../../hue/certificates.ts";
 import { eventually, ScriptedFeed, warningLog } from "../../scripted-feed.ts";
