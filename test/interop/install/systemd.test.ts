@@ -8,8 +8,9 @@ import { expectMainJob } from "./main-job.ts";
 const UNIT = join(PROJECT, "gateway/deploy/agentbeacon.service");
 const directive = (name: string) => new RegExp(`^${name}=(.*)`, "m").exec(readFileSync(UNIT, "utf8"))[1];
 
-/** Node tries these, and goes on without them. */
+/** Node tries these, and goes on without them. They are refused as the unit would: a success leads to further calls. */
 const PROBES = ["pkey_alloc"];
+const REFUSE_PROBES = `--inject=${PROBES}:error=${directive("SystemCallErrorNumber")}`;
 
 async function callsOf(group: string): Promise<string[]> {
   const [, ...names] = (await run(["systemd-analyze", "syscall-filter", group])).match(/(?<=^ *)@?[\w-]+$/gm);
@@ -39,7 +40,7 @@ test.each([20, 24])("on Node %i, the main job needs no call, socket or file that
   const [state, log] = [join(root, "state"), join(root, "trace")];
   await expectMainJob({
     command: ["agentbeacon"],
-    serve: ["strace", "--follow-forks", "--output", log, ...directive("ExecStart").split(" ")],
+    serve: ["strace", "--follow-forks", REFUSE_PROBES, "--output", log, ...directive("ExecStart").split(" ")],
     pidOf: (strace) => Number(readFileSync(`/proc/${strace}/task/${strace}/children`, "utf8")) || strace,
     env: { ...env, AGENTBEACON_HOME: state },
   });
