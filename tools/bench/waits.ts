@@ -66,13 +66,14 @@ async function expiriesInHistory(gateway: BenchGateway): Promise<string[]> {
   return keys;
 }
 
+/** Counted from the launch: overdue waits expire before the gateway listens, however long that takes. */
 function figureOf({ name, launchedAt, readyAt, seen }: Restart): Figure {
   const last = Math.max(...seen);
   return {
     name: `the last overdue wait, ${name}`,
     measured: `${rounded(last - readyAt)} ms after it listens, ${rounded(last - launchedAt)} ms after its launch (${seen.length} waits)`,
-    target: "within 1 s of listening",
-    met: seen.length > 0 && last - readyAt <= 1000,
+    target: "within 1 s of its launch",
+    met: seen.length > 0 && last - launchedAt <= 1000,
   };
 }
 
