@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AGENTS, observationSchema } from "@agentbeacon/contract";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder } from "../../../test/support/cli.ts";
 import { ADAPTERS } from "../src/adapters/index.ts";
 import { isEndless } from "../src/endless.ts";
@@ -105,6 +105,10 @@ test("a worktree goes by its repository's name and its own branch, from any fold
 });
 
 test("a payload in which a later version changed any field gives only observations that the gateway takes", () => {
+  // These payloads have no transcript, so Copilot's patience for one runs out on a clock that races.
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 60_000));
+  onTestFinished(() => clock.mockRestore());
   const lines = RECORDINGS.flatMap(({ lines: all }) => all.filter(({ hook }) => hook));
   const changed = fc.tuple(fc.constantFrom(...AGENTS), fc.constantFrom(...lines), fc.nat(), fc.jsonValue());
   const property = fc.property(changed, ([agent, { event, hook }, index, value]) => {

@@ -125,18 +125,32 @@ test.each([
   expect(JSON.parse(stdout)).toEqual(wrap({ ...lines.find(({ mcp }) => mcp).mcp.arguments, agent }));
 });
 
-test("Copilot's last message is waited for, as its transcript is written after its hook has started", async () => {
+const NOON = Date.parse("2026-01-02T12:00:00Z");
+const copilotLine = (type, data, at) => `${JSON.stringify({ type, data, timestamp: new Date(at).toISOString() })}\n`;
+const copilotTurn = (content, at) =>
+  copilotLine("assistant.message", { content }, at - 3) + copilotLine("hook.start", { hookType: "agentStop" }, at);
+
+test.each([
+  ["is not there yet", undefined, "agentStop", NOON],
+  ["ends at a tool", copilotLine("hook.start", { hookType: "postToolUse" }, NOON - 50), "agentStop", NOON],
+  ["ends with the turn before", copilotTurn("All done.", NOON - 90), "agentStop", NOON],
+  ["is late for a hook in Claude Code's dialect", copilotTurn("All done.", NOON - 90), "Stop", new Date(NOON)],
+])("Copilot's last message is waited for when its transcript %s", async (_, early, event, timestamp) => {
   const standIn = await startStandIn(confirm);
   const machine = workstation(standIn);
   const transcriptPath = join(machine.home, "events.jsonl");
-  const line = (type, data) => `${JSON.stringify({ type, data })}\n`;
-  writeFileSync(transcriptPath, line("hook.start", { hookType: "postToolUse" }));
-  const hook = machine.hook("copilot", "agentStop", { transcriptPath });
+  if (early) writeFileSync(transcriptPath, early);
+  const hook = machine.hook("copilot", event, { transcriptPath, timestamp });
   await sleep(300);
-  const late = line("assistant.message", { content: "Shall I push?" }) + line("hook.start", { hookType: "agentStop" });
-  appendFileSync(transcriptPath, late);
+  appendFileSync(transcriptPath, copilotTurn("Shall I push?", NOON));
   await hook;
   await expect.poll(() => sent(standIn)).toMatchObject([{ kind: "turn_ended", message: "Shall I push?" }]);
+});
+
+test("Copilot's turn still ends when its transcript never catches up", async () => {
+  const standIn = await startStandIn(confirm);
+  await workstation(standIn).hook("copilot", "agentStop", { transcriptPath: "/nowhere/events.jsonl", timestamp: NOON });
+  await expect.poll(() => sent(standIn)).toMatchObject([{ kind: "turn_ended" }]);
 });
 
 test("a secret reaches neither the gateway nor the disk", async () => {

@@ -16,18 +16,27 @@ function errorText(message: unknown): string | undefined {
   return text(fields(parseWhole(text(message) ?? "")).message, message);
 }
 
-/** Copilot writes its transcript about 100 ms late. It has caught up once it tells of the hook that is reading it. */
-function caughtUp(transcript: string): Fields[] {
+/** Milliseconds in Copilot's own payloads; ISO text in its transcript and in Claude Code's dialect. */
+function timeOf({ timestamp }: Fields): number {
+  return new Date(timestamp as number | string).getTime();
+}
+
+/**
+ * Copilot writes its transcript about 100 ms late, so the file can be missing, or end with the turn before. It has
+ * caught up once it tells of the hook that is reading it, in a line with the same time as the hook's payload.
+ */
+function caughtUp(transcript: string, payload: Fields): Fields[] {
+  const hookAt = timeOf(payload);
   for (const end = performance.now() + TRANSCRIPT_PATIENCE_MS; ; ) {
     const lines = transcriptLines(transcript).lines.map(fields);
-    const hook = text(fields(lines.findLast(({ type }) => type === "hook.start")?.data).hookType);
-    if (!hook || /stop$/i.test(hook) || performance.now() > end) return lines;
+    if (lines.some((line) => line.type === "hook.start" && timeOf(line) >= hookAt) || performance.now() > end)
+      return lines;
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
   }
 }
 
-function lastMessage(transcript: string): string | undefined {
-  const last = caughtUp(transcript).findLast(
+function lastMessage(transcript: string, payload: Fields): string | undefined {
+  const last = caughtUp(transcript, payload).findLast(
     ({ type, agentId }) => !agentId && (type === "assistant.message" || type === "user.message"),
   );
   return last?.type === "assistant.message" ? text(fields(last.data).content) : undefined;
@@ -66,7 +75,7 @@ function factsOf({ event, payload }: Hook, memory: Memory, tool: Tool, transcrip
     }
     case "AgentStop":
     case "Stop":
-      return [{ kind: "turn_ended", message: lastMessage(transcript) }];
+      return [{ kind: "turn_ended", message: lastMessage(transcript, payload) }];
     case "SessionEnd":
       if (payload.reason !== "error") return [{ kind: "ended" }];
       return [{ kind: "turn_failed", message: text(memory.get(LAST_ERROR)) }, { kind: "ended" }];

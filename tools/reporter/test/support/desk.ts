@@ -56,6 +56,12 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
   function startAgent(named, { attended = true, env = {}, sessionId = `s${lastPid - FIRST_PID + 1}` } = {}) {
     const process = startProcess(1, [named]);
     const transcript = join(folder, "session-state", sessionId, "events.jsonl");
+    /** Adds lines to its transcript. */
+    function write(...lines) {
+      mkdirSync(dirname(transcript), { recursive: true });
+      const timestamp = new Date(world.now()).toISOString();
+      appendFileSync(transcript, lines.map((line) => `${JSON.stringify({ timestamp, ...line })}\n`).join(""));
+    }
     return {
       sessionId,
       /** Gives the status tool's new arguments, if the hook would print any. */
@@ -63,6 +69,10 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
         const own = { transcript_path: transcript, transcriptPath: transcript };
         const payload = { session_id: sessionId, cwd: "/home/dev/shop", ...fields, ...own };
         const agent = actualAgent(named, payload, env);
+        if (agent === "copilot") {
+          payload.timestamp ??= world.now();
+          write({ type: "hook.start", timestamp: new Date(payload.timestamp) });
+        }
         const { submissions, statusCall } = readHook({
           agent,
           adapter: ADAPTERS[agent],
@@ -94,12 +104,7 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
         await client.close();
         return result;
       },
-      /** Adds lines to its transcript. */
-      write(...lines) {
-        mkdirSync(dirname(transcript), { recursive: true });
-        const timestamp = new Date(world.now()).toISOString();
-        appendFileSync(transcript, lines.map((line) => `${JSON.stringify({ timestamp, ...line })}\n`).join(""));
-      },
+      write,
       startChild: (...args) => startProcess(process.pid, args),
       exit: () => running.delete(process.pid),
     };
