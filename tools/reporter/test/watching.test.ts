@@ -1,5 +1,6 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/cli.ts";
 import { freePort } from "../../../test/support/free-port.ts";
@@ -32,6 +33,8 @@ describe.each([
     await agent.hook("UserPromptSubmit", { prompt: "build it" });
     await agent.hook("PermissionRequest", tool(command));
     await expect.poll(gateway.sessions).toMatchObject([{ status: "needs_attention", message: `Bash: ${command}` }]);
+    // Linux's `ps` also rounds the boot time down, so a command approved within a second can seem older than its dialog.
+    await sleep(1000);
     agent.start(command);
     await expect.poll(gateway.sessions).toMatchObject([{ status: "working" }]);
     agent.kill();
