@@ -6,6 +6,9 @@ import { episodeOf, MINUTE, type Step } from "./step.ts";
 /** The longest that being at the desk keeps an alert from the phone. */
 const DESK_HOLD_MOST = 3 * MINUTE;
 
+/** Even with no `HOLD`, a question that is sent again waits this long: its answer may be the next thing sent again. */
+const RESENT_HOLD_LEAST = 2000;
+
 const VERBS: Readonly<Record<AlertType, string>> = {
   needs_attention: "needs you",
   failed: "failed",
@@ -67,15 +70,19 @@ const isOldNews = ({ facts, context, at }: Step): boolean => facts.attended && c
 export function planAlert(step: Step, shown: Shown, signal: Signal | null): void {
   const { facts, context } = step;
   if (shown.acknowledgedAt !== null || facts.stale === "machine" || !context.rules.notify[typeOf(shown)]) return;
-  if (signal?.told) {
+  // The gateway that first heard this has alerted. Only an open question is worth the risk of ringing twice.
+  if (step.resent && shown.status !== "needs_attention") {
+    if (signal) signal.told = true;
+    step.happenings.push({ type: "alert", action: "dropped", detail: "It was sent again, after the gateway lost it." });
+  } else if (signal?.told) {
     step.happenings.push({ type: "alert", action: "dropped", detail: "The person has already been told of this." });
     planReminder(step, shown);
-  } else if (signal ? signal.inferred || isOldNews(step) : facts.hooked) {
+  } else if (signal ? signal.inferred || step.resent || isOldNews(step) : facts.hooked) {
     // From now, not from when it happened: the rest of a backlog may show that it is long over. One that comes back
     // into view keeps its time, or a stream of other actors' passing dialogs would put it off for ever.
     const since = signal?.heldSince ?? context.now;
     if (signal) signal.heldSince = since;
-    const hold = step.final || shown.stale ? 0 : context.rules.hold;
+    const hold = step.final || shown.stale ? 0 : Math.max(context.rules.hold, step.resent ? RESENT_HOLD_LEAST : 0);
     shown.held = { since, until: since + hold, atDesk: false };
     const why = isOldNews(step) ? "It arrived late" : "Inferred from hooks";
     const detail = `${why}, so it waits ${formatDuration(hold)} in case it passes.`;
@@ -115,7 +122,7 @@ export function dropHeldAlert(step: Step, why: string): void {
 
 export function remind(step: Step): void {
   const { shown } = step.facts;
-  if (!shown || shown.remindAt === null || step.context.now < shown.remindAt) return;
+  if (!shown) return;
   shown.remindAt = null;
   queueAlert(step, shown, { reminder: true, title: titleOf(step.facts, "still needs you") }, "A reminder.");
 }

@@ -191,3 +191,8 @@ export const isNewerThan = ({ at }: Notice, instant: Instant): boolean => at !==
 
 export const isDeclaredWait = (wait: OpenWait): boolean => wait.handle !== null;
 export const isBackgroundWait = (wait: OpenWait): boolean => wait.handle === null;
+
+/** Whether two states of a session differ in more than when it was last heard. */
+export function differsBeyondHeardAt(before: Facts, after: Facts): boolean {
+  return JSON.stringify({ ...before, heardAt: after.heardAt }) !== JSON.stringify(after);
+}

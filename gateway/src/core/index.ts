@@ -12,7 +12,7 @@ import { passTime } from "./timers.ts";
 import { resolveWait } from "./waits.ts";
 
 export { iso } from "./derive.ts";
-export { type Facts, type Instant, newFacts, type OpenWait } from "./facts.ts";
+export { differsBeyondHeardAt, type Facts, type Instant, newFacts, type OpenWait } from "./facts.ts";
 export { isQuiet, parseQuietHours, type QuietHours } from "./quiet-hours.ts";
 export { dependsOnMachine } from "./silence.ts";
 export { type Context, DEFAULT_RULES, type HandleState, type Happening, type Rules } from "./step.ts";
@@ -125,6 +125,7 @@ export function apply(before: Facts, input: Input, context: Context): Effects {
     at: input.kind === "observation" ? Math.min(input.at, context.now) : context.now,
     heard: false,
     final: false,
+    resent: input.kind === "observation" && input.observation.resent === true,
     lastEpisode: context.lastEpisode,
     presentAt: context.presentAt,
     happenings: [],

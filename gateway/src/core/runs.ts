@@ -65,9 +65,10 @@ const SIGNAL_EXITS: Readonly<Record<number, string>> = {
 };
 
 /** How the process ended, if that alone is a failure. */
-function judgeExit({ result }: Facts, { exitCode, stopped, result: printed }: Ending): Verdict | null {
+function judgeExit({ result }: Facts, { exitCode, stopped, caveat, result: printed }: Ending): Verdict | null {
   if (stopped) return failed("deadline", "It was stopped at its deadline. Its work may be half done.");
-  if (exitCode === undefined) return failed("no_verdict", "Its supervisor died. Its work may be half done.");
+  if (exitCode === undefined)
+    return failed("no_verdict", `${caveat ? "" : "Its supervisor died. "}Its work may be half done.`);
   const error = printed?.message ?? (result?.reason === "error" ? result.message : null);
   if (exitCode !== 0)
     return failed("error", sentences(`It exited with code ${exitCode}${SIGNAL_EXITS[exitCode] ?? ""}.`, error));
@@ -128,7 +129,7 @@ export function endRun(step: Step, ending: Ending): void {
   if (facts.attended && facts.result?.status === verdict.status && facts.result.reason === verdict.reason) return;
 
   const cost = printed?.cost && `Cost: ${printed.cost}`;
-  const account = sentences(late && "It finished after its deadline.", verdict.message);
+  const account = sentences(ending.caveat, late && "It finished after its deadline.", verdict.message);
   const message = sentences(cutText(account, LIMITS.messageChars - (cost ? cost.length + 1 : 0)), cost);
   facts.declared = null;
   facts.result = newSignal(step, { ...verdict, message });

@@ -87,6 +87,8 @@ export interface Step {
   heard: boolean;
   /** No more can follow, so an alert need not be held. */
   final: boolean;
+  /** A courier sends this a second time, because the gateway has forgotten it. */
+  resent: boolean;
   lastEpisode: number;
   presentAt: Instant | null;
   /** Whatever one leaves out is taken from the session, once its status is known. */

@@ -25,6 +25,12 @@ function runExpiresAt(facts: Facts, timing: Timing): Instant | null {
   return typeof facts.runDeadline === "number" && !quiet ? onceHeard(facts.runDeadline, timing) : null;
 }
 
+/** After a restore, the question may have been answered long ago, which its courier is about to say. */
+function remindsAt({ shown, watched }: Facts, timing: Timing): Instant | null {
+  if (!shown || shown.remindAt === null) return null;
+  return watched ? onceHeard(shown.remindAt, timing) : shown.remindAt;
+}
+
 /** When time alone next changes the session, or Infinity. */
 export function dueAt(facts: Facts, context: Timing): Instant {
   const moments = [
@@ -33,7 +39,7 @@ export function dueAt(facts: Facts, context: Timing): Instant {
     facts.wakeBy,
     stalesAt(facts, context),
     facts.shown?.held?.until,
-    facts.shown?.remindAt,
+    remindsAt(facts, context),
     leavesAt(facts, context.rules),
   ];
   return Math.min(...moments.map((moment) => moment ?? Number.POSITIVE_INFINITY));
@@ -57,6 +63,6 @@ export function passTime(step: Step): void {
     facts.stale = "silent";
     settle(step);
   }
-  remind(step);
+  if (due(remindsAt(facts, context))) remind(step);
   if (due(leavesAt(facts, context.rules))) leave(step, "expired");
 }

@@ -1,14 +1,10 @@
 import {
   type AckCommand,
-  type Batch,
-  type BatchAnswer,
   DEFAULT_AGENT,
   DEFAULT_SESSION_ID,
   type Declaration,
   type Identity,
   isOutcome,
-  observationSchema,
-  parseInput,
   type Report,
   type ReportAnswer,
   type Resolution,
@@ -19,13 +15,9 @@ import {
 } from "@agentbeacon/contract";
 import { type Effects, type Facts, newFacts, viewOf, waitAnswer } from "../core/index.ts";
 import { hasReportId, loadHandle, saveReportId } from "../store/sessions.ts";
-import { hearHeartbeat } from "./heartbeats.ts";
 import type { Transaction } from "./transaction.ts";
 
-/** A machine that was set up again has a new spool. The old ones are remembered for a late resend. */
-const SPOOLS_REMEMBERED = 16;
-
-function factsFor(transaction: Transaction, identity: Identity): Facts {
+export function factsFor(transaction: Transaction, identity: Identity): Facts {
   return transaction.facts(sessionKey(identity)) ?? newFacts(identity, transaction.context.now);
 }
 
@@ -35,12 +27,12 @@ function shownSession(facts: Facts): Session {
   return session;
 }
 
-function answerOf({ facts, wait, note }: Effects): ReportAnswer {
+export function answerOf({ facts, wait, note }: Effects): ReportAnswer {
   return { session: shownSession(facts), ...waitAnswer(wait), ...(note && { note }) };
 }
 
 /** The first answer may have been lost, and with it the only copy of the handle. */
-function repeatedAnswer(facts: Facts, { status, wait: request }: Declaration): ReportAnswer {
+export function repeatedAnswer(facts: Facts, { status, wait: request }: Declaration): ReportAnswer {
   const wait = facts.waits.findLast(({ id, named, handle }) => handle && (request?.id ? id === request.id : !named));
   return { session: shownSession(facts), ...(status === "waiting" && waitAnswer(wait)) };
 }
@@ -59,39 +51,6 @@ export function takeReport(transaction: Transaction, machine: string, report: Re
   if (id) saveReportId(database, facts.key, id, context.now);
   transaction.changeMachine(machine, { heardAt: context.now });
   return answerOf(effects);
-}
-
-export function takeBatch(transaction: Transaction, machine: string, batch: Batch): BatchAnswer {
-  const { context } = transaction;
-  const onOurClock = (at: number): number =>
-    Math.round(context.now - Math.min(Math.max(0, batch.sentAt - at), context.now));
-  hearHeartbeat(transaction, machine, batch.final ?? false);
-  if (batch.presentAt !== undefined) context.presentAt = Math.max(context.presentAt ?? 0, onOurClock(batch.presentAt));
-
-  const { spools } = transaction.machine(machine);
-  let through = spools.find(({ id }) => id === batch.spool)?.through ?? -1;
-  const results: BatchAnswer["results"] = [];
-  for (const item of batch.observations.toSorted((a, b) => a.seq - b.seq)) {
-    const { seq } = item;
-    const isNew = seq > through;
-    through = Math.max(through, seq);
-    try {
-      const observation = parseInput(observationSchema, item);
-      const facts = factsFor(transaction, { machine, agent: observation.agent, sessionId: observation.sessionId });
-      const effects =
-        isNew && transaction.apply(facts, { kind: "observation", observation, at: onOurClock(observation.at) });
-      if (observation.kind === "run_ended" && effects && effects.session)
-        results.push({ seq, answer: answerOf(effects) });
-      if (observation.kind !== "declared") continue;
-      results.push({ seq, answer: effects ? answerOf(effects) : repeatedAnswer(facts, observation.declaration) });
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      results.push({ seq, error: { code: error.code, message: error.message } });
-    }
-  }
-  const others = spools.filter(({ id }) => id !== batch.spool);
-  transaction.changeMachine(machine, { spools: [...others, { id: batch.spool, through }].slice(-SPOOLS_REMEMBERED) });
-  return { through, results };
 }
 
 export function takeResolution(transaction: Transaction, handle: string, resolution: Resolution): ResolveAnswer {

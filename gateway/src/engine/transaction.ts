@@ -1,5 +1,14 @@
 import { type Alert, LIMITS, type Session } from "@agentbeacon/contract";
-import { apply, type Context, dueAt, type Effects, type Facts, type Input, type Instant } from "../core/index.ts";
+import {
+  apply,
+  type Context,
+  differsBeyondHeardAt,
+  dueAt,
+  type Effects,
+  type Facts,
+  type Input,
+  type Instant,
+} from "../core/index.ts";
 import type { Database } from "../store/database.ts";
 import { saveEvent } from "../store/history.ts";
 import { type Machine, saveMachine } from "../store/machines.ts";
@@ -24,10 +33,6 @@ interface TransactionParts {
   memory: Memory;
   context: Context;
   destinations: readonly string[];
-}
-
-function differsBeyondHeardAt(before: Facts, after: Facts): boolean {
-  return JSON.stringify({ ...before, heardAt: after.heardAt }) !== JSON.stringify(after);
 }
 
 const lessUrgent = (a: Session, b: Session): Session =>

@@ -1,6 +1,14 @@
 import type { Instant } from "../core/index.ts";
 import type { Database } from "./database.ts";
 
+/** How far the gateway has read one spool. */
+export interface SpoolPosition {
+  id: string;
+  through: number;
+  /** Its last batch was marked `final`. */
+  finished?: boolean;
+}
+
 /** Stored as JSON: a change here needs a migration. */
 export interface Machine {
   name: string;
@@ -8,8 +16,7 @@ export interface Machine {
   /** Its courier's last heartbeat, or null when none is expected. */
   beatAt: Instant | null;
   silent: boolean;
-  /** How far each of its spools has been read, the newest last. */
-  spools: { id: string; through: number }[];
+  spools: SpoolPosition[];
 }
 
 export function loadMachines(database: Database): Machine[] {

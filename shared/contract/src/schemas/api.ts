@@ -20,6 +20,8 @@ export interface ReportAnswer {
 export interface BatchAnswer {
   /** The highest `seq` of this spool that the gateway has. */
   through: number;
+  /** The batch's `after` was not `through`, so none of its observations was applied. */
+  outOfStep?: true;
   /** One for each declaration, for each end of a run, and for each observation that was refused. */
   results: ({ seq: number } & ({ answer: ReportAnswer } | { error: ApiError }))[];
 }

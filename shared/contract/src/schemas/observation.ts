@@ -29,6 +29,8 @@ const about = {
   project: optional(label),
   branch: optional(label),
   attended: flag,
+  /** The gateway once confirmed this, and has since lost it. */
+  resent: flag,
 };
 
 /** What a work machine saw. Each kind is a fact; the gateway decides what it means. */
@@ -96,8 +98,10 @@ export const observationSchema = z.discriminatedUnion("kind", [
   z.object({
     ...about,
     kind: z.literal("run_ended"),
-    /** Absent when the supervisor itself died. */
+    /** Absent when the supervisor itself died, or could not hear the agent and so cannot vouch for an exit with 0. */
     exitCode: optional(z.int()),
+    /** What the supervisor may have missed, in a sentence for the alert. */
+    caveat: optional(task),
     /** The supervisor ended the work at its deadline. */
     stopped: flag,
     /** The result that the command printed, if it printed one. */
@@ -123,6 +127,8 @@ export const batchSchema = z.object({
   v: z.literal(1),
   /** Names the sequence. A spool that starts numbering again takes a new id. */
   spool: name,
+  /** The `through` that the courier expects the gateway to have, -1 at first. With any other, nothing is applied. */
+  after: optional(z.int().min(-1)),
   sentAt: machineTime,
   /** When the person last touched this machine's keyboard or mouse. */
   presentAt: optional(machineTime),

@@ -1,0 +1,55 @@
+import { type Batch, type BatchAnswer, observationSchema, parseInput, UserError } from "@agentbeacon/contract";
+import type { SpoolPosition } from "../store/machines.ts";
+import { hearHeartbeat } from "./heartbeats.ts";
+import { answerOf, factsFor, repeatedAnswer } from "./intake.ts";
+import type { Transaction } from "./transaction.ts";
+
+/**
+ * One token can serve many spools, such as those of short-lived CI jobs. Finished ones are counted apart, so that they
+ * never push out a spool that is still in use.
+ */
+const SPOOLS_REMEMBERED = { active: 64, finished: 16 };
+
+function remember(spools: readonly SpoolPosition[], latest: SpoolPosition): SpoolPosition[] {
+  const all = [...spools.filter(({ id }) => id !== latest.id), latest];
+  return [
+    ...all.filter(({ finished }) => finished).slice(-SPOOLS_REMEMBERED.finished),
+    ...all.filter(({ finished }) => !finished).slice(-SPOOLS_REMEMBERED.active),
+  ];
+}
+
+export function takeBatch(transaction: Transaction, machine: string, batch: Batch): BatchAnswer {
+  const { context } = transaction;
+  const onOurClock = (at: number): number =>
+    Math.round(context.now - Math.min(Math.max(0, batch.sentAt - at), context.now));
+  hearHeartbeat(transaction, machine, batch.final ?? false);
+  if (batch.presentAt !== undefined) context.presentAt = Math.max(context.presentAt ?? 0, onOurClock(batch.presentAt));
+
+  const { spools } = transaction.machine(machine);
+  let through = spools.find(({ id }) => id === batch.spool)?.through ?? -1;
+  // Only the courier can tell whether an answer was lost, this database was restored, or its spool has been copied.
+  if (batch.after !== undefined && batch.after !== through) return { through, results: [], outOfStep: true };
+
+  const results: BatchAnswer["results"] = [];
+  for (const item of batch.observations.toSorted((a, b) => a.seq - b.seq)) {
+    const { seq } = item;
+    const isNew = seq > through;
+    through = Math.max(through, seq);
+    try {
+      const observation = parseInput(observationSchema, item);
+      const facts = factsFor(transaction, { machine, agent: observation.agent, sessionId: observation.sessionId });
+      const effects =
+        isNew && transaction.apply(facts, { kind: "observation", observation, at: onOurClock(observation.at) });
+      if (observation.kind === "run_ended" && effects && effects.session)
+        results.push({ seq, answer: answerOf(effects) });
+      if (observation.kind !== "declared") continue;
+      results.push({ seq, answer: effects ? answerOf(effects) : repeatedAnswer(facts, observation.declaration) });
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      results.push({ seq, error: { code: error.code, message: error.message } });
+    }
+  }
+  const position = { id: batch.spool, through, ...(batch.final && { finished: true }) };
+  transaction.changeMachine(machine, { spools: remember(spools, position) });
+  return { through, results };
+}
