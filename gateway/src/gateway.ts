@@ -19,13 +19,18 @@ import { upstreamProvider } from "./providers/mqtt/upstream/index.ts";
 import type { Feed, Provider } from "./providers/provider.ts";
 import { webhookDestination } from "./providers/webhook/index.ts";
 import type { Settings } from "./settings.ts";
-import { storageFault } from "./store/database.ts";
+import { type Database, storageFault } from "./store/database.ts";
+import { Guard } from "./store/guard.ts";
 import { databaseFile, lockHome, openDatabase } from "./store/open.ts";
 import { VERSION } from "./version.ts";
 
 export interface Gateway {
   httpPort: number;
   mqttPort: number;
+  /** Settles when it should be stopped, because its database's files were deleted or replaced. */
+  lost: Promise<void>;
+  /** Whether that has happened. The database is then left open, and the process must end with `process.exit`. */
+  isLost(): boolean;
   stop(): Promise<void>;
 }
 
@@ -33,7 +38,12 @@ export interface GatewayParts {
   settings: Settings;
   log: Logger;
   time?: TimeSource;
+  /** Runs once the database is open, before the tokens are read. */
+  prepare?(database: Database): void;
 }
+
+/** A gateway that has lost its files says so for this long to whoever asks. Then it stops, to be started afresh. */
+const EXPLAIN_LOSS_MS = 10_000;
 
 /** Requests under way get this long to be answered when the gateway stops. */
 const CLOSE_WITHIN_MS = 2000;
@@ -86,12 +96,15 @@ async function closeHttp(server: Server): Promise<void> {
 
 /** Starts the parts in order. `undo` gathers how to stop each, so that a start that fails half way is undone too. */
 async function assemble(
-  { settings, log, time = SYSTEM_TIME }: GatewayParts,
+  { settings, log, time = SYSTEM_TIME, prepare }: GatewayParts,
   undo: (() => unknown)[],
 ): Promise<Omit<Gateway, "stop">> {
   undo.push(lockHome(settings.home));
   const database = openDatabase(settings.home);
-  undo.push(() => database.close());
+  const guard = new Guard(database, log);
+  undo.push(() => guard.stop());
+  guard.start();
+  prepare?.(database);
   const access = new Access(database, settings, log);
   access.start();
   undo.push(() => access.stop());
@@ -106,6 +119,13 @@ async function assemble(
     upstreamProvider({ feed: engine, env, log }),
     hueProvider({ subscribe: (listener) => subscribeInProcess(engine, listener), env, log }),
   ];
+  const lost = new Promise<void>((resolve) => {
+    guard.on("lost", (fault) => {
+      engine.ledger.fault = fault;
+      undo.push(time.after(EXPLAIN_LOSS_MS, resolve));
+    });
+  });
+  engine.on("pulse", () => guard.check());
   engine.start();
   undo.push(() => engine.stop());
 
@@ -120,10 +140,13 @@ async function assemble(
   setMaxListeners(0, stopping.signal);
   const startedAt = iso(engine.clock.now());
   const services: Services = {
-    ...{ engine, database, access, throttle, settings, log },
+    ...{ engine, database, guard, access, throttle, settings, log },
     stopping: stopping.signal,
     mqtt: () => ({ port: broker.port, tls: settings.tls?.mqtt ?? false }),
-    health: () => healthOf(engine, broker, providers, startedAt),
+    health: () => {
+      guard.check();
+      return healthOf(engine, broker, providers, startedAt);
+    },
     testAlert: (machine) => sendTestAlert(destinations, machine, engine.ledger.context(), stopping.signal),
   };
   const server = await createHttpServer({
@@ -136,7 +159,7 @@ async function assemble(
     stopping.abort();
     return closeHttp(server);
   });
-  return { httpPort, mqttPort: broker.port };
+  return { httpPort, mqttPort: broker.port, lost, isLost: () => guard.check() !== null };
 }
 
 export async function startGateway(parts: GatewayParts): Promise<Gateway> {

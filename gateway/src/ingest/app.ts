@@ -101,9 +101,12 @@ function addAdministration(app: App, services: Services): void {
 }
 
 export function createApp(services: Services): App {
-  const { engine, database, settings, log } = services;
+  const { engine, database, guard, settings, log } = services;
   const app = new Hono<AppEnv>();
-  app.get("/healthz", (c) => (engine.ledger.fault ? c.json({ ok: false }, 503) : c.json({ ok: true })));
+  app.get("/healthz", (c) => {
+    const detail = guard.check()?.message;
+    return engine.ledger.fault ? c.json({ ok: false, detail }, 503) : c.json({ ok: true });
+  });
   app.use((c, next) => {
     checkOrigin(c.env.incoming.headers, settings);
     return next();
@@ -115,7 +118,7 @@ export function createApp(services: Services): App {
 
   app.notFound((c) => refuse(c, new UserError(`there is no route ${c.req.method} ${c.req.path}.`, "not_found")));
   app.onError((err, c) => {
-    const known = err instanceof UserError ? err : storageFault(err, database.path);
+    const known = err instanceof UserError ? err : (guard.check() ?? storageFault(err, database.path));
     if (known !== err) log.error({ err, path: c.req.path }, "a request failed");
     return refuse(c, known ?? new UserError("the gateway met a bug. Its log has the details.", "internal"));
   });

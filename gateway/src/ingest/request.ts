@@ -8,6 +8,7 @@ import type { z } from "zod";
 import type { Engine } from "../engine/engine.ts";
 import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
+import type { Guard } from "../store/guard.ts";
 import type { Access, Caller } from "./access.ts";
 import type { Throttle } from "./throttle.ts";
 
@@ -21,6 +22,7 @@ export type App = Hono<AppEnv>;
 export interface Services {
   engine: Engine;
   database: Database;
+  guard: Guard;
   access: Access;
   throttle: Throttle;
   settings: Settings;

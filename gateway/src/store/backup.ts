@@ -1,5 +1,7 @@
 import {
+  accessSync,
   closeSync,
+  constants,
   existsSync,
   fsyncSync,
   mkdirSync,
@@ -66,7 +68,8 @@ function backupFault(error: unknown, source: string, target: string): unknown {
 export function existingDatabase(home: string): string {
   const path = databaseFile(home);
   try {
-    closeSync(openSync(path, "r+"));
+    // Not by opening it: closing that descriptor would drop the locks of any connection that this process has.
+    accessSync(path, constants.R_OK | constants.W_OK);
     return path;
   } catch (error) {
     const problem =

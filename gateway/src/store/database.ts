@@ -36,6 +36,7 @@ export class Database {
   readonly #statements = new Map<string, Libsql.Statement<unknown[]>>();
   #writing = false;
   #open = true;
+  #findFault: () => UserError | null = () => null;
 
   constructor(path: string, busyTimeoutMs = 5000) {
     this.path = path;
@@ -63,8 +64,31 @@ export class Database {
     return Number(this.#change(sql, values).lastInsertRowid);
   }
 
+  /** `findFault` is asked before and after every transaction, and what it returns fails that transaction. */
+  guardWrites(findFault: () => UserError | null): void {
+    this.#findFault = findFault;
+  }
+
   /** One transaction, on disk when this returns. One that changes nothing writes nothing. */
   write<T>(work: () => T): T {
+    this.#refuseOnFault();
+    const result = this.#transact(work);
+    this.#refuseOnFault();
+    return result;
+  }
+
+  close(): void {
+    if (this.#open) this.#connection.close();
+    this.#open = false;
+    this.#statements.clear();
+  }
+
+  #refuseOnFault(): void {
+    const fault = this.#findFault();
+    if (fault) throw fault;
+  }
+
+  #transact<T>(work: () => T): T {
     try {
       this.exec("BEGIN IMMEDIATE");
       this.#writing = true;
@@ -77,12 +101,6 @@ export class Database {
     } finally {
       this.#writing = false;
     }
-  }
-
-  close(): void {
-    if (this.#open) this.#connection.close();
-    this.#open = false;
-    this.#statements.clear();
   }
 
   #change(sql: string, values: Value[]): Libsql.RunResult {

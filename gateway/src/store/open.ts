@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, messageOf, UserError } from "@agentbeacon/contract";
 import { Database, storageFault } from "./database.ts";
@@ -6,6 +6,10 @@ import { MIGRATIONS } from "./migrations.ts";
 
 export function databaseFile(home: string): string {
   return join(home, "agentbeacon.db");
+}
+
+export function lockFile(home: string): string {
+  return join(home, "gateway.lock");
 }
 
 function formatOf(database: Database): number {
@@ -28,7 +32,9 @@ export function migrate(database: Database): void {
 function createPrivately(home: string, path: string): void {
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
-    closeSync(openSync(path, "a", 0o600));
+    // Closing any descriptor of a file drops all of the process's locks on it, so one that exists is not opened here.
+    if (existsSync(path)) accessSync(path, constants.R_OK | constants.W_OK);
+    else closeSync(openSync(path, "a", 0o600));
   } catch (error) {
     throw (
       storageFault(error, path) ?? new UserError(`cannot open ${path}: ${messageOf(error)}. Check AGENTBEACON_HOME.`)
@@ -54,7 +60,7 @@ export function openDatabase(home: string): Database {
 
 /** Keeps a second gateway off this folder. The system lets go of the lock however the process ends. */
 export function lockHome(home: string): () => void {
-  const path = join(home, "gateway.lock");
+  const path = lockFile(home);
   createPrivately(home, path);
   const lock = new Database(path, 0);
   try {

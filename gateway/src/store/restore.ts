@@ -67,9 +67,11 @@ function draftFrom(received: string, draft: string, name: string, now: number): 
   }
 }
 
+const filesOfDatabase = (home: string): string[] =>
+  ["-shm", "-wal", "-journal", ""].map((suffix) => databaseFile(home) + suffix).filter(existsSync);
+
 /** SQLite would replay a -wal file that was left behind into the restored database, and ruin it. */
-function setAside(home: string, now: number): string | null {
-  const files = ["-shm", "-wal", "-journal", ""].map((suffix) => databaseFile(home) + suffix).filter(existsSync);
+export function setAside(home: string, now: number, files = filesOfDatabase(home)): string | null {
   if (files.length === 0) return null;
   const folder = mkdtempSync(join(home, `replaced-${fileStamp(now)}-`));
   for (const file of files) renameSync(file, join(folder, basename(file)));

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import type { Settings } from "../../../gateway/src/settings.ts";
-import { openDatabase } from "../../../gateway/src/store/open.ts";
+import type { Database } from "../../../gateway/src/store/database.ts";
 import { hashToken, issueToken, loadTokens } from "../../../gateway/src/store/tokens.ts";
 import { findConnection, saveConnection } from "../../reporter/src/connection.ts";
 
@@ -12,31 +12,26 @@ function machineName(): string {
  * Gives a gateway that has no token one for its own machine. Returns the function that saves where it serves, for the
  * commands on this machine; that says whether they now reach it. A connection to another gateway is left alone.
  */
-export function ensureFirstToken({ home, tokens }: Settings): (url: string) => boolean {
+export function ensureFirstToken(database: Database, { home, tokens }: Settings): (url: string) => boolean {
   const saved = findConnection({ AGENTBEACON_HOME: home });
-  const database = openDatabase(home);
-  try {
-    const stored = loadTokens(database);
-    const name = machineName();
-    const isOurs = (secret: string): boolean =>
-      stored.some(({ hash }) => hash === hashToken(secret).toString("hex")) ||
-      tokens.some((token) => token.secret === secret);
-    const first =
-      stored.length + tokens.length === 0
-        ? issueToken(database, { name, kind: "machine", parent: null, history: true, createdAt: Date.now() })
-        : (tokens.find((token) => token.name === name) ?? tokens[0])?.secret;
+  const stored = loadTokens(database);
+  const name = machineName();
+  const isOurs = (secret: string): boolean =>
+    stored.some(({ hash }) => hash === hashToken(secret).toString("hex")) ||
+    tokens.some((token) => token.secret === secret);
+  const first =
+    stored.length + tokens.length === 0
+      ? issueToken(database, { name, kind: "machine", parent: null, history: true, createdAt: Date.now() })
+      : (tokens.find((token) => token.name === name) ?? tokens[0])?.secret;
 
-    const isLocal = saved && URL.parse(saved.url)?.hostname === "127.0.0.1";
-    const token = saved && isOurs(saved.token) ? saved.token : !saved || isLocal ? first : undefined;
-    if (!token) return () => false;
-    // Saved at once: the secret is known only now, and the start may yet fail on a port that is in use.
-    const save = (url: string): void => saveConnection(home, { headers: {}, ...saved, url, token });
-    if (token !== saved?.token) save("http://127.0.0.1");
-    return (url) => {
-      if (!saved || isLocal) save(url);
-      return true;
-    };
-  } finally {
-    database.close();
-  }
+  const isLocal = saved && URL.parse(saved.url)?.hostname === "127.0.0.1";
+  const token = saved && isOurs(saved.token) ? saved.token : !saved || isLocal ? first : undefined;
+  if (!token) return () => false;
+  // Saved at once: the secret is known only now, and the start may yet fail on a port that is in use.
+  const save = (url: string): void => saveConnection(home, { headers: {}, ...saved, url, token });
+  if (token !== saved?.token) save("http://127.0.0.1");
+  return (url) => {
+    if (!saved || isLocal) save(url);
+    return true;
+  };
 }

@@ -9,6 +9,11 @@ import { readSettings } from "../../../../gateway/src/settings.ts";
 
 const ANSWER_WITHIN_MS = 5000;
 
+function whyNot(body: string): string {
+  const { detail } = JSON.parse(body) as { detail?: string };
+  return detail ? `: ${detail}` : ". Its log says why.";
+}
+
 /** What is wrong with the gateway there, or null. */
 async function faultAt(url: string): Promise<string | null> {
   const { get } = url.startsWith("https:") ? await import("node:https") : await import("node:http");
@@ -19,7 +24,7 @@ async function faultAt(url: string): Promise<string | null> {
     const body = await text(response);
     if (body.startsWith('{"ok":true')) return null;
     return body.startsWith('{"ok":false')
-      ? `the gateway at ${url} cannot store reports. Its log says why.`
+      ? `the gateway at ${url} cannot store reports${whyNot(body)}`
       : `${url} answered HTTP ${response.statusCode}, but not as a gateway does. Check AGENTBEACON_HTTP_PORT.`;
   } catch (error) {
     return `no gateway answers at ${url} (${messageOf(error)}). Check that \`agentbeacon serve\` runs with these settings.`;

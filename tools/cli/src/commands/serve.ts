@@ -55,16 +55,24 @@ async function run({ init, json }: { init?: boolean; json?: boolean }): Promise<
     process.once("SIGTERM", resolve).once("SIGINT", resolve);
   });
 
-  const connectThisMachine = init ? ensureFirstToken(settings) : undefined;
-  const { httpPort, mqttPort, stop } = await startGateway({ settings, log });
+  let connectThisMachine: ((url: string) => boolean) | undefined;
+  const { httpPort, mqttPort, lost, isLost, stop } = await startGateway({
+    settings,
+    log,
+    prepare(database) {
+      if (init) connectThisMachine = ensureFirstToken(database, settings);
+    },
+  });
   const connected = connectThisMachine?.(addressForSelf(settings, httpPort)) ?? false;
   const [http, mqtt] = [httpAddress(settings, httpPort), mqttAddress(settings, mqttPort)];
   const listening = `AgentBeacon is serving.\n  HTTP  ${http}\n  MQTT  ${mqtt}\n  data  ${settings.home}`;
   if (json) console.log(JSON.stringify({ http, mqtt, home: settings.home }));
   else console.log(init ? `${listening}\n${nextSteps(settings, connected)}` : listening);
 
-  log.info({ signal: await signalled }, "stopping");
+  log.info({ signal: await Promise.race([signalled, lost]) }, "stopping");
   await stop();
+  // At a natural end, libsql would close the database, and so write into the files that took its place.
+  if (isLost()) process.exit(1);
 }
 
 export default function serve(command: Command): void {
