@@ -10,6 +10,8 @@ import { databaseFile, openDatabase } from "../../gateway/src/store/open.ts";
 import { restoreBackup } from "../../gateway/src/store/restore.ts";
 import { findConnection } from "../../tools/reporter/src/connection.ts";
 import { ensureCourier } from "../../tools/reporter/src/courier/start.ts";
+import { firstSpool } from "../../tools/reporter/src/paths.ts";
+import { spoolFor } from "../../tools/reporter/src/spool/choose.ts";
 import { SPOOL_FORMAT } from "../../tools/reporter/src/spool/entry.ts";
 import { readSpoolState } from "../../tools/reporter/src/spool/state.ts";
 import { COMMAND, scratchFolder } from "../support/cli.ts";
@@ -116,7 +118,7 @@ test.each(upTo(SPOOL_FORMAT))("a work machine of format %i stays connected, and 
 
   const gateway = await startGateway({ TOKENS: "MB16:token-of-the-fixture" });
   const { AGENTBEACON_TOKEN: _token, ...env } = gateway.machineEnv();
-  ensureCourier({ node: process.execPath, dist: join(COMMAND, ".."), home }, env);
+  ensureCourier({ node: process.execPath, dist: join(COMMAND, ".."), home }, spoolFor(home, env), env);
   const newestAlerts = () =>
     Object.fromEntries(gateway.webhook.alerts.map((alert) => [alert.session.sessionId, alert]));
   await expect.poll(newestAlerts).toMatchObject({
@@ -124,5 +126,5 @@ test.each(upTo(SPOOL_FORMAT))("a work machine of format %i stays connected, and 
     declares: { type: "failed", text: "Überall rot" },
     died: { type: "failed", session: { reason: "no_verdict" } },
   });
-  await expect.poll(() => readSpoolState(home)).toMatchObject({ waiting: 0, unreadable: 0 });
+  await expect.poll(() => readSpoolState(firstSpool(home))).toMatchObject({ waiting: 0, unreadable: 0 });
 });

@@ -1,7 +1,7 @@
 import { saveConnection } from "../../tools/reporter/src/connection.ts";
 import { follow } from "../../tools/reporter/src/courier/watches.ts";
 import { writeJson } from "../../tools/reporter/src/files.ts";
-import { pathOf } from "../../tools/reporter/src/paths.ts";
+import { firstSpool, pathIn } from "../../tools/reporter/src/paths.ts";
 import { append } from "../../tools/reporter/src/spool/append.ts";
 import { SPOOL_FORMAT } from "../../tools/reporter/src/spool/entry.ts";
 import { Queue } from "../../tools/reporter/src/spool/queue.ts";
@@ -17,8 +17,11 @@ export function makeMachine(home: string) {
   const headers = { "CF-Access-Client-Id": "dummy.access" };
   saveConnection(home, { url: "http://127.0.0.1:8787", token: "token-of-the-fixture", headers });
   const seen = (sessionId: string, fields: object, leads = {}) =>
-    append(home, { observation: { at: LONG_AGO, agent: "codex", sessionId, project: "shop", ...fields }, leads });
-  const queue = new Queue(home);
+    append(firstSpool(home), {
+      observation: { at: LONG_AGO, agent: "codex", sessionId, project: "shop", ...fields },
+      leads,
+    });
+  const queue = new Queue(firstSpool(home));
   queue.open();
 
   // The next courier takes this process from the saved watch.
@@ -26,10 +29,14 @@ export function makeMachine(home: string) {
   const watches = new Map();
   const [watched] = queue.claim();
   follow(watches, watched);
-  writeJson(pathOf(home, "watches"), { v: SPOOL_FORMAT, through: watched.seq, watches: [...watches.values()] });
+  writeJson(pathIn(firstSpool(home), "watches"), {
+    v: SPOOL_FORMAT,
+    through: watched.seq,
+    watches: [...watches.values()],
+  });
 
   seen("asks", { kind: "prompt", task: "Fix checkout", attended: true });
   seen("declares", { kind: "declared", declaration: { status: "failed", message: "Überall rot" } });
-  queue.claim();
+  Array.from(queue.claim());
   seen("asks", { kind: "turn_ended", message: "Shall I ship it?", ending: "?" });
 }

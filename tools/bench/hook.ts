@@ -4,6 +4,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { saveConnection } from "../reporter/src/connection.ts";
+import { firstSpool } from "../reporter/src/paths.ts";
 import { readSpoolState } from "../reporter/src/spool/state.ts";
 import { type Figure, median, rounded } from "./figure.ts";
 import { COMMAND, MACHINE, withFolder, withGateway } from "./gateway.ts";
@@ -50,7 +51,7 @@ function measure(state: "up" | "down" | "hanging", url: string): Promise<Figure>
         bare.push(await timeNode(["-e", "0"]));
       }
     }
-    const { waiting, deliveredAt, courierPid } = readSpoolState(home);
+    const { waiting, deliveredAt, courierPid } = readSpoolState(firstSpool(home));
     if (courierPid) process.kill(courierPid);
     if (state === "up" ? !deliveredAt : waiting !== TURNS * TURN.length) {
       throw new Error(`with the gateway ${state}, the hooks did not do their work: ${waiting} reports wait`);

@@ -52,6 +52,7 @@ export async function tap({ command, agent = agentOf(command), attended }: TapPl
   await output.drain();
   conversation.end(!asked);
   supervisor.end();
+  await supervisor.sent();
   child.signals.stop();
   return leave(exit.code, exit, output, exit.fault);
 }

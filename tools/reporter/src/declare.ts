@@ -5,6 +5,7 @@ import {
   DEFAULT_AGENT,
   DEFAULT_SESSION_ID,
   type Declaration,
+  messageOf,
   type ObservationOf,
   type ReportAnswer,
   timeUntilDeadline,
@@ -13,11 +14,14 @@ import {
 import type { Environment } from "@agentbeacon/contract/home";
 import { requireConnection } from "./connection.ts";
 import { readJson } from "./files.ts";
-import { pathOf } from "./paths.ts";
+import { pathIn, type Spool } from "./paths.ts";
 import type { Site } from "./site.ts";
 import { uniqueName } from "./spool/append.ts";
+import { connectionOf } from "./spool/choose.ts";
+import { directDelivery } from "./spool/direct.ts";
 import { readDelivery } from "./spool/state.ts";
-import { submitForAgent } from "./submit.ts";
+import { SpoolFault, submitForAgent } from "./submit.ts";
+import { readSupervision } from "./supervision.ts";
 
 const POLL_MS = 10;
 
@@ -25,6 +29,8 @@ export interface DeclareOptions {
   env?: Environment;
   /** How long to wait for the gateway's answer. */
   patienceMs?: number;
+  /** The spool that the session's hooks write to, where that is known. */
+  spoolFolder?: string;
 }
 
 /**
@@ -34,9 +40,11 @@ export interface DeclareOptions {
 export async function declare(
   site: Site,
   declaration: Declaration,
-  { env = process.env, patienceMs = 5000 }: DeclareOptions = {},
+  { env = process.env, patienceMs = 5000, spoolFolder }: DeclareOptions = {},
 ): Promise<ReportAnswer | { queued: string }> {
-  requireConnection({ ...env, AGENTBEACON_HOME: site.home });
+  const supervision = readSupervision(env);
+  const folder = (supervision?.endedAt === undefined && supervision?.spoolFolder) || spoolFolder;
+  if (!folder || !connectionOf({ home: site.home, folder })) requireConnection({ ...env, AGENTBEACON_HOME: site.home });
   const at = Date.now();
   // Refused now, while there is still somebody to tell.
   if (declaration.wait?.deadline !== undefined) timeUntilDeadline(declaration.wait.deadline, at);
@@ -44,26 +52,38 @@ export async function declare(
   const { agent = DEFAULT_AGENT, sessionId = DEFAULT_SESSION_ID, subagent: actor } = declaration;
   const observation: ObservationOf<"declared"> = { kind: "declared", at, agent, sessionId, actor, declaration };
   const answerTo = uniqueName();
-  submitForAgent(site, [{ observation, answerTo }], env);
-  return awaitAnswer(site.home, answerTo, at, patienceMs);
+  try {
+    return await awaitAnswer(submitForAgent(site, [{ observation, answerTo }], env, folder), answerTo, at, patienceMs);
+  } catch (error) {
+    if (!(error instanceof SpoolFault)) throw error;
+    const result = await directDelivery(site.home, error.unspooled, env)().catch((cause: unknown) => {
+      throw new UserError(`${error.message}\nNor could it be sent at once: ${messageOf(cause)}`, error.code);
+    });
+    if (!result) throw error;
+    return answerIn(result);
+  }
+}
+
+function answerIn(result: BatchAnswer["results"][number]): ReportAnswer {
+  if ("error" in result) throw new UserError(result.error.message, result.error.code);
+  return result.answer;
 }
 
 /** The gateway's answer to an entry that was spooled at `at` with this `answerTo`, or why there is none yet. */
 export async function awaitAnswer(
-  home: string,
+  spool: Spool,
   answerTo: string,
   at: number,
   patienceMs: number,
 ): Promise<ReportAnswer | { queued: string }> {
-  const answerFile = pathOf(home, "answers", answerTo);
+  const answerFile = pathIn(spool, "answers", answerTo);
   for (const end = performance.now() + patienceMs; performance.now() < end; await sleep(POLL_MS)) {
     const result = readJson<BatchAnswer["results"][number]>(answerFile);
     if (result) {
       rmSync(answerFile, { force: true });
-      if ("error" in result) throw new UserError(result.error.message, result.error.code);
-      return result.answer;
+      return answerIn(result);
     }
-    const { error } = readDelivery(home);
+    const { error } = readDelivery(spool);
     if (error && error.at >= at) return { queued: error.message };
   }
   return { queued: "the gateway has not answered yet." };

@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "@agentbeacon/contract";
 import { readTextFile } from "@agentbeacon/contract/home";
@@ -26,7 +26,13 @@ export function namesIn(folder: string): string[] {
 export function writeJson(path: string, value: unknown, { flush = false } = {}): void {
   makeFolder(dirname(path));
   const draft = join(dirname(path), `.${basename(path)}.${process.pid}`);
-  writeFileSync(draft, JSON.stringify(value), { mode: 0o600, flush });
+  try {
+    writeFileSync(draft, JSON.stringify(value), { mode: 0o600, flush });
+  } catch (error) {
+    // On a full disk the file is made, and only its content is refused.
+    if (existsSync(draft)) rmSync(draft);
+    throw error;
+  }
   renameSync(draft, path);
 }
 

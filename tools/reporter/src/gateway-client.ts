@@ -1,10 +1,16 @@
+import { readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { type ApiError, messageOf, UserError } from "@agentbeacon/contract";
 import type { Connection } from "./connection.ts";
+import { unlessGone } from "./files.ts";
 
 /** Resolving a wait needs no token. */
-export type Target = Pick<Connection, "url"> & Partial<Connection>;
+export interface Target extends Partial<Connection> {
+  url: string;
+  /** A file of authorities to trust, as `NODE_EXTRA_CA_CERTS` names one. Node reads that variable only as it starts. */
+  extraCertificates?: string;
+}
 
 export interface Call {
   /** With a body it is a POST, without one a GET. */
@@ -35,6 +41,14 @@ async function readJson<T>(target: Target, response: IncomingMessage): Promise<T
   }
 }
 
+async function authoritiesOf({ url, extraCertificates: file }: Target): Promise<string[] | undefined> {
+  if (!url.startsWith("https:") || !file || file === process.env.NODE_EXTRA_CA_CERTS) return undefined;
+  const extra = [file, process.env.NODE_EXTRA_CA_CERTS].map(
+    (path) => path && unlessGone(() => readFileSync(path, "utf8")),
+  );
+  return [...(await import("node:tls")).rootCertificates, ...extra.flatMap((pem) => pem || [])];
+}
+
 /** The response of a call that succeeded, unread. Anything else is a UserError with the gateway's code, or `unreachable`. */
 export async function openGateway(target: Target, path: string, call: Call = {}): Promise<IncomingMessage> {
   // Not fetch: loading it costs a short-lived process more than the whole call.
@@ -45,8 +59,9 @@ export async function openGateway(target: Target, path: string, call: Call = {})
     ...(call.body !== undefined && { "content-type": "application/json" }),
   };
   const method = call.body === undefined ? "GET" : "POST";
+  const ca = await authoritiesOf(target);
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request(target.url + path, { method, headers, signal: call.signal ?? AbortSignal.timeout(10_000) }, resolve)
+    request(target.url + path, { method, headers, ca, signal: call.signal ?? AbortSignal.timeout(10_000) }, resolve)
       .on("error", reject)
       .end(JSON.stringify(call.body));
   }).catch((error: unknown) => {

@@ -3,6 +3,7 @@ import { AGENTS, type Agent, codeOf, UserError } from "@agentbeacon/contract";
 import { homeFolder } from "@agentbeacon/contract/home";
 import { ADAPTERS, actualAgent } from "./adapters/index.ts";
 import { type Fields, fields } from "./adapters/payload.ts";
+import { salvage } from "./adapters/salvage.ts";
 import { parseWhole } from "./files.ts";
 import { readHook } from "./hook.ts";
 import { log } from "./log.ts";
@@ -10,7 +11,7 @@ import { fileMemory } from "./memory.ts";
 import { findOrigin } from "./origin.ts";
 import { settingsOrCautious } from "./settings.ts";
 import { noteHook } from "./spool/state.ts";
-import { submitForAgent } from "./submit.ts";
+import { submitForHook } from "./submit.ts";
 
 // Whatever happens, this exits 0 and prints nothing but the status tool's rewrite: an agent feeds a hook's output to
 // its model, and takes another exit code as a refusal.
@@ -18,9 +19,11 @@ import { submitForAgent } from "./submit.ts";
 const MB = 1_000_000;
 const NOTABLE_BYTES = 8 * MB;
 const MOST_BYTES = 64 * MB;
+/** How many chunks of its start, and of its end, are searched in a payload that is over the limit. */
+const EDGE_CHUNKS = 32;
 const INPUT_PATIENCE_MS = 3000;
 
-/** Reads without a stream, which would take longer to load than all the rest. Past the limit it only drains. */
+/** Reads without a stream, which would take longer to load than all the rest. Past the limit it keeps only the end. */
 function readInput(): { chunks: Buffer[]; size: number } {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -31,9 +34,9 @@ function readInput(): { chunks: Buffer[]; size: number } {
       const length = readSync(0, chunk);
       if (length === 0) break;
       size += length;
-      if (size > MOST_BYTES) continue;
       chunks.push(chunk.subarray(0, length));
-      end = Date.now() + INPUT_PATIENCE_MS;
+      if (size > MOST_BYTES) chunks.splice(EDGE_CHUNKS, chunks.length - 2 * EDGE_CHUNKS);
+      else end = Date.now() + INPUT_PATIENCE_MS;
     } catch (error) {
       if (codeOf(error) !== "EAGAIN") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
@@ -45,14 +48,15 @@ function readInput(): { chunks: Buffer[]; size: number } {
 function readPayload(warn: (problem: unknown) => void): Fields {
   const { chunks, size } = readInput();
   if (size === 0) throw new UserError("standard input was empty, where the agent's JSON was expected.");
-  if (size > MOST_BYTES)
-    throw new UserError(`the payload is over the limit of ${MOST_BYTES / MB} MB, and was dropped.`);
   if (size > NOTABLE_BYTES)
     warn(`the payload is too large to keep (${Math.round(size / MB)} MB), so only its event is reported.`);
   // The parser's own message would quote the payload.
-  const payload = parseWhole(new TextDecoder().decode(Buffer.concat(chunks)));
-  if (payload !== fields(payload)) throw new UserError("standard input is not a JSON object.");
-  return fields(payload);
+  const json = new TextDecoder().decode(Buffer.concat(chunks));
+  const payload = size > MOST_BYTES ? undefined : parseWhole(json);
+  if (payload === fields(payload)) return fields(payload);
+  if (size <= MOST_BYTES)
+    warn("standard input is not a JSON object, so only the texts that can be found in it are read.");
+  return salvage(json);
 }
 
 function run(home: string, [named, event]: string[], warn: (problem: unknown) => void): void {
@@ -73,13 +77,13 @@ function run(home: string, [named, event]: string[], warn: (problem: unknown) =>
     at,
     env,
     warn,
-    memoryOf: (name) => fileMemory(home, `${agent} ${name}`),
+    memoryOf: (name) => fileMemory(home, `${agent} ${name}`, warn),
     findOrigin: () => findOrigin(adapter, env, process.ppid),
     endlessCommands: () => settingsOrCautious(home).endlessCommands,
   });
-  submitForAgent({ node: process.execPath, dist: __dirname, home }, submissions);
   // Not through process.stdout, which would load the streams.
   if (statusCall && adapter.rewrite && agent === named) writeFileSync(1, JSON.stringify(adapter.rewrite(statusCall)));
+  submitForHook({ node: process.execPath, dist: __dirname, home }, submissions, env);
   noteHook(home, agent);
 }
 

@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
-import type { Agent, Observation } from "@agentbeacon/contract";
+import { type Agent, messageOf, type Observation, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Adapter, Fact, Reading } from "./adapters/adapter.ts";
-import { type Fields, text } from "./adapters/payload.ts";
+import { type Fields, fields, text } from "./adapters/payload.ts";
+import { tamed } from "./adapters/salvage.ts";
 import { isEndless } from "./endless.ts";
 import type { Memory } from "./memory.ts";
 import { givenPid, type Origin } from "./origin.ts";
@@ -102,18 +103,26 @@ function identityOf({ agent, env }: HookCall, { sessionId }: Reading): { agent: 
   return run && !run.tapped && !run.endedAt ? { agent: run.agent, sessionId: run.sessionId } : { agent, sessionId };
 }
 
+function readingsOf(call: HookCall, event: string): Reading[] {
+  const { adapter, env, memoryOf } = call;
+  const endless = (command: string): boolean => isEndless(command, call.endlessCommands());
+  const read = (payload: Fields): Reading[] => adapter.read({ event, payload, env, memoryOf, isEndless: endless });
+  try {
+    return read(call.payload);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    // A tool's input is whatever the model or an MCP server made of it, and must not cost a dialog its report.
+    call.warn(`the payload has a shape that cannot be read whole (${messageOf(error)}), so it is read in part.`);
+    return read(fields(tamed(call.payload)));
+  }
+}
+
 /** Turns a hook's payload into observations. The command's hook and OpenCode's plugin both come through here. */
 export function readHook(call: HookCall): HookResult {
-  const { adapter, payload, env, memoryOf } = call;
+  const { payload } = call;
   const name = text(call.event, payload.hook_event_name, payload.hookName) ?? "";
   const event = name.charAt(0).toUpperCase() + name.slice(1);
-  const readings = adapter.read({
-    event,
-    payload,
-    env,
-    memoryOf,
-    isEndless: (command) => isEndless(command, call.endlessCommands()),
-  });
+  const readings = readingsOf(call, event);
   const caller = readings.find(({ statusCall }) => statusCall);
   return {
     submissions: readings.flatMap((reading) => (reading.facts.length > 0 ? submissionsOf(call, reading) : [])),

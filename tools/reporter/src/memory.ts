@@ -13,8 +13,16 @@ export interface Memory {
 }
 
 /** A memory in a file of changes. Parallel hooks only append to it, so none undoes another's. */
-export function fileMemory(home: string, name: string): Memory {
+export function fileMemory(home: string, name: string, warn: (problem: unknown) => void): Memory {
   const path = pathOf(home, "memories", `${encodePart(name)}.jsonl`);
+  // A disk that is full must cost a hook only its memory, and not its report.
+  const attempt = <T>(action: () => T): T | undefined => {
+    try {
+      return action();
+    } catch (error) {
+      return void warn(error);
+    }
+  };
   let loaded: Map<string, unknown> | undefined;
   const apply = (map: Map<string, unknown>, [key, value]: [string, unknown]): Map<string, unknown> => {
     if (value === null) map.delete(key);
@@ -22,9 +30,9 @@ export function fileMemory(home: string, name: string): Memory {
     return map;
   };
   const known = (): Map<string, unknown> =>
-    (loaded ??= readJsonLines<[string, unknown]>(path).reduce(apply, new Map()));
+    (loaded ??= attempt(() => readJsonLines<[string, unknown]>(path).reduce(apply, new Map())) ?? new Map());
   const change = (key: string, value: unknown): void => {
-    appendLine(path, JSON.stringify([key, value]));
+    attempt(() => appendLine(path, JSON.stringify([key, value])));
     // Read again on the next look, so that of two parallel hooks at least one sees the other's change.
     loaded = undefined;
   };
@@ -34,7 +42,7 @@ export function fileMemory(home: string, name: string): Memory {
     delete: (key) => void (known().has(key) && change(key, null)),
     keys: () => [...known().keys()],
     clear() {
-      unlessGone(() => unlinkSync(path));
+      attempt(() => unlessGone(() => unlinkSync(path)));
       loaded = new Map();
     },
   };

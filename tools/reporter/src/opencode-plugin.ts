@@ -6,7 +6,7 @@ import type { Memory } from "./memory.ts";
 import { findOrigin } from "./origin.ts";
 import type { Site } from "./site.ts";
 import { noteHook } from "./spool/state.ts";
-import { submitForAgent } from "./submit.ts";
+import { submitForHook } from "./submit.ts";
 
 type Callback = (input?: unknown, output?: unknown) => Promise<void>;
 export type Plugin = (context: { directory?: string }) => Promise<Record<string, Callback>>;
@@ -47,7 +47,7 @@ export function agentBeacon(site: Site): Plugin {
         });
         // OpenCode goes on to use this very object.
         if (statusCall) Object.assign(fields(fields(payload.output).args), JSON.parse(JSON.stringify(statusCall)));
-        submitForAgent(site, submissions);
+        submitForHook(site, submissions, process.env);
         if (submissions.length > 0) noteHook(site.home, "opencode");
       } catch (error) {
         warn(error);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Adapter } from "./adapters/adapter.ts";
-import { type ProcessInfo, processes } from "./processes.ts";
+import { type ProcessInfo, processes, processView } from "./processes.ts";
 import type { Leads } from "./spool/entry.ts";
 
 /** The process that a session runs in, and whether a person is at it. */
@@ -44,5 +44,8 @@ export function findOrigin(adapter: Adapter, env: Environment, from: number): Or
   if (!found) return {};
   const { pid, started, terminal } = found;
   const headless = found.args().some((arg) => adapter.headless.test(arg));
-  return { process: { pid, started, terminal }, attended: headless ? false : terminal ? true : undefined };
+  return {
+    process: { pid, started, terminal, view: processView() },
+    attended: headless ? false : terminal ? true : undefined,
+  };
 }

@@ -1,4 +1,5 @@
 import { cutText, LIMITS, type Observation, plainText } from "@agentbeacon/contract";
+import { digest } from "./digest.ts";
 import { MASK, mask } from "./mask.ts";
 
 /** Far more than is ever kept, so that a secret is whole when it is masked. */
@@ -63,11 +64,26 @@ const TEXT_FIELDS: Readonly<Record<string, number>> = {
 /** That these are present changes the outcome, so they keep a fixed text. */
 const STAND_INS: Readonly<Record<string, string>> = { next: "The next step", refused: "a tool" };
 
+/** The gateway refuses an observation with an id that is too long, and a proxy may refuse a batch that is too large. */
+const ID_FIELDS: ReadonlySet<string> = new Set(["sessionId", "actor", "call", "id"]);
+const MOST_BACKGROUND_TASKS = 100;
+
+function fittingId(id: string): string {
+  return id.length <= LIMITS.idChars ? id : `${id.slice(0, 64)}~${digest(id)}${digest(id.slice(-4096))}`;
+}
+
 /** The observation as it may leave the machine: masked and cut or, without `sendText`, with no text at all. */
 export function outgoing(observation: Observation, sendText: boolean): Observation {
   const ending =
     observation.kind === "turn_ended" ? (observation.ending ?? endingOf(observation.message ?? "")) : undefined;
   const json = JSON.stringify({ ...observation, ending }, (field, value: unknown) => {
+    if (typeof value === "string" && ID_FIELDS.has(field)) return fittingId(value);
+    if (field === "background" && Array.isArray(value)) {
+      // Those that the turn must wait for go first.
+      return value.length > MOST_BACKGROUND_TASKS
+        ? value.toSorted((a, b) => Number(!!a.endless) - Number(!!b.endless)).slice(0, MOST_BACKGROUND_TASKS)
+        : value;
+    }
     const limit = TEXT_FIELDS[field];
     if (limit === undefined || typeof value !== "string") return value;
     if (!sendText) return STAND_INS[field];

@@ -1,7 +1,18 @@
 import { join } from "node:path";
 
-const PATHS = {
+const IN_HOME = {
   log: "reporter.log",
+  lastHooks: "hooks/last",
+  memories: "hooks/sessions",
+  /** For each `run` and `acp`: what the processes beneath it need to know, and its journal. */
+  runs: "runs",
+  /** A folder for each spool but the first, which lies in the home folder itself. */
+  moreSpools: "spools",
+  /** A link whose text is the name of the first spool. */
+  firstSpoolName: "spool/name",
+} as const;
+
+const IN_SPOOL = {
   /** Entries as their writers left them, named by time. */
   incoming: "spool/incoming",
   /** Entries that the courier has numbered, and the gateway has not confirmed. */
@@ -9,17 +20,32 @@ const PATHS = {
   /** Entries that this version cannot read. */
   unreadable: "spool/unreadable",
   numbering: "spool/numbering.json",
+  /** The address and token, where its hooks' environment names others than the saved ones. */
+  gateway: "spool/gateway.json",
   lock: "courier/lock",
   delivery: "courier/delivery.json",
   watches: "courier/watches.json",
+  /** How the sessions that are no longer watched ended. */
+  past: "courier/past",
   answers: "courier/answers",
-  lastHooks: "hooks/last",
-  memories: "hooks/sessions",
-  /** For each `run` and `acp`: what those beneath it need to know, and its journal. */
-  runs: "runs",
 } as const;
 
-/** A file or folder of the reporter's, under the home folder. */
-export function pathOf(home: string, what: keyof typeof PATHS, name = ""): string {
-  return join(home, PATHS[what], name);
+/** One queue of reports, for one gateway, with a courier of its own. */
+export interface Spool {
+  home: string;
+  folder: string;
+}
+
+/** Most machines have no other. */
+export function firstSpool(home: string): Spool {
+  return { home, folder: home };
+}
+
+/** A file or folder that all of a home folder's spools share. */
+export function pathOf(home: string, what: keyof typeof IN_HOME, name = ""): string {
+  return join(home, IN_HOME[what], name);
+}
+
+export function pathIn({ folder }: Pick<Spool, "folder">, what: keyof typeof IN_SPOOL, name = ""): string {
+  return join(folder, IN_SPOOL[what], name);
 }

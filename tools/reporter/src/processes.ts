@@ -1,10 +1,14 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf } from "@agentbeacon/contract";
+import { digest } from "./digest.ts";
+import { unlessGone } from "./files.ts";
 
 /** One process, told from a later one with the same pid by `started`. */
 export interface ProcessId {
   pid: number;
   started: string;
+  /** The `processView` in which the pid means this process. Absent in what the first release wrote. */
+  view?: string;
 }
 
 export interface ProcessInfo extends ProcessId {
@@ -91,9 +95,29 @@ export const psTable: ProcessTable = {
 
 export const processes: ProcessTable = process.platform === "linux" ? procTable : psTable;
 
+let ownView: string | undefined;
+
+/**
+ * Names the processes that can be seen from here. A home folder may be shared with a container, or with another machine,
+ * where the same pid is another process or none.
+ */
+export function processView(): string {
+  const onLinux = (): (string | undefined)[] => [
+    unlessGone(() => readlinkSync("/proc/self/ns/pid")),
+    unlessGone(() => readFileSync("/etc/machine-id", "utf8")),
+  ];
+  ownView ??= digest([process.platform, ...(process.platform === "linux" ? onLinux() : [])].join());
+  return ownView;
+}
+
+/** Whether it can be told from here if that process lives. */
+export function canSee({ view = processView() }: ProcessId): boolean {
+  return view === processView();
+}
+
 export function identify(pid: number): ProcessId | undefined {
   const found = processes.find(pid);
-  return found && { pid, started: found.started };
+  return found && { pid, started: found.started, view: processView() };
 }
 
 export function isRunning({ pid, started }: ProcessId): boolean {

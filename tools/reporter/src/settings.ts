@@ -20,6 +20,29 @@ export function readReporterSettings(home: string, env: Environment = process.en
   };
 }
 
+/** The ways to the person's desktop, and to a private certificate authority. */
+const MACHINE_VARIABLES = [
+  "DISPLAY",
+  "WAYLAND_DISPLAY",
+  "XAUTHORITY",
+  "DBUS_SESSION_BUS_ADDRESS",
+  "NODE_EXTRA_CA_CERTS",
+];
+const COURIER_SETTINGS = ["AGENTBEACON_SEND_TEXT", "AGENTBEACON_PRESENCE", "AGENTBEACON_DESKTOP_NOTIFICATIONS"];
+
+function pick(env: Environment, names: readonly string[]): Environment {
+  return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+}
+
+export function machineVariables(env: Environment): Environment {
+  return pick(env, MACHINE_VARIABLES);
+}
+
+/** What each entry takes along of its hook's environment. The courier outlives the hook that started it by weeks. */
+export function courierVariables(env: Environment): Environment {
+  return pick(env, [...COURIER_SETTINGS, ...MACHINE_VARIABLES]);
+}
+
 /** A typo in the settings must lose no alert, and must not send what it was meant to withhold. */
 export function settingsOrCautious(home: string, env: Environment = process.env): ReporterSettings {
   try {

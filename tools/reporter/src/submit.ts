@@ -1,31 +1,59 @@
-import type { Observation } from "@agentbeacon/contract";
+import { codeOf, messageOf, type Observation, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { ensureCourier } from "./courier/start.ts";
+import { ensureCourier, startErrand } from "./courier/start.ts";
 import { appendLine } from "./files.ts";
 import { outgoing } from "./outgoing.ts";
-import { type ReporterSettings, settingsOrCautious } from "./settings.ts";
+import type { Spool } from "./paths.ts";
+import { courierVariables, type ReporterSettings, settingsOrCautious } from "./settings.ts";
 import type { Site } from "./site.ts";
 import { append } from "./spool/append.ts";
+import { spoolFor } from "./spool/choose.ts";
 import type { Entry } from "./spool/entry.ts";
-import { readSupervision, type Supervision } from "./supervision.ts";
+import { markMissed, readSupervision, type Supervision } from "./supervision.ts";
 
 export type Submission = Omit<Entry, "v">;
 
 const STRAGGLER_MS = 5000;
 
-/** Masks, cuts and spools one observation. */
-export function spool(home: string, submission: Submission, { sendText }: ReporterSettings): void {
-  const observation = outgoing(submission.observation, sendText);
-  append(home, { ...submission, observation });
-  if (submission.leads?.journal) appendLine(submission.leads.journal, JSON.stringify(observation));
+/** The home folder cannot be written. It carries what was not spooled, masked, for the caller to send another way. */
+export class SpoolFault extends UserError {
+  readonly unspooled: Observation[];
+
+  constructor(home: string, cause: unknown, unspooled: Observation[]) {
+    const remedy = "Free some space there, and check that it is yours to write.";
+    super(`cannot write to ${home} (${codeOf(cause) ?? messageOf(cause)}). ${remedy}`, "storage_failed", { cause });
+    this.unspooled = unspooled;
+  }
 }
 
-/** Spools observations under the identity that they carry, and sees that a courier takes them. It never waits. */
-export function submit(site: Site, submissions: readonly Submission[], env: Environment = process.env): void {
-  if (submissions.length === 0) return;
-  const settings = settingsOrCautious(site.home, env);
-  for (const submission of submissions) spool(site.home, submission, settings);
-  ensureCourier(site, env);
+/** Masks, cuts and spools one observation. */
+export function spoolOne(spool: Spool, submission: Submission, { sendText }: ReporterSettings): void {
+  const observation = outgoing(submission.observation, sendText);
+  // The journal first: an observation that is in the spool must not also count as unspooled.
+  if (submission.leads?.journal) appendLine(submission.leads.journal, JSON.stringify(observation));
+  append(spool, { ...submission, observation });
+}
+
+/**
+ * Spools observations under the identity that they carry, and sees that a courier takes them. It never waits.
+ * Returns the spool, which is chosen by `env` unless its folder is given.
+ */
+export function submit(site: Site, submissions: readonly Submission[], env: Environment, folder?: string): Spool {
+  const { home } = site;
+  const settings = settingsOrCautious(home, env);
+  const rest = submissions.map((each) => ({ ...each, leads: { ...each.leads, env: courierVariables(env) } }));
+  try {
+    const spool = folder ? { home, folder } : spoolFor(home, env);
+    for (let next = rest[0]; next; next = rest[0]) {
+      spoolOne(spool, next, settings);
+      rest.shift();
+    }
+    if (submissions.length > 0) ensureCourier(site, spool, env);
+    return spool;
+  } catch (error) {
+    const unspooled = rest.map(({ observation }) => outgoing(observation, settings.sendText));
+    throw new SpoolFault(home, error, unspooled);
+  }
 }
 
 /** A headless agent does not wait for its last hooks. Under its own id, one would be a second row and a second alert. */
@@ -42,7 +70,36 @@ function supervised(submission: Submission, { agent, sessionId, journal, tapped,
 }
 
 /** As `submit`, for what an agent's hooks and status tool say: under `run` or `acp` it joins the supervisor's session. */
-export function submitForAgent(site: Site, submissions: readonly Submission[], env: Environment = process.env): void {
+export function submitForAgent(
+  site: Site,
+  submissions: readonly Submission[],
+  env: Environment,
+  folder?: string,
+): Spool {
   const supervision = readSupervision(env);
-  submit(site, supervision ? submissions.flatMap((each) => supervised(each, supervision)) : submissions, env);
+  if (!supervision) return submit(site, submissions, env, folder);
+  const joined = submissions.flatMap((each) => supervised(each, supervision));
+  if (supervision.endedAt !== undefined) return submit(site, joined, env, folder);
+  try {
+    return submit(site, joined, env, supervision.spoolFolder ?? folder);
+  } catch (error) {
+    markMissed(supervision);
+    throw error;
+  }
+}
+
+/** As `submitForAgent`, for a hook, which cannot wait: what the spool does not take goes out by a process of its own. */
+export function submitForHook(site: Site, submissions: readonly Submission[], env: Environment): void {
+  try {
+    if (submissions.length > 0) submitForAgent(site, submissions, env);
+  } catch (error) {
+    if (error instanceof SpoolFault) {
+      // These keep no order. A tool's start could overtake its dialog and clear it, and anything could revive a run.
+      const underRun = readSupervision(env)?.journal !== undefined;
+      const isSafe = (each: Observation): boolean =>
+        underRun ? each.kind === "blocked" : each.kind !== "activity" || each.finished === true;
+      startErrand(site, error.unspooled.filter(isSafe), env);
+    }
+    throw error;
+  }
 }

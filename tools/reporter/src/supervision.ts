@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { encodePart, type Observation } from "@agentbeacon/contract";
+import { chmodSync, existsSync, statSync } from "node:fs";
+import { codeOf, encodePart, type Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { readJson, readJsonLines } from "./files.ts";
 import { pathOf } from "./paths.ts";
@@ -12,6 +12,10 @@ export interface Supervision {
   sessionId: string;
   /** Each observation is also appended to this file, as a line of JSON. */
   journal?: string;
+  /** The supervisor's spool, which all beneath it use too, whatever their environment. */
+  spoolFolder?: string;
+  /** Files that a hook marks when it cannot write to the journal or the spool. They are on two disks, where there are two. */
+  flags?: string[];
   /**
    * Set by a tap, to the sessions that it sees. It sees more than hooks do, so they report nothing. A declaration
    * keeps its session if that is one of these, and otherwise goes to `sessionId`.
@@ -34,6 +38,25 @@ export function runFileAbove(home: string, pid: number): string | undefined {
 
 export function readSupervision(env: Environment): Supervision | undefined {
   return env.AGENTBEACON_RUN ? readJson<Supervision>(env.AGENTBEACON_RUN) : undefined;
+}
+
+/** The mark is a file's mode, which can be changed on a full disk too. */
+const MISSED_MODE = 0o400;
+
+/** Tells the supervisor that something was said beneath it which it will not hear. */
+export function markMissed({ flags = [] }: Supervision): void {
+  for (const flag of flags) {
+    try {
+      chmodSync(flag, MISSED_MODE);
+    } catch (error) {
+      // One of the two may be on the disk that has failed, and the caller already reports that fault.
+      if (codeOf(error) === undefined) throw error;
+    }
+  }
+}
+
+export function hasMissed({ flags = [] }: Supervision): boolean {
+  return flags.filter(existsSync).some((flag) => (statSync(flag).mode & 0o777) === MISSED_MODE);
 }
 
 export function readJournal(path: string): Observation[] {

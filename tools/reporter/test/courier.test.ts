@@ -1,46 +1,11 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { scratchFolder } from "../../../test/support/cli.ts";
+import { rmSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { startGateway } from "../../../test/support/gateway.ts";
 import { saveConnection } from "../src/connection.ts";
-import { Courier, PACE } from "../src/courier/courier.ts";
 import { acquireLock } from "../src/courier/lock.ts";
-import { namesIn } from "../src/files.ts";
-import { pathOf } from "../src/paths.ts";
-import { append } from "../src/spool/append.ts";
-import { Queue } from "../src/spool/queue.ts";
+import { firstSpool } from "../src/paths.ts";
+import { carry, DIALOG, leave } from "./support/courier.ts";
 import { confirm, startStandIn, workstation } from "./support/workstation.ts";
-
-const QUICK = {
-  ...PACE,
-  lookMs: 10,
-  dialogLookMs: 10,
-  heartbeatMs: 40,
-  firstRetryMs: 1,
-  longestRetryMs: 10,
-  noticeAfterMs: 0,
-  lingerMs: 30,
-};
-const DIALOG = { kind: "blocked", reason: "permission", message: "Bash: make" };
-
-function leave(home, observations, limit = undefined) {
-  for (const each of observations) {
-    append(home, { observation: { at: Date.now(), agent: "codex", sessionId: "s1", ...each } }, limit);
-  }
-}
-
-/** A courier in this process, at a quick pace. */
-function carry({ home }, env = {}) {
-  const lock = acquireLock(home);
-  const notices = [];
-  const notify = async (notice) => void notices.push(notice);
-  const finished = new Courier({ home, lock, env, pace: QUICK, notify }).run().finally(lock.release);
-  onTestFinished(async () => {
-    lock.release();
-    await finished;
-  });
-  return { finished, notices };
-}
 
 test("an answer that is lost on the way makes the courier send again, and the gateway alerts once", async () => {
   const gateway = await startGateway();
@@ -58,8 +23,8 @@ test("an answer that is lost on the way makes the courier send again, and the ga
 test("a backlog of several batches arrives whole and in order, past an entry that the gateway refuses", async () => {
   const gateway = await startGateway();
   const machine = workstation(gateway);
-  const activity = Array.from({ length: 520 }, () => ({ kind: "activity" }));
-  leave(machine.home, [{ kind: "prompt" }, { kind: "of_a_later_version" }, ...activity, { kind: "turn_ended" }]);
+  const many = Array.from({ length: 520 }, (_, index) => ({ kind: "task_ended", id: `t${index}` }));
+  leave(machine.home, [{ kind: "prompt" }, { kind: "of_a_later_version" }, ...many, { kind: "turn_ended" }]);
   await carry(machine).finished;
   expect(await gateway.sessions()).toMatchObject([{ status: "completed" }]);
   expect([machine.spool().waiting, machine.log()]).toEqual([
@@ -115,7 +80,7 @@ test("there is one courier to a home, and it stops when the home is deleted", as
   const machine = workstation(await startStandIn(confirm));
   leave(machine.home, [{ kind: "prompt" }]);
   const { finished } = carry(machine);
-  expect(acquireLock(machine.home)).toBeNull();
+  expect(acquireLock(firstSpool(machine.home))).toBeNull();
   rmSync(machine.home, { recursive: true });
   expect(await finished).toBe(false);
 });
@@ -125,6 +90,11 @@ describe("with the gateway away, the desktop hears", () => {
     ["of a dialog, once", [DIALOG, { ...DIALOG, echo: true }], ["codex needs you"]],
     ["of a turn's end, without calling it a success", [{ kind: "turn_ended" }], ["codex ended its turn"]],
     ["of a run that stopped", [{ kind: "prompt" }, { kind: "ended" }], ["codex has stopped"]],
+    [
+      "of a parent's dialog, after a subagent's has come and gone",
+      [DIALOG, { ...DIALOG, actor: "a1" }, { kind: "activity", actor: "a1" }],
+      ["codex needs you"],
+    ],
     ["nothing of a dialog that was answered", [DIALOG, { kind: "activity" }], []],
     ["nothing of a session that the person closed", [{ kind: "turn_ended" }, { kind: "ended", attended: true }], []],
     ["nothing of a session that never began", [{ kind: "ended" }], []],
@@ -136,60 +106,5 @@ describe("with the gateway away, the desktop hears", () => {
     const { notices } = carry(machine, env);
     await expect.poll(() => standIn.requests.length).toBeGreaterThan(10);
     expect(notices.map(({ title }) => title)).toEqual(titles);
-  });
-});
-
-describe("the spool", () => {
-  const ACTIVITY = Array.from({ length: 30 }, () => ({ kind: "activity" }));
-  function claimed(home, limit = undefined) {
-    const queue = new Queue(home, limit);
-    queue.open();
-    queue.claim();
-    queue.trim();
-    return queue;
-  }
-
-  test.each([
-    ["while no courier runs", 10, undefined],
-    ["while the gateway is away", undefined, 10],
-  ])("is bounded %s, and gives up tool activity before a dialog or a result", (_, incomingLimit, queueLimit) => {
-    const home = scratchFolder();
-    leave(
-      home,
-      [{ kind: "prompt" }, { ...DIALOG, sessionId: "s2" }, ...ACTIVITY, { kind: "turn_ended" }],
-      incomingLimit,
-    );
-    const kinds = claimed(home, queueLimit).entries.map(({ observation }) => observation.kind);
-    expect(namesIn(pathOf(home, "queue"))).toHaveLength(10);
-    expect(kinds.filter((kind) => kind !== "activity")).toEqual(["prompt", "blocked", "turn_ended"]);
-  });
-
-  test("keeps the newest when it is full of nothing but results", () => {
-    const home = scratchFolder();
-    leave(
-      home,
-      ["a", "b", "c"].map((sessionId) => ({ kind: "turn_ended", sessionId })),
-    );
-    expect(claimed(home, 2).entries.map(({ observation }) => observation.sessionId)).toEqual(["b", "c"]);
-  });
-
-  test("never repeats a number after a restart, and sets aside an entry that a power cut left empty", () => {
-    const home = scratchFolder();
-    leave(home, [DIALOG]);
-    const before = claimed(home);
-    const [{ seq }] = before.entries;
-    before.remove(before.entries);
-    writeFileSync(pathOf(home, "incoming", "0.prompt"), "");
-    leave(home, [DIALOG]);
-    const after = claimed(home);
-    expect([after.id, after.entries.length, after.entries[0].seq > seq]).toEqual([before.id, 1, true]);
-    expect(namesIn(pathOf(home, "unreadable"))).toEqual(["0.prompt"]);
-  });
-
-  test("does not let an entry that cannot be read hold up the dialog behind it", () => {
-    const home = scratchFolder();
-    mkdirSync(pathOf(home, "incoming", "0.prompt"), { recursive: true });
-    leave(home, [DIALOG]);
-    expect(claimed(home).entries).toMatchObject([{ observation: DIALOG }]);
   });
 });

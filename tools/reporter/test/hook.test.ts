@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LIMITS, observationSchema } from "@agentbeacon/contract";
 import { describe, expect, test } from "vitest";
 import { cli, scratchFolder } from "../../../test/support/cli.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
@@ -93,6 +94,33 @@ describe("bad input", () => {
     expect(machine.log()).toContain("too large to keep (20 MB)");
     await expect.poll(() => sent(standIn)).toMatchObject([{ kind: "activity" }]);
     expect(JSON.stringify(standIn.requests).length).toBeLessThan(2000);
+  });
+
+  const dialog = (input, id = '"s1"') =>
+    `{"session_id":${id},"hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":${input}}`;
+  test.each([
+    ["70 MB of input", () => dialog(`{"command":"make","env":"${"x".repeat(70_000_000)}"}`)],
+    [
+      "its session named after 70 MB",
+      () => `{"tool_input":{"a":"${"x".repeat(70_000_000)}"},"session_id":"s1","hook_event_name":"PermissionRequest"}`,
+    ],
+    ["endless nesting", () => dialog(`{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}`)],
+    ["a command of objects", () => dialog('{"command":[{"toString":1}]}')],
+    ["an id over the limit", () => dialog('{"command":"make"}', `"${"s".repeat(5000)}"`)],
+    ["its end cut off", () => dialog('{"command":"make all"}').slice(0, -5)],
+  ])("a dialog with %s still needs the person", async (_, payload) => {
+    const standIn = await startStandIn(confirm);
+    expect(await workstation(standIn).run(["hook", "claude-code"], payload())).toMatchObject(SILENT);
+    await expect.poll(() => sent(standIn)).toMatchObject([{ kind: "blocked" }]);
+    expect(observationSchema.safeParse(sent(standIn)[0]).error).toBeUndefined();
+  });
+
+  test("a turn that lists 20,000 background tasks fits in a batch, and so holds up no dialog behind it", async () => {
+    const standIn = await startStandIn(confirm);
+    const background_tasks = Array.from({ length: 20_000 }, (_, n) => ({ id: `t${n}`, description: "x".repeat(100) }));
+    await workstation(standIn).hook("claude-code", "Stop", { background_tasks });
+    await expect.poll(() => sent(standIn)).toMatchObject([{ kind: "turn_ended" }]);
+    expect(JSON.stringify(standIn.requests[0].batch).length).toBeLessThan(LIMITS.bodyBytes / 10);
   });
 
   test("with a home that cannot be written the hook still exits 0, and says so on standard error", async () => {

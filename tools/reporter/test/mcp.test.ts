@@ -4,6 +4,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { expect, onTestFinished, test } from "vitest";
 import { COMMAND, scratchFolder } from "../../../test/support/cli.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
+import { firstSpool } from "../src/paths.ts";
 import { append } from "../src/spool/append.ts";
 import { confirm, startStandIn, workstation } from "./support/workstation.ts";
 
@@ -69,7 +70,7 @@ test("a call that cannot name its session goes to the one in a turn, and among s
 test("a dialog that a killed courier left in the spool is sent without another hook", async () => {
   const standIn = await startStandIn(confirm);
   const { home } = workstation(standIn);
-  append(home, {
+  append(firstSpool(home), {
     observation: { kind: "blocked", reason: "question", at: Date.now(), agent: "codex", sessionId: "s1" },
   });
   await connect(home, "codex-mcp-client");

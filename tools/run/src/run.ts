@@ -4,13 +4,12 @@ import { isatty } from "node:tty";
 import { AGENTS, type Agent, LABELS, type ObservationOf, oneLine, type Session } from "@agentbeacon/contract";
 import { readEnvironment, readSwitch } from "@agentbeacon/contract/home";
 import { DEFAULT_RULES, type Effects } from "../../../gateway/src/core/index.ts";
-import { awaitAnswer } from "../../reporter/src/declare.ts";
 import { outgoing } from "../../reporter/src/outgoing.ts";
 import { type Place, placeOf } from "../../reporter/src/place.ts";
 import { processes } from "../../reporter/src/processes.ts";
-import { uniqueName } from "../../reporter/src/spool/append.ts";
 import { agentOf } from "./agent-name.ts";
 import { type Child, type Exit, leave, startChild } from "./child.ts";
+import { doubtAbout } from "./hearing.ts";
 import { readLines } from "./lines.ts";
 import { Output } from "./output.ts";
 import { ResultReader } from "./printed-result.ts";
@@ -35,9 +34,6 @@ type Ended = ObservationOf<"run_ended">;
 
 /** A headless agent does not wait for its last hooks. */
 const LAST_HOOK_MS = 1000;
-
-/** A CI job's processes end with it, the courier too, so the result is seen off first. */
-const ANSWER_MS = 3000;
 
 const ASKS_FOR_JSON = /(?:^| )(?:--json|--output-format[ =](?:stream-)?json)(?: |$)/;
 
@@ -82,18 +78,6 @@ async function awaitLastHooks(fold: () => Effects): Promise<void> {
   }
 }
 
-/** The gateway's word, if it comes: only it knows of a wait that was resolved by its handle. */
-async function reportEnd(supervisor: Supervisor, observation: Ended): Promise<Session | undefined> {
-  const answerTo = uniqueName();
-  if (!supervisor.report([{ observation, answerTo }])) return undefined;
-  try {
-    const answer = await awaitAnswer(supervisor.site.home, answerTo, observation.at, ANSWER_MS);
-    return "session" in answer ? answer.session : undefined;
-  } catch (error) {
-    return void supervisor.log(error);
-  }
-}
-
 function explain({ status, reason, message, wait }: Session, code: number): string {
   const why = status === "waiting" ? `The wait "${wait?.id}" is still open.` : oneLine(message ?? "");
   return `${LABELS[status]}${reason ? ` (${reason})` : ""}, so the exit code is ${code}. ${why}`.trimEnd();
@@ -103,7 +87,7 @@ function explain({ status, reason, message, wait }: Session, code: number): stri
 export async function supervise(plan: RunPlan): Promise<never> {
   const { command, graceMs } = plan;
   const supervisor = new Supervisor();
-  const { file: runFile, journal, site } = supervisor;
+  const { journal, site } = supervisor;
   let { questions } = DEFAULT_RULES;
   supervisor.guarded(() => {
     questions = readSwitch(readEnvironment(), "QUESTIONS", questions);
@@ -119,6 +103,8 @@ export async function supervise(plan: RunPlan): Promise<never> {
   const { agent, sessionId } = started;
   supervisor.start({ agent, sessionId, journal });
   supervisor.report([{ observation: started, leads: { supervisor: supervisor.id } }]);
+  await supervisor.sent();
+  const runFile = supervisor.file;
   const ownGroup = graceMs !== undefined && !processes.find(process.pid)?.terminal;
   const child = startChild({ command, runFile, stdin: "inherit", output, ownGroup });
 
@@ -130,14 +116,23 @@ export async function supervise(plan: RunPlan): Promise<never> {
 
   const fault = exit.fault ?? (output?.fault && `Its output could not be written: ${output.fault}`);
   const result = fault ? { outcome: "failed" as const, message: fault } : reader.result;
-  const ended: Ended = { kind: "run_ended", at: Date.now(), agent, sessionId, exitCode: exit.code, stopped, result };
+  const hooked = fold().facts.hooked;
+  const doubt = exit.fault
+    ? undefined
+    : doubtAbout({ command, agent, hooked, home: site.home, ...supervisor.hearing() });
+  // Without an exit code the run has no verdict, on a gateway of any version.
+  const exitCode = doubt?.isCertain && exit.code === 0 && result?.outcome !== "failed" ? undefined : exit.code;
+  const about = { at: Date.now(), agent, sessionId };
+  const ended: Ended = { kind: "run_ended", ...about, exitCode, stopped, result, caveat: doubt?.caveat };
   const own = fold(outgoing(ended, true) as Ended);
   supervisor.end();
-  const session = (await reportEnd(supervisor, ended)) ?? own.session;
+  const session = (await supervisor.reportEnd(ended)) ?? own.session;
   child.signals.stop();
 
   // A session that the person closed is off the board, with nothing left to judge.
   const closed = !own.onBoard && !own.facts.result && !own.facts.declared;
   const code = stopped ? EXIT.deadline : exit.code || (session && !closed ? exitCodeOf(session) : 0);
-  return leave(code, exit, output, exit.fault ?? (session && code !== exit.code ? explain(session, code) : undefined));
+  const why = session && code !== exit.code ? explain(session, code) : undefined;
+  const warning = doubt && [!why?.includes(doubt.caveat) && doubt.caveat, doubt.remedy];
+  return leave(code, exit, output, exit.fault ?? [why, ...(warning ?? [])].filter(Boolean).join(" "));
 }

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { livingCourier } from "../../reporter/src/courier/lock.ts";
-import { type ProcessInfo, processes } from "../../reporter/src/processes.ts";
+import { canSee, type ProcessInfo, processes } from "../../reporter/src/processes.ts";
+import { spoolsIn } from "../../reporter/src/spool/choose.ts";
 import { sendSignal } from "./signals.ts";
 
 const LOOK_MS = 100;
@@ -35,8 +36,10 @@ function finder({ pid, ownGroup, runFile, home }: Work): () => number[] {
     (ownGroup ? each.group === pid : each.terminal === terminal && startedUnder(runFile, each));
 
   return () => {
-    const courier = livingCourier(home)?.pid;
-    const all = processes.all().filter((each) => each.pid !== courier);
+    const couriers = spoolsIn(home)
+      .flatMap((spool) => livingCourier(spool) ?? [])
+      .filter(canSee);
+    const all = processes.all().filter((each) => !couriers.some((courier) => courier.pid === each.pid));
     const found = new Set(all.filter(belongs));
     for (const parent of found) {
       known.set(parent.pid, parent.started);

@@ -9,14 +9,13 @@ import {
   requireConnection,
   saveConnection,
 } from "../../../reporter/src/connection.ts";
-import { ensureCourier } from "../../../reporter/src/courier/start.ts";
+import { reviveCouriers } from "../../../reporter/src/courier/revive.ts";
 import { connectAgent, type Outcome } from "../../../reporter/src/install/connect.ts";
 import { describeFaults, describeOutcome, titleOf } from "../../../reporter/src/install/describe.ts";
 import { askVersions, installedAgents, namedAgents, thisWorkplace } from "../../../reporter/src/install/discover.ts";
 import { parseHeaders } from "../../../reporter/src/install/headers.ts";
 import { identify } from "../../../reporter/src/install/identify.ts";
 import { backupFolder } from "../../../reporter/src/install/ledger.ts";
-import { readSpoolState } from "../../../reporter/src/spool/state.ts";
 
 interface Options {
   token?: string;
@@ -88,7 +87,7 @@ async function run(address: string | undefined, options: Options): Promise<void>
     saveConnection(place.site.home, connection);
     // Planned afresh: an agent may have written its settings while the question stood.
     outcomes = found.map((agent) => connectAgent(place, agent));
-    if (readSpoolState(place.site.home).waiting > 0) ensureCourier(place.site);
+    reviveCouriers(place.site);
     const edited = outcomes.some(({ files }) => files.some(({ action }) => action === "edit"));
     say(`Connected.${edited ? ` The files as they were are in ${backupFolder(place.site.home)}.` : ""}`);
     say(["Next:", ...nextSteps(outcomes, connection)].join("\n  - "));

@@ -6,6 +6,7 @@ import { connectionFile, findConnection, forgetConnection } from "../../../repor
 import { disconnectAgents } from "../../../reporter/src/install/connect.ts";
 import { describeFaults, describeOutcome } from "../../../reporter/src/install/describe.ts";
 import { namedAgents, thisWorkplace } from "../../../reporter/src/install/discover.ts";
+import { forgetSpoolTokens, spoolsIn } from "../../../reporter/src/spool/choose.ts";
 import { readSpoolState } from "../../../reporter/src/spool/state.ts";
 
 interface Options {
@@ -26,6 +27,7 @@ function run({ agent, dryRun = false, json }: Options): void {
   const outcomes = disconnectAgents(place, agent ? namedAgents(agent) : AGENTS, { dryRun });
   const forgetsToken = !agent && existsSync(connectionFile(home)) && !isGatewaysOwn(home);
   if (forgetsToken && !dryRun) forgetConnection(home);
+  if (!agent && !dryRun) forgetSpoolTokens(home);
 
   if (json) {
     console.log(JSON.stringify({ forgetsToken, agents: outcomes }, null, 2));
@@ -36,7 +38,7 @@ function run({ agent, dryRun = false, json }: Options): void {
     else if (outcomes.length === 0) console.log("There was nothing of AgentBeacon's in the agents' settings.");
     if (forgetsToken && !dryRun) {
       console.log("The token is forgotten here. To end it for good, run `agentbeacon token revoke` on the gateway.");
-      const { waiting } = readSpoolState(home);
+      const waiting = spoolsIn(home).reduce((sum, spool) => sum + readSpoolState(spool).waiting, 0);
       if (waiting > 0)
         console.log(`Unsent reports (${waiting}) stay in ${home} until the next \`agentbeacon connect\`.`);
     }

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { checkAgents } from "../../../reporter/src/doctor/agents.ts";
 import type { Check } from "../../../reporter/src/doctor/check.ts";
 import { checkGateway } from "../../../reporter/src/doctor/gateway.ts";
-import { checkSettings, checkSpool } from "../../../reporter/src/doctor/spool.ts";
+import { checkSettings, checkSpools } from "../../../reporter/src/doctor/spool.ts";
 import { thisWorkplace } from "../../../reporter/src/install/discover.ts";
 
 const COLOURS = { ok: "green", off: "dim", warning: "yellow", failed: "red" } as const;
@@ -20,7 +20,7 @@ async function run({ testAlert, json }: { testAlert: boolean; json?: boolean }):
   const place = thisWorkplace();
   const { env, site } = place;
   const [gateway, agents] = await Promise.all([checkGateway(site.home, env, { testAlert }), checkAgents(place)]);
-  const checks = [...gateway, checkSettings(site.home, env), checkSpool(site.home), ...agents];
+  const checks = [...gateway, checkSettings(site.home, env), ...checkSpools(site.home), ...agents];
   const ok = checks.every(({ state }) => state !== "failed");
   const nameWidth = Math.max(...checks.map(({ name }) => name.length));
   console.log(

@@ -3,8 +3,8 @@ import { homeFolder } from "@agentbeacon/contract/home";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { Command } from "commander";
 import { statusServer } from "../../../mcp/src/status-tool.ts";
-import { sessionOfCaller } from "../../../reporter/src/caller.ts";
-import { keepCourierAlive } from "../../../reporter/src/courier/revive.ts";
+import { sessionOfCaller, spoolOfSession } from "../../../reporter/src/caller.ts";
+import { keepCouriersAlive } from "../../../reporter/src/courier/revive.ts";
 import { declare } from "../../../reporter/src/declare.ts";
 import { log } from "../../../reporter/src/log.ts";
 import { thisSite } from "../../../reporter/src/site.ts";
@@ -29,7 +29,8 @@ export default function mcp(command: Command): void {
       const server = statusServer(async (given) => {
         const agent = options.agent ?? given.agent ?? CLIENTS[server.getClientVersion()?.name ?? ""];
         const sessionId = sessionOfCaller(site.home, { ...given, agent });
-        const answer = await declare(site, { ...given, agent, sessionId }, { env });
+        const declaration = { ...given, agent, sessionId };
+        const answer = await declare(site, declaration, { env, spoolFolder: spoolOfSession(site.home, declaration) });
         if (!("queued" in answer)) return answer;
         const handle = given.status === "waiting" ? " There is no handle for this wait." : "";
         const cause = oneLine(answer.queued.split("\n")[0] ?? "");
@@ -38,7 +39,7 @@ export default function mcp(command: Command): void {
         };
       });
       server.onerror = (error) => log(site.home, "mcp", error);
-      keepCourierAlive(site);
+      keepCouriersAlive(site);
       await server.connect(new StdioServerTransport());
     });
 }

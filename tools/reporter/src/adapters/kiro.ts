@@ -1,6 +1,7 @@
+import { digest } from "../digest.ts";
 import type { Adapter, Fact, Hook } from "./adapter.ts";
 import { text } from "./payload.ts";
-import { callOf, digest, isStatusTool, promptFact, toolOf } from "./tools.ts";
+import { callOf, isStatusTool, promptFact, toolOf } from "./tools.ts";
 
 function factsOf({ event, payload, env }: Hook): Fact[] {
   const tool = toolOf(payload.tool_name, payload.tool_input);

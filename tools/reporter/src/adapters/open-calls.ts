@@ -1,7 +1,8 @@
+import { digest } from "../digest.ts";
 import type { Memory } from "../memory.ts";
 import { maskedCommand } from "../outgoing.ts";
 import type { Fact } from "./adapter.ts";
-import { callOf, commandOf, dialogFor, digest, isQuestion, isStatusTool, subjectOf, type Tool } from "./tools.ts";
+import { callOf, commandOf, dialogFor, isQuestion, isStatusTool, subjectOf, type Tool } from "./tools.ts";
 
 // Some agents announce a dialog without saying which tool raised it. The calls that are open at that moment are the
 // suspects, and the dialog is over only when all of them have ended: a parallel tool's end must not clear it.

@@ -1,3 +1,4 @@
+import { digest } from "../digest.ts";
 import type { Fact } from "./adapter.ts";
 import { type Fields, fields, list, text } from "./payload.ts";
 
@@ -31,14 +32,6 @@ export function commandOf({ input: { command } }: Tool): string | undefined {
 export function subjectOf(tool: Tool): string | undefined {
   const { file_path, filePath, notebook_path, path, url, query, pattern } = tool.input;
   return commandOf(tool) ?? text(file_path, filePath, notebook_path, path, url, query, pattern);
-}
-
-/** 32-bit FNV-1a: it only tells a session's parallel calls apart, and the crypto module is slow to load. */
-export function digest(whole: string): string {
-  const part = `${whole.length}${whole.slice(0, 4096)}`;
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < part.length; index++) hash = Math.imul(hash ^ part.charCodeAt(index), 0x01000193);
-  return (hash >>> 0).toString(36);
 }
 
 /** The same for a call's start, its dialog and its end, although a dialog has no id and its answer edits the input. */

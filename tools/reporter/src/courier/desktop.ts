@@ -1,8 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { cutText, isOutcome, LABELS, type Observation, oneLine } from "@agentbeacon/contract";
-import { sessionOf } from "../spool/entry.ts";
-import type { Numbered } from "../spool/queue.ts";
+import type { Environment } from "@agentbeacon/contract/home";
+import { type Numbered, sessionOf } from "../spool/entry.ts";
+import { openQuestions } from "./open-questions.ts";
 
 export interface Notice {
   title: string;
@@ -31,27 +32,23 @@ function headline(observation: Observation): string | undefined {
   }
 }
 
-function supersedes(later: Observation, earlier: Observation): boolean {
-  if (later.kind === "prompt" || later.kind === "interrupted") return true;
-  if (later.kind === "ended") return later.attended === true;
-  if (earlier.kind !== "blocked" || later.actor !== earlier.actor) return false;
-  if (later.kind === "activity" || later.kind === "unblocked")
-    return !later.call || !earlier.call || later.call === earlier.call;
-  return later.kind === "turn_ended" || later.kind === "turn_failed";
+function isPersonsAct({ kind, attended }: Observation): boolean {
+  return kind === "prompt" || kind === "interrupted" || (kind === "ended" && attended === true);
 }
 
-/** For each session, the first undelivered entry that would alert and is still true. */
+/** For each session, its newest open dialog or else its first undelivered result that the person has not moved on from. */
 export function undeliveredAlerts(entries: readonly Numbered[]): Numbered[] {
-  const open = new Map<string, Numbered>();
+  const news = new Map<string, Numbered>();
   for (const entry of entries) {
     const { observation } = entry;
     const session = sessionOf(observation);
-    const earlier = open.get(session)?.observation;
-    if (earlier && supersedes(observation, earlier)) open.delete(session);
-    const newDialog = observation.kind === "blocked" && !observation.echo;
-    if (headline(observation) && (newDialog || !open.has(session))) open.set(session, entry);
+    if (isPersonsAct(observation)) news.delete(session);
+    if (observation.kind !== "blocked" && headline(observation) && !news.has(session)) news.set(session, entry);
   }
-  return [...open.values()];
+  for (const entry of openQuestions(entries)) {
+    if (entry.observation.kind === "blocked") news.set(sessionOf(entry.observation), entry);
+  }
+  return [...news.values()];
 }
 
 export function noticeOf(observation: Observation): Notice {
@@ -78,6 +75,6 @@ function noticeCommand({ title, text }: Notice, platform: string = process.platf
   return ["notify-send", ["--app-name=AgentBeacon", "--", title, body]];
 }
 
-export async function showNotice(notice: Notice): Promise<void> {
-  await promisify(execFile)(...noticeCommand(notice), { timeout: 10_000 });
+export async function showNotice(notice: Notice, env: Environment): Promise<void> {
+  await promisify(execFile)(...noticeCommand(notice), { env, timeout: 10_000 });
 }

@@ -1,45 +1,63 @@
-import { lstatSync, lutimesSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { lstatSync, lutimesSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { codeOf } from "@agentbeacon/contract";
+import { digest } from "../digest.ts";
 import { makeFolder, namesIn, parseWhole, unlessGone } from "../files.ts";
-import { pathOf } from "../paths.ts";
-import { identify, isRunning, type ProcessId, seemsRunning } from "../processes.ts";
+import { pathIn, type Spool } from "../paths.ts";
+import { canSee, identify, isRunning, type ProcessId, seemsRunning } from "../processes.ts";
 
 // The lock is a row of numbered symbolic links, of which the highest names the holder. Taking over from a dead courier
 // means making the next link, which only one process can do; deleting a stale lock file would let two through.
 
-const RENEWED_WITHIN_MS = 60_000;
+export const RENEW_EVERY_MS = 5000;
+const RENEWED_WITHIN_MS = { inView: 60_000, outOfView: 3 * RENEW_EVERY_MS };
 
-function linkPath(home: string, turn: number): string {
-  return pathOf(home, "lock", String(turn));
+interface Holder extends ProcessId {
+  /** A digest of the spool's path. A copy of the folder has the same lock, and its holder serves only the original. */
+  of?: string;
 }
 
-function turns(home: string): number[] {
-  return namesIn(pathOf(home, "lock")).map(Number).filter(Number.isInteger);
+const pathDigest = ({ folder }: Spool): string => digest(realpathSync.native(folder));
+
+function linkPath(spool: Spool, turn: number): string {
+  return pathIn(spool, "lock", String(turn));
 }
 
-function latest(home: string): { turn: number; holder?: ProcessId } {
-  const turn = Math.max(0, ...turns(home));
-  return { turn, holder: parseWhole(unlessGone(() => readlinkSync(linkPath(home, turn))) ?? "null") };
+function turns(spool: Spool): number[] {
+  return namesIn(pathIn(spool, "lock")).map(Number).filter(Number.isInteger);
+}
+
+function latest(spool: Spool): { turn: number; holder?: Holder } {
+  const turn = Math.max(0, ...turns(spool));
+  return { turn, holder: parseWhole(unlessGone(() => readlinkSync(linkPath(spool, turn))) ?? "null") };
+}
+
+function renewedWithin(spool: Spool, turn: number, ms: number): boolean {
+  return Math.abs(Date.now() - (lstatSync(linkPath(spool, turn), { throwIfNoEntry: false })?.mtimeMs ?? 0)) < ms;
+}
+
+/** A holder in another container cannot be looked up, so it counts as alive for as long as it renews the lock. */
+function isHeld(spool: Spool, turn: number, holder: Holder, lives: (holder: Holder) => boolean): boolean {
+  if (!canSee(holder)) return renewedWithin(spool, turn, RENEWED_WITHIN_MS.outOfView);
+  return lives(holder) && (holder.of === undefined || holder.of === pathDigest(spool));
 }
 
 /** Quick enough for a hook. In doubt it finds none, and the courier that is then started looks properly. */
-export function livingCourier(home: string): ProcessId | undefined {
-  const { turn, holder } = latest(home);
-  if (!holder || !seemsRunning(holder)) return undefined;
-  const renewedAt = lstatSync(linkPath(home, turn), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  return Math.abs(Date.now() - renewedAt) < RENEWED_WITHIN_MS ? holder : undefined;
+export function livingCourier(spool: Spool): ProcessId | undefined {
+  const { turn, holder } = latest(spool);
+  const lives = (id: Holder): boolean => seemsRunning(id) && renewedWithin(spool, turn, RENEWED_WITHIN_MS.inView);
+  return holder && isHeld(spool, turn, holder, lives) ? holder : undefined;
 }
 
-function takeTurn(home: string, turn: number, holder: ProcessId | undefined): boolean {
+function takeTurn(spool: Spool, turn: number, holder: Holder | undefined): boolean {
   try {
-    symlinkSync(JSON.stringify(holder ?? null), linkPath(home, turn));
+    symlinkSync(JSON.stringify(holder ?? null), linkPath(spool, turn));
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;
     throw error;
   }
-  const all = turns(home);
+  const all = turns(spool);
   if (Math.max(...all) !== turn) return false;
-  for (const past of all) if (past < turn) rmSync(linkPath(home, past), { force: true });
+  for (const past of all) if (past < turn) rmSync(linkPath(spool, past), { force: true });
   return true;
 }
 
@@ -50,19 +68,21 @@ export interface Lock {
   release(): void;
 }
 
-/** The right to be this home's only courier, or null while another has it. */
-export function acquireLock(home: string): Lock | null {
-  makeFolder(pathOf(home, "lock"));
-  const before = latest(home);
+/** The right to be this spool's only courier, or null while another has it. */
+export function acquireLock(spool: Spool): Lock | null {
+  makeFolder(pathIn(spool, "lock"));
+  const before = latest(spool);
   const turn = before.turn + 1;
-  if ((before.holder && isRunning(before.holder)) || !takeTurn(home, turn, identify(process.pid))) return null;
+  if (before.holder && isHeld(spool, before.turn, before.holder, isRunning)) return null;
+  const self = identify(process.pid);
+  if (!takeTurn(spool, turn, self && { ...self, of: pathDigest(spool) })) return null;
   const held = (): boolean => {
-    const now = latest(home);
+    const now = latest(spool);
     return now.turn === turn && now.holder?.pid === process.pid;
   };
   return {
     held,
-    renew: () => lutimesSync(linkPath(home, turn), new Date(), new Date()),
-    release: () => void (held() && takeTurn(home, turn + 1, undefined)),
+    renew: () => lutimesSync(linkPath(spool, turn), new Date(), new Date()),
+    release: () => void (held() && takeTurn(spool, turn + 1, undefined)),
   };
 }

@@ -2,7 +2,7 @@ import type { Agent, Observation } from "@agentbeacon/contract";
 import type { Fact, Sighting } from "../adapters/adapter.ts";
 import { ADAPTERS } from "../adapters/index.ts";
 import { fields } from "../adapters/payload.ts";
-import { answersSignal, type ProcessId, type ProcessInfo, type ProcessTable, processes } from "../processes.ts";
+import { answersSignal, canSee, type ProcessId, type ProcessInfo, type ProcessTable, processes } from "../processes.ts";
 import type { Submission } from "../submit.ts";
 import { transcriptLines } from "../transcript.ts";
 import { hasStarted } from "./command-start.ts";
@@ -70,7 +70,7 @@ export class Lookout {
   #death(watch: Watch, suspicion: Suspicion, now: number): Fact[] {
     // Under a supervisor the agent's exit is the supervisor's to report, with its code.
     const watched = watch.supervisor ?? watch.process;
-    if (!watched || this.#lives(watched, suspicion, now)) {
+    if (!watched || !canSee(watched) || this.#lives(watched, suspicion, now)) {
       suspicion.goneAt = undefined;
       return [];
     }
@@ -91,7 +91,7 @@ export class Lookout {
   #commandStarts({ process: agent, dialogs }: Watch): Fact[] {
     let all: ProcessInfo[] | undefined;
     const started = ({ command, at }: Dialog): boolean => {
-      if (!agent || !command) return false;
+      if (!agent || !canSee(agent) || !command) return false;
       all ??= this.#table.all();
       return hasStarted({ command, at, agentPid: agent.pid }, all, this.#table);
     };

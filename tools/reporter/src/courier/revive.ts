@@ -1,23 +1,40 @@
-import { messageOf } from "@agentbeacon/contract";
-import { findConnection } from "../connection.ts";
+import { messageOf, UserError } from "@agentbeacon/contract";
+import type { Environment } from "@agentbeacon/contract/home";
+import { namesIn } from "../files.ts";
 import { log } from "../log.ts";
+import { pathIn, type Spool } from "../paths.ts";
 import type { Site } from "../site.ts";
-import { readSpoolState } from "../spool/state.ts";
+import { connectionOf, isInView, spoolsIn } from "../spool/choose.ts";
+import { livingCourier } from "./lock.ts";
+import { readWatches } from "./saved-watches.ts";
 import { ensureCourier } from "./start.ts";
-import { readWatches } from "./watches.ts";
 
 const EVERY_MS = 15_000;
 
-/**
- * For a process that lives as long as an agent. A blocked agent fires no hook, so after a kill or a reboot nothing else
- * would start a courier for the work that the last one left.
- */
-export function keepCourierAlive(site: Site): void {
+function needsCourier(spool: Spool): boolean {
+  if (livingCourier(spool)) return false;
+  const waiting = namesIn(pathIn(spool, "incoming")).length + namesIn(pathIn(spool, "queue")).length;
+  if (waiting === 0 && !(isInView(spool) && readWatches(spool).watches.length > 0)) return false;
+  try {
+    return connectionOf(spool) !== null;
+  } catch (error) {
+    // One spool's wrong address must not keep the others waiting. Its own courier logs the fault, and `doctor` shows it.
+    if (error instanceof UserError) return true;
+    throw error;
+  }
+}
+
+/** Starts a courier for each spool that was left with work: after a kill, a reboot, or the end of a container. */
+export function reviveCouriers(site: Site, env: Environment = process.env): void {
+  for (const spool of spoolsIn(site.home).filter(needsCourier)) ensureCourier(site, spool, env);
+}
+
+/** For a process that lives as long as an agent. An agent at a dialog fires no hook that would start a courier. */
+export function keepCouriersAlive(site: Site): void {
   let logged = "";
   const check = (): void => {
     try {
-      const hasWork = readSpoolState(site.home).waiting > 0 || readWatches(site.home).watches.length > 0;
-      if (hasWork && findConnection({ ...process.env, AGENTBEACON_HOME: site.home })) ensureCourier(site);
+      reviveCouriers(site);
     } catch (error) {
       if (messageOf(error) !== logged) log(site.home, "cannot look after the courier", error);
       logged = messageOf(error);

@@ -1,17 +1,14 @@
 import { join } from "node:path";
+import type { Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { log } from "../log.ts";
+import type { Spool } from "../paths.ts";
 import type { Site } from "../site.ts";
 import { livingCourier } from "./lock.ts";
 
-/**
- * Starts a courier unless one lives. Call it after appending: a courier that leaves gives up its lock first and then
- * looks at the spool once more, so one of the two sees the other.
- */
-export function ensureCourier({ node, dist, home }: Site, env: Environment = process.env): void {
-  if (livingCourier(home)) return;
+function launch({ node, dist, home }: Site, args: string[], env: Environment): void {
   const { spawn } = process.getBuiltinModule("node:child_process");
-  spawn(node, [join(dist, "courier.js")], {
+  spawn(node, [join(dist, "courier.js"), ...args], {
     // It outlives the agent and serves all projects, so it keeps nothing of this one's.
     cwd: "/",
     env: { ...env, AGENTBEACON_HOME: home, AGENTBEACON_RUN: undefined, NODE_OPTIONS: undefined },
@@ -20,4 +17,18 @@ export function ensureCourier({ node, dist, home }: Site, env: Environment = pro
   })
     .on("error", (error) => log(home, "cannot start the courier", error))
     .unref();
+}
+
+/**
+ * Starts a courier for the spool unless one lives. Call it after appending: a courier that leaves gives up its lock
+ * first and then looks at the spool once more, so one of the two sees the other.
+ */
+export function ensureCourier(site: Site, spool: Spool, env: Environment = process.env): void {
+  if (livingCourier(spool)) return;
+  launch(site, [spool.folder], { ...env, AGENTBEACON_URL: undefined, AGENTBEACON_TOKEN: undefined });
+}
+
+/** Starts a courier that only sends these observations, which the spool could not take. */
+export function startErrand(site: Site, observations: readonly Observation[], env: Environment): void {
+  if (observations.length > 0) launch(site, [], { ...env, AGENTBEACON_ERRAND: JSON.stringify(observations) });
 }

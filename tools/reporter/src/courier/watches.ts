@@ -1,17 +1,21 @@
 import type { Observation } from "@agentbeacon/contract";
-import { readJson } from "../files.ts";
-import { pathOf } from "../paths.ts";
-import { type Entry, type Leads, SPOOL_FORMAT, sessionOf } from "../spool/entry.ts";
+import { differsBeyondHeardAt, type Facts } from "../../../../gateway/src/core/index.ts";
+import { factsAfter } from "../../../../gateway/src/core/offline.ts";
+import { type Leads, type Numbered, sessionOf } from "../spool/entry.ts";
 
 export interface Dialog extends Pick<Leads, "command" | "toolId"> {
   actor?: string;
   call?: string;
   reason: "permission" | "question";
   at: number;
+  /** The number of the entry that opened it. */
+  seq: number;
 }
 
-/** What the courier keeps an eye on for one session. It holds no status: that is the gateway's to derive. */
-export interface Watch extends Pick<Leads, "process" | "supervisor" | "transcript" | "journal"> {
+export type Recap = Pick<Numbered, "seq" | "observation">[];
+
+/** What the courier keeps an eye on for one session. */
+export interface Watch extends Pick<Leads, "process" | "supervisor" | "transcript" | "journal" | "env"> {
   agent: string;
   sessionId: string;
   attended?: boolean;
@@ -21,70 +25,110 @@ export interface Watch extends Pick<Leads, "process" | "supervisor" | "transcrip
   dialogs: Dialog[];
   /** The dialogs that the transcript shows to be open, where it uses ids that the hooks do not. */
   asked?: string[];
+  /** The number of its first entry. */
+  firstSeq: number;
+  /** The observations that brought the session to where it stands, for a gateway that has lost them. */
+  recap: Recap;
 }
 
 export type Watches = Map<string, Watch>;
 
-/** The file that lets the next courier carry on after this one is killed. */
-export interface SavedWatches {
-  v: typeof SPOOL_FORMAT;
-  /** The last entry that is reflected here. */
-  through: number;
-  watches: Watch[];
+/** Besides the observations that began what is still open, a recap holds this many of the latest. */
+const RECAP_LATEST = 40;
+
+/** Each session as the gateway's own rules see it. They are not stored: the recap gives them again. */
+const knownFacts = new WeakMap<Watch, Facts>();
+
+function factsOf(watch: Watch): Facts | undefined {
+  return (
+    knownFacts.get(watch) ??
+    watch.recap.reduce<Facts | undefined>((facts, { observation }) => factsAfter(facts, observation), undefined)
+  );
 }
 
-export function readWatches(home: string): SavedWatches {
-  const saved = readJson<SavedWatches>(pathOf(home, "watches"));
-  return saved?.v === SPOOL_FORMAT ? saved : { v: SPOOL_FORMAT, through: 0, watches: [] };
+function turnStart({ turnAt }: Watch, { kind, actor, at, ...rest }: Observation): number | undefined {
+  if (kind === "prompt") return at;
+  if (["interrupted", "turn_ended", "turn_failed", "ended"].includes(kind)) return undefined;
+  const beginsTool = kind === "activity" && !actor && !("finished" in rest && rest.finished);
+  return turnAt ?? (beginsTool ? at : undefined);
 }
 
-function followTurn(watch: Watch, observation: Observation, { command, toolId }: Leads): void {
-  const { actor, at } = observation;
-  const close = (call?: string): void => {
-    watch.dialogs = watch.dialogs.filter((dialog) => dialog.actor !== actor || (call && dialog.call !== call));
-  };
-  switch (observation.kind) {
-    case "prompt":
-      watch.turnAt = at;
-      watch.asked = undefined;
-      close();
-      break;
-    case "blocked":
-      if (observation.echo) break;
-      if (observation.call) close(observation.call);
-      watch.dialogs.push({ actor, call: observation.call, reason: observation.reason, at, command, toolId });
-      break;
-    case "activity":
-    case "unblocked":
-      if (observation.kind === "activity" && !observation.finished && !actor) watch.turnAt ??= at;
-      close(observation.call);
-      break;
-    case "task_ended":
-      watch.dialogs = watch.dialogs.filter((dialog) => dialog.actor !== observation.id);
-      break;
-    case "interrupted":
-    case "turn_ended":
-    case "turn_failed":
-    case "ended":
-      watch.turnAt = undefined;
-      close();
-  }
+/** The rules say which dialogs are open. The watch adds what it takes to see each one end. */
+function openDialogs(
+  { dialogs }: Watch,
+  facts: Facts,
+  { seq, observation, leads }: Numbered,
+  isNews: boolean,
+): Dialog[] {
+  const shown = observation.kind === "blocked" ? observation : undefined;
+  return facts.blocks.flatMap((open) => {
+    const isIt = ({ actor = "", call }: Pick<Dialog, "actor" | "call">): boolean =>
+      actor === open.actor && (call ?? null) === open.call;
+    const known = dialogs.find(isIt);
+    if (!shown || !isIt(shown) || (known && shown.echo)) return known ?? [];
+    const { actor, call, reason, at } = shown;
+    return {
+      actor,
+      call,
+      reason,
+      at,
+      command: leads?.command,
+      toolId: leads?.toolId,
+      seq: isNews ? seq : (known?.seq ?? seq),
+    };
+  });
 }
 
-/** Brings the watches up to date with one entry of the spool. */
-export function follow(watches: Watches, { observation, leads = {} }: Entry): void {
+const isPersonsPrompt = (observation: Observation): boolean =>
+  observation.kind === "prompt" && !observation.automatic && !observation.actor;
+
+/** Drops what later observations have made pointless. The oldest go first, so no beginning stays without its end. */
+function shortened({ recap, dialogs }: Watch, { tasks }: Facts): Recap {
+  const prompt = recap.findLast(({ observation }) => isPersonsPrompt(observation));
+  const run = recap.findLast(({ observation }) => observation.kind === "run_started");
+  return recap.filter((item, index) => {
+    const { seq, observation } = item;
+    const stillRuns = observation.kind === "task_started" && tasks.some(({ id }) => id === observation.background.id);
+    if (item === prompt || item === run || stillRuns || dialogs.some((dialog) => dialog.seq === seq)) return true;
+    // A prompt settles all that the main agent did before it, but nothing of a subagent's.
+    const outlastsPrompt = observation.actor !== undefined || observation.kind.startsWith("task_");
+    return index >= recap.length - RECAP_LATEST && (outlastsPrompt || seq > (prompt?.seq ?? -1));
+  });
+}
+
+/**
+ * Brings the watches up to date with one entry of the spool. `routine` is tool activity that only shows that the
+ * session lives. `over` is the session's watch, if nothing of it is left to watch.
+ */
+export function follow(watches: Watches, entry: Numbered): { routine: boolean; over?: Watch } {
+  const { seq, observation, leads = {} } = entry;
   const { kind, agent, sessionId, at } = observation;
   const key = sessionOf(observation);
-  const watch = watches.get(key) ?? { agent, sessionId, heardAt: at, dialogs: [] };
+  const watch = watches.get(key) ?? { agent, sessionId, heardAt: at, dialogs: [], firstSeq: seq, recap: [] };
+  const before = factsOf(watch);
+  const facts = factsAfter(before, observation);
+  const isNews = !before || differsBeyondHeardAt(before, facts);
+  knownFacts.set(watch, facts);
+
   watch.heardAt = at;
   watch.attended = observation.attended ?? watch.attended;
   watch.process = kind === "ended" ? undefined : (leads.process ?? watch.process);
   watch.supervisor = leads.supervisor ?? watch.supervisor;
   watch.transcript = leads.transcript ?? watch.transcript;
   watch.journal = leads.journal ?? watch.journal;
-  followTurn(watch, observation, leads);
+  watch.env = leads.env ?? watch.env;
+  watch.turnAt = turnStart(watch, observation);
+  if (kind === "prompt") watch.asked = undefined;
+  watch.dialogs = openDialogs(watch, facts, entry, isNews);
+  const routine = kind === "activity" && !isNews;
+  if (!routine) watch.recap = shortened({ ...watch, recap: [...watch.recap, { seq, observation }] }, facts);
 
-  const worthWatching = watch.supervisor || watch.process || watch.turnAt !== undefined || watch.dialogs.length > 0;
-  if (kind === "run_ended" || (kind === "ended" && !watch.supervisor) || !worthWatching) watches.delete(key);
-  else watches.set(key, watch);
+  const asks = facts.shown?.status === "needs_attention" && facts.shown.reason !== "interrupted" && !facts.ended;
+  const worthWatching = watch.supervisor || watch.process || watch.turnAt !== undefined || asks;
+  if (kind === "run_ended" || (kind === "ended" && !watch.supervisor) || !worthWatching) {
+    watches.delete(key);
+    return { routine, over: watch };
+  }
+  watches.set(key, watch);
+  return { routine };
 }

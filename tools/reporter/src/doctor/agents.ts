@@ -1,11 +1,9 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { AGENTS } from "@agentbeacon/contract";
 import { connectAgent } from "../install/connect.ts";
 import { titleOf } from "../install/describe.ts";
 import { askVersions, type Found, installedAgents } from "../install/discover.ts";
 import type { Workplace } from "../install/installer.ts";
-import { readLedger } from "../install/ledger.ts";
+import { missingHookFile, readLedger } from "../install/ledger.ts";
 import { pathOf } from "../paths.ts";
 import type { Site } from "../site.ts";
 import { lastHookAt } from "../spool/state.ts";
@@ -15,7 +13,7 @@ import { ago, type Check, failure } from "./check.ts";
 function checkAgent(place: Workplace, found: Found, site: Site | undefined): Check[] {
   const name = found.agent;
   const remedy = `Run \`agentbeacon connect --agent ${name}\`.`;
-  const gone = site && [site.node, join(site.dist, "hook.cjs")].find((path) => !existsSync(path));
+  const gone = site && missingHookFile(site);
   if (gone) return [{ name, state: "failed", detail: `Its hooks run ${gone}, which is gone.`, remedy }];
 
   const outcome = connectAgent({ ...place, site: site ?? place.site }, found, { dryRun: true });

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Agent, UserError } from "@agentbeacon/contract";
 import { readTextFile } from "@agentbeacon/contract/home";
@@ -33,6 +34,11 @@ export function readLedger(home: string): Ledger {
   const saved = parseWhole<{ files?: Ledger }>(readTextFile(ledgerFile(home)) ?? '{"files":{}}');
   if (!saved?.files) throw new UserError(`${ledgerFile(home)} is damaged. Delete it, and run this command again.`);
   return saved.files;
+}
+
+/** The program or script that hooks installed from this site need, and that is no longer there. */
+export function missingHookFile({ node, dist }: Site): string | undefined {
+  return [node, join(dist, "hook.cjs")].find((path) => !existsSync(path));
 }
 
 export function record(home: string, path: string, entry: Entry | undefined): void {

@@ -1,4 +1,5 @@
 import type { Agent, Observation } from "@agentbeacon/contract";
+import type { Environment } from "@agentbeacon/contract/home";
 import type { ProcessId } from "../processes.ts";
 
 export const SPOOL_FORMAT = 1;
@@ -20,6 +21,8 @@ export interface Leads {
   toolId?: string;
   /** The journal of the run that the session belongs to. */
   journal?: string;
+  /** The variables of the hook's environment that the courier goes by. It holds no token. */
+  env?: Environment;
 }
 
 /** One file of the spool. */
@@ -29,6 +32,22 @@ export interface Entry {
   leads?: Leads;
   /** The file in which its writer awaits the gateway's answer. */
   answerTo?: string;
+}
+
+export interface Numbered extends Entry {
+  seq: number;
+}
+
+/** The file that names a spool's sequence of numbers to the gateway. */
+export interface Numbering {
+  v: typeof SPOOL_FORMAT;
+  spool: string;
+  /** No number at or above this has been used. */
+  reserved: number;
+  /** The last number that the gateway has confirmed, or -1. */
+  confirmed?: number;
+  /** When it was found that a copy of this spool reports too. */
+  copiedAt?: number;
 }
 
 export function sessionOf({ agent, sessionId }: Pick<Observation, "agent" | "sessionId">): string {

@@ -3,22 +3,14 @@ import { readFileSync, renameSync, rmSync } from "node:fs";
 import { codeOf } from "@agentbeacon/contract";
 import { makeFolder, namesIn, parseWhole, readJson, unlessGone, writeJson } from "../files.ts";
 import { log } from "../log.ts";
-import { pathOf } from "../paths.ts";
-import { type Entry, SPOOL_FORMAT, SPOOL_LIMIT, sessionOf } from "./entry.ts";
+import { pathIn, type Spool } from "../paths.ts";
+import { type Entry, type Numbered, type Numbering, SPOOL_FORMAT } from "./entry.ts";
 
-export interface Numbered extends Entry {
-  seq: number;
-}
-
-interface Numbering {
-  v: typeof SPOOL_FORMAT;
-  spool: string;
-  /** No number at or above this has been used. */
-  reserved: number;
-}
+/** Numbers rise by uneven steps of up to this, so that two copies of a spool do not go on with the same ones. */
+const LONGEST_STEP = 1000;
 
 /** Numbers are reserved on disk in blocks, before they are used, so that a kill leaves a gap and never a repeat. */
-const BLOCK = 1000;
+const BLOCK = 1000 * LONGEST_STEP;
 
 function nameOf(seq: number): string {
   return String(seq).padStart(16, "0");
@@ -34,107 +26,101 @@ function readEntry(path: string): Entry | undefined {
   }
 }
 
-/** Tool activity that clears no dialog goes first, then the rest of it, and only then the oldest of anything. */
-function leastNeeded(entries: readonly Numbered[], count: number): Numbered[] {
-  const blocked = new Set<string>();
-  const worth = entries.map((entry) => {
-    const { kind } = entry.observation;
-    const session = sessionOf(entry.observation);
-    if (kind === "blocked") blocked.add(session);
-    if (kind === "prompt") blocked.delete(session);
-    return { entry, worth: kind === "activity" ? Number(blocked.has(session)) : kind === "prompt" ? 2 : 3 };
-  });
-  return worth
-    .sort((a, b) => a.worth - b.worth)
-    .slice(0, count)
-    .map(({ entry }) => entry);
-}
-
 /** The courier's side of the spool. Only the holder of the lock may open it. */
 export class Queue {
   entries: Numbered[] = [];
-  readonly #home: string;
-  readonly #limit: number;
-  #numbering: Numbering = { v: SPOOL_FORMAT, spool: randomUUID(), reserved: 0 };
-  #next = 0;
+  readonly #spool: Spool;
+  #numbering: Numbering = { v: SPOOL_FORMAT, spool: randomUUID(), reserved: 0, confirmed: -1 };
+  #last = 0;
 
-  constructor(home: string, limit: number = SPOOL_LIMIT) {
-    this.#home = home;
-    this.#limit = limit;
+  constructor(spool: Spool) {
+    this.#spool = spool;
   }
 
   get id(): string {
     return this.#numbering.spool;
   }
 
+  /** The last number that the gateway has confirmed, or -1. */
+  get confirmed(): number {
+    return this.#numbering.confirmed ?? -1;
+  }
+
   open(): void {
-    for (const folder of ["incoming", "queue"] as const) makeFolder(pathOf(this.#home, folder));
-    const saved = readJson<Numbering>(pathOf(this.#home, "numbering"));
+    for (const folder of ["incoming", "queue"] as const) makeFolder(pathIn(this.#spool, folder));
+    const saved = readJson<Numbering>(pathIn(this.#spool, "numbering"));
     if (saved?.v === SPOOL_FORMAT) this.#numbering = saved;
-    else this.#reserve(0);
-    this.entries = namesIn(pathOf(this.#home, "queue")).flatMap((name) => {
+    else this.#save({});
+    this.entries = namesIn(pathIn(this.#spool, "queue")).flatMap((name) => {
       const entry = this.#read("queue", name);
       return entry ? { ...entry, seq: Number(name) } : [];
     });
-    // The clock is a floor, so that a home folder restored from a backup does not repeat numbers either.
-    this.#next = Math.max(this.#numbering.reserved, (this.entries.at(-1)?.seq ?? 0) + 1, Date.now());
+    // The clock is a floor, for when the file of numbers has been lost.
+    this.#last = Math.max(this.#numbering.reserved, this.entries.at(-1)?.seq ?? 0, Date.now());
   }
 
   /** Numbers what has come in, in order. One rename moves each entry, so it is always in exactly one folder. */
-  claim(): Numbered[] {
-    const incoming = pathOf(this.#home, "incoming");
+  *claim(): Generator<Numbered> {
+    const incoming = pathIn(this.#spool, "incoming");
     const newest = namesIn(incoming).at(-1);
-    if (newest === undefined) return [];
-    const claimed: Numbered[] = [];
+    if (newest === undefined) return;
     // A listing can miss a file made meanwhile and show a later one. A second listing has all before the first's newest.
     for (const name of namesIn(incoming).filter((each) => each <= newest)) {
       const entry = this.#read("incoming", name);
       if (!entry) continue;
-      if (this.#next >= this.#numbering.reserved) this.#reserve(this.#next + BLOCK);
-      const seq = this.#next++;
-      unlessGone(() => renameSync(pathOf(this.#home, "incoming", name), pathOf(this.#home, "queue", nameOf(seq))));
+      // By the clock: a virtual machine that is cloned while it runs has the same random numbers ahead as its original.
+      const seq = this.#last + 1 + (Math.floor(performance.now() * 1000) % LONGEST_STEP);
+      if (seq >= this.#numbering.reserved) this.#save({ reserved: seq + BLOCK });
+      this.#last = seq;
+      unlessGone(() => renameSync(pathIn(this.#spool, "incoming", name), pathIn(this.#spool, "queue", nameOf(seq))));
       const numbered = { ...entry, seq };
-      claimed.push(numbered);
       this.entries.push(numbered);
+      yield numbered;
     }
-    return claimed;
   }
 
-  /** Makes room for a while when the spool is over its limit. */
-  trim(): void {
-    const excess = this.entries.length - this.#limit;
-    if (excess <= 0) return;
-    const activity = this.entries.filter(({ observation }) => observation.kind === "activity").length;
-    const count = Math.max(excess, Math.min(activity, Math.ceil(this.#limit / 10)));
-    const dropped = count <= activity ? "of tool activity" : "entries, the oldest";
-    log(this.#home, "spool", `it is full at ${this.#limit} entries. Dropped ${count} ${dropped}.`);
-    this.remove(leastNeeded(this.entries, count));
+  /** The gateway has all up to this number. */
+  confirm(through: number): void {
+    try {
+      if (through > this.confirmed) {
+        this.#numbering.confirmed = through;
+        this.#save({}, { flush: false });
+      }
+    } finally {
+      this.remove(this.entries.filter(({ seq }) => seq <= through));
+    }
+  }
+
+  /** Goes on under a new id, because the gateway has had numbers under the old one that did not come from here. */
+  takeNewId(): void {
+    // A file that a version without `confirmed` wrote proves no copy.
+    const copiedAt = this.#numbering.confirmed === undefined ? undefined : Date.now();
+    this.#save({ spool: randomUUID(), confirmed: -1, copiedAt });
+    if (copiedAt) log(this.#spool.home, "spool", "a copy of this home folder reports too. This one has a new id now.");
   }
 
   remove(entries: readonly Numbered[]): void {
     const gone = new Set(entries.map(({ seq }) => seq));
-    for (const seq of gone) rmSync(pathOf(this.#home, "queue", nameOf(seq)), { force: true });
+    for (const seq of gone) rmSync(pathIn(this.#spool, "queue", nameOf(seq)), { force: true });
     this.entries = this.entries.filter(({ seq }) => !gone.has(seq));
   }
 
-  #reserve(reserved: number): void {
-    writeJson(pathOf(this.#home, "numbering"), { ...this.#numbering, reserved }, { flush: true });
-    this.#numbering.reserved = reserved;
+  #save(changes: Partial<Numbering>, { flush } = { flush: true }): void {
+    const numbering = { ...this.#numbering, ...changes };
+    writeJson(pathIn(this.#spool, "numbering"), numbering, { flush });
+    this.#numbering = numbering;
   }
 
   #read(folder: "incoming" | "queue", name: string): Entry | undefined {
-    const path = pathOf(this.#home, folder, name);
+    const path = pathIn(this.#spool, folder, name);
     const entry = readEntry(path);
     if (entry?.v === SPOOL_FORMAT && entry.observation?.kind) return entry;
-    const kept = pathOf(this.#home, "unreadable", name);
-    makeFolder(pathOf(this.#home, "unreadable"));
+    const kept = pathIn(this.#spool, "unreadable", name);
+    makeFolder(pathIn(this.#spool, "unreadable"));
     unlessGone(() => {
       renameSync(path, kept);
-      log(
-        this.#home,
-        "spool",
-        `an entry is damaged, another user's, or in a later version's format. It is kept as ${kept}.`,
-      );
+      const problem = `an entry is damaged, another user's, or in a later version's format. It is kept as ${kept}.`;
+      log(this.#spool.home, "spool", problem);
     });
     return undefined;
   }

@@ -2,8 +2,8 @@ import { statSync, writeFileSync } from "node:fs";
 import type { Agent } from "@agentbeacon/contract";
 import { livingCourier } from "../courier/lock.ts";
 import { makeFolder, namesIn, readJson } from "../files.ts";
-import { pathOf } from "../paths.ts";
-import { SPOOL_LIMIT } from "./entry.ts";
+import { pathIn, pathOf, type Spool } from "../paths.ts";
+import { type Numbering, SPOOL_LIMIT } from "./entry.ts";
 
 /** How the courier's sending goes. Times are milliseconds since 1970. */
 export interface Delivery {
@@ -19,29 +19,32 @@ export interface SpoolState extends Delivery {
   /** Entries that were set aside as damaged, or as written by a later version. */
   unreadable: number;
   courierPid?: number;
+  /** When it was found that a copy of this spool reports too. */
+  copiedAt?: number;
   logFile: string;
 }
 
-export function readDelivery(home: string): Delivery {
-  return readJson<Delivery>(pathOf(home, "delivery")) ?? {};
+export function readDelivery(spool: Spool): Delivery {
+  return readJson<Delivery>(pathIn(spool, "delivery")) ?? {};
 }
 
 function writtenAt(path: string | undefined): number | undefined {
   return path === undefined ? undefined : statSync(path, { throwIfNoEntry: false })?.mtime.getTime();
 }
 
-export function readSpoolState(home: string): SpoolState {
+export function readSpoolState(spool: Spool): SpoolState {
   const waiting = (["queue", "incoming"] as const).flatMap((folder) =>
-    namesIn(pathOf(home, folder)).map((name) => pathOf(home, folder, name)),
+    namesIn(pathIn(spool, folder)).map((name) => pathIn(spool, folder, name)),
   );
   return {
-    ...readDelivery(home),
+    ...readDelivery(spool),
     waiting: waiting.length,
     limit: SPOOL_LIMIT,
     oldestAt: writtenAt(waiting[0]),
-    unreadable: namesIn(pathOf(home, "unreadable")).length,
-    courierPid: livingCourier(home)?.pid,
-    logFile: pathOf(home, "log"),
+    unreadable: namesIn(pathIn(spool, "unreadable")).length,
+    courierPid: livingCourier(spool)?.pid,
+    copiedAt: readJson<Numbering>(pathIn(spool, "numbering"))?.copiedAt,
+    logFile: pathOf(spool.home, "log"),
   };
 }
 

@@ -7,6 +7,7 @@ import { startGateway } from "../../../../test/support/gateway.ts";
 import { saveConnection } from "../../src/connection.ts";
 import { checkAgents } from "../../src/doctor/agents.ts";
 import { checkGateway } from "../../src/doctor/gateway.ts";
+import { firstSpool } from "../../src/paths.ts";
 import { readSpoolState } from "../../src/spool/state.ts";
 import { workMachine } from "../install/commands.ts";
 import { workplace } from "../install/workplace.ts";
@@ -77,7 +78,7 @@ test("a refused token and a gateway that is away show with the reports that wait
   save(machine, gateway);
   await gateway.stop();
   await machine.hook();
-  await expect.poll(() => readSpoolState(machine.home).error).toBeDefined();
+  await expect.poll(() => readSpoolState(firstSpool(machine.home)).error).toBeDefined();
   expect(await doctor(machine)).toMatchObject({
     code: 1,
     gateway: says("failed", "cannot reach the gateway", "agentbeacon serve"),

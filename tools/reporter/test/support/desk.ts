@@ -32,6 +32,7 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
     startedAt: ({ started }) => Number(started),
   });
   let lastPid = FIRST_PID;
+  let lastSeq = 0;
 
   function startProcess(parent, args) {
     const found = { pid: ++lastPid, parent, started: String(world.now()), args: () => args };
@@ -41,7 +42,7 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
 
   async function send(submissions) {
     const entries = submissions.map((each) => ({ ...each, observation: outgoing(each.observation, sendText) }));
-    for (const entry of entries) follow(watches, entry);
+    for (const entry of entries) follow(watches, { ...entry, seq: ++lastSeq });
     desk.sent.push(...entries.map(({ observation }) => observation));
     return entries.length > 0 ? world.observe(entries.map(({ observation }) => observation)) : undefined;
   }

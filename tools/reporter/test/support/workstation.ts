@@ -8,10 +8,13 @@ import { fileURLToPath } from "node:url";
 import { readTextFile } from "@agentbeacon/contract/home";
 import { onTestFinished } from "vitest";
 import { COMMAND, cli, scratchFolder } from "../../../../test/support/cli.ts";
+import { sendSignal } from "../../../run/src/signals.ts";
 import { saveConnection } from "../../src/connection.ts";
 import { livingCourier } from "../../src/courier/lock.ts";
 import { unlessGone } from "../../src/files.ts";
-import { pathOf } from "../../src/paths.ts";
+import { firstSpool, pathOf } from "../../src/paths.ts";
+import { canSee } from "../../src/processes.ts";
+import { spoolsIn } from "../../src/spool/choose.ts";
 import { readSpoolState } from "../../src/spool/state.ts";
 
 const AGENT = fileURLToPath(new URL("codex.mjs", import.meta.url));
@@ -19,14 +22,19 @@ const AGENT = fileURLToPath(new URL("codex.mjs", import.meta.url));
 const payloadOf = (event, fields) =>
   JSON.stringify({ session_id: "s1", cwd: "/home/dev/shop", hook_event_name: event, ...fields });
 
+export function killCouriers(home) {
+  for (const courier of spoolsIn(home).map(livingCourier)) {
+    if (courier && canSee(courier) && courier.pid !== process.pid) sendSignal(courier.pid, "SIGKILL");
+  }
+}
+
 /** A work machine with the built hook and courier as real processes. Its PATH holds only what `install` puts there. */
 export function workstation({ url, token = "secret", headers = {} }, variables = {}) {
   const [home, bin] = [scratchFolder(), scratchFolder()];
   const env = { HOME: home, PATH: bin, AGENTBEACON_HOME: home, ...variables };
   saveConnection(home, { url, token, headers });
   onTestFinished(() => {
-    const pid = livingCourier(home)?.pid;
-    if (pid && pid !== process.pid) process.kill(pid, "SIGKILL");
+    killCouriers(home);
     // In one step, since a spare courier that is still starting would write into a folder that is half deleted.
     unlessGone(() => renameSync(home, join(bin, "home")));
   });
@@ -35,8 +43,9 @@ export function workstation({ url, token = "secret", headers = {} }, variables =
     env,
     site: { node: process.execPath, dist: dirname(COMMAND), home },
     run: (args, input) => cli(args, { input, env }),
-    hook: (agent, event, fields = {}) => cli(["hook", agent], { input: payloadOf(event, fields), env }),
-    spool: () => readSpoolState(home),
+    hook: (agent, event, fields = {}, more = {}) =>
+      cli(["hook", agent], { input: payloadOf(event, fields), env: { ...env, ...more } }),
+    spool: () => readSpoolState(firstSpool(home)),
     log: () => readTextFile(pathOf(home, "log")) ?? "",
     /** All that is in the home folder's files. */
     onDisk: () =>
@@ -86,4 +95,4 @@ export async function startStandIn(answer) {
   return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
 
-export const confirm = ({ batch }) => [200, { through: batch.observations.at(-1)?.seq ?? 0, results: [] }];
+export const confirm = ({ batch }) => [200, { through: batch.observations.at(-1)?.seq ?? batch.after, results: [] }];

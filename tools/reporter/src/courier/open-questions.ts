@@ -1,0 +1,22 @@
+import type { Facts } from "../../../../gateway/src/core/index.ts";
+import { factsAfter } from "../../../../gateway/src/core/offline.ts";
+import { type Numbered, sessionOf } from "../spool/entry.ts";
+
+/** The waiting entries that raise a question which, by the gateway's rules, is still open after the last of them. */
+export function openQuestions(entries: readonly Numbered[]): Set<Numbered> {
+  const sessions = new Map<string, { facts?: Facts; raisedBy: Map<number, Numbered> }>();
+  for (const entry of entries) {
+    const key = sessionOf(entry.observation);
+    const session = sessions.get(key) ?? { facts: undefined, raisedBy: new Map<number, Numbered>() };
+    sessions.set(key, session);
+    const before = session.facts?.serial ?? 0;
+    session.facts = factsAfter(session.facts, entry.observation);
+    for (let serial = before + 1; serial <= session.facts.serial; serial++) session.raisedBy.set(serial, entry);
+  }
+  const open = [...sessions.values()].flatMap(({ facts, raisedBy }) => {
+    const signals = facts ? [...facts.blocks, ...facts.notices, facts.declared, facts.result] : [];
+    const asking = signals.filter((signal) => signal?.status === "needs_attention" && signal.reason !== "interrupted");
+    return asking.flatMap((signal) => raisedBy.get(signal?.serial ?? 0) ?? []);
+  });
+  return new Set(open);
+}

@@ -1,0 +1,24 @@
+import { namesIn, readJson, writeJson } from "../files.ts";
+import { outgoing } from "../outgoing.ts";
+import { pathIn, type Spool } from "../paths.ts";
+import type { Recap, Watch } from "./watches.ts";
+
+// A restored gateway shows sessions that have ended since its backup. So the recap of each ended session is kept,
+// without its texts, in a file that is named for its last and its first number.
+
+const padded = (seq: number): string => String(seq).padStart(16, "0");
+
+export function keepPast(spool: Spool, { firstSeq, recap }: Watch): void {
+  const lastSeq = recap.at(-1)?.seq ?? firstSeq;
+  if (lastSeq === firstSeq) return;
+  const bare = recap.map(({ seq, observation }) => ({ seq, observation: outgoing(observation, false) }));
+  writeJson(pathIn(spool, "past", `${padded(lastSeq)}-${padded(firstSeq)}`), bare);
+}
+
+/** The recaps of the ended sessions that were under way at this number. */
+export function pastAround(spool: Spool, seq: number): Recap {
+  return namesIn(pathIn(spool, "past")).flatMap((name) => {
+    const [last = 0, first = 0] = name.split("-").map(Number);
+    return first <= seq && seq < last ? (readJson<Recap>(pathIn(spool, "past", name)) ?? []) : [];
+  });
+}
