@@ -13,7 +13,6 @@ export const isLive = ({ session, dueAt }: Entry): boolean => session !== null |
 /** The live sessions in memory, with the sums that would otherwise cost a scan for every report. */
 export class Board {
   readonly #entries = new Map<string, Entry>();
-  readonly #shownByMachine = new Map<string, number>();
   readonly #counts = Object.fromEntries(STATUSES.map((status) => [status, 0])) as Record<Status, number>;
 
   get(key: string): Entry | undefined {
@@ -35,18 +34,12 @@ export class Board {
     return [...this.#entries.values()].flatMap(({ session }) => session ?? []).sort(byUrgency);
   }
 
-  shownOn(machine: string): number {
-    return this.#shownByMachine.get(machine) ?? 0;
-  }
-
   /** The sessions that are neither acknowledged nor stale, by status. */
   counts(): Record<Status, number> {
     return { ...this.#counts };
   }
 
   #count(session: Session | null | undefined, change: number): void {
-    if (!session) return;
-    this.#shownByMachine.set(session.machine, this.shownOn(session.machine) + change);
-    if (!session.acknowledged && !session.stale) this.#counts[session.status] += change;
+    if (session && !session.acknowledged && !session.stale) this.#counts[session.status] += change;
   }
 }

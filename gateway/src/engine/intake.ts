@@ -27,14 +27,22 @@ function shownSession(facts: Facts): Session {
   return session;
 }
 
+const NOT_SHOWN =
+  "This session has left the board, and this report does not bring it back. Send a new status for that.";
+
+function noteOf({ shown }: Facts, note: string | null = null): Pick<ReportAnswer, "note"> {
+  if (note) return { note };
+  return shown?.left ? { note: NOT_SHOWN } : {};
+}
+
 export function answerOf({ facts, wait, note }: Effects): ReportAnswer {
-  return { session: shownSession(facts), ...waitAnswer(wait), ...(note && { note }) };
+  return { session: shownSession(facts), ...waitAnswer(wait), ...noteOf(facts, note) };
 }
 
 /** The first answer may have been lost, and with it the only copy of the handle. */
 export function repeatedAnswer(facts: Facts, { status, wait: request }: Declaration): ReportAnswer {
   const wait = facts.waits.findLast(({ id, named, handle }) => handle && (request?.id ? id === request.id : !named));
-  return { session: shownSession(facts), ...(status === "waiting" && waitAnswer(wait)) };
+  return { session: shownSession(facts), ...(status === "waiting" && waitAnswer(wait)), ...noteOf(facts) };
 }
 
 export function takeReport(transaction: Transaction, machine: string, report: Report): ReportAnswer {

@@ -10,6 +10,7 @@ import { loadMachines } from "../store/machines.ts";
 import type { Parcel } from "../store/outbox.ts";
 import { loadLiveSessions, loadProgress } from "../store/sessions.ts";
 import { Board } from "./board.ts";
+import { Places } from "./places.ts";
 import { type Memory, Transaction } from "./transaction.ts";
 
 export interface LedgerEvents {
@@ -38,6 +39,7 @@ interface Job {
 export class Ledger extends Emitter<LedgerEvents> {
   readonly memory: Memory = {
     board: new Board(),
+    places: new Places(),
     machines: new Map(),
     lastEpisode: 0,
     presentAt: null,
@@ -60,7 +62,9 @@ export class Ledger extends Emitter<LedgerEvents> {
     for (const machine of loadMachines(database)) this.memory.machines.set(machine.name, machine);
     const context = this.context();
     for (const facts of loadLiveSessions(database)) {
-      this.memory.board.put({ facts, session: facts.shown?.left ? null : viewOf(facts), dueAt: dueAt(facts, context) });
+      const session = facts.shown?.left ? null : viewOf(facts);
+      this.memory.board.put({ facts, session, dueAt: dueAt(facts, context) });
+      this.memory.places.set(facts, session);
     }
   }
 
@@ -115,6 +119,7 @@ export class Ledger extends Emitter<LedgerEvents> {
         return results;
       });
     } catch (error) {
+      transaction.abandon();
       this.#fail(jobs, error);
       return;
     }

@@ -7,6 +7,7 @@ import type { Attempt, Destination } from "../providers/provider.ts";
 import type { Database } from "../store/database.ts";
 import { saveEvent } from "../store/history.ts";
 import { closeParcel, loadAlert, loadPendingParcels, type Parcel, reopenParcels } from "../store/outbox.ts";
+import { FairQueue } from "./fair-queue.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -29,6 +30,9 @@ interface Lane {
   settled: Attempt | null;
   cancelRetry?: () => void;
 }
+
+/** A key is the machine, the agent and the session's id, with colons between. */
+const agentOf = ({ key }: Lane): string => key.slice(0, key.lastIndexOf(":"));
 
 interface OutboxParts {
   destination: Destination;
@@ -69,7 +73,7 @@ export class Outbox {
   readonly #parts: OutboxParts;
   readonly #lanes = new Map<string, Lane>();
   /** Lanes whose turn it is: those that hold a `needs_attention`, and the rest. */
-  readonly #ready = { urgent: new Set<Lane>(), other: new Set<Lane>() };
+  readonly #ready = { urgent: new FairQueue(agentOf), other: new FairQueue(agentOf) };
   readonly #underWay = new Set<Promise<void>>();
   readonly #failingLanes = new Set<Lane>();
   readonly #abort = new AbortController();
@@ -135,10 +139,8 @@ export class Outbox {
 
   #pump(): void {
     while (this.#running && this.#underWay.size < ATTEMPTS_AT_ONCE) {
-      const queue = this.#ready.urgent.size > 0 ? this.#ready.urgent : this.#ready.other;
-      const [lane] = queue;
+      const lane = this.#ready.urgent.take() ?? this.#ready.other.take();
       if (!lane) return;
-      queue.delete(lane);
       if (this.#parts.clock.now() < this.#pausedUntil) {
         this.#retryAt(lane, this.#pausedUntil);
         continue;

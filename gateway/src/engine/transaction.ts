@@ -1,4 +1,4 @@
-import { type Alert, LIMITS, type Session } from "@agentbeacon/contract";
+import { type Alert, LIMITS, type Session, UserError } from "@agentbeacon/contract";
 import {
   apply,
   type Context,
@@ -16,10 +16,13 @@ import { type Parcel, saveParcel } from "../store/outbox.ts";
 import { loadSession, saveHandle, saveProgress, saveSession } from "../store/sessions.ts";
 import { saveSpans } from "../store/spans.ts";
 import { type Board, type Entry, isLive } from "./board.ts";
+import type { Places } from "./places.ts";
 
 /** What the gateway knows as of its last commit. */
 export interface Memory {
   board: Board;
+  /** Unlike the rest, this follows a transaction as it goes, and is put back if that fails. */
+  places: Places;
   machines: Map<string, Machine>;
   lastEpisode: number;
   presentAt: Instant | null;
@@ -35,8 +38,13 @@ interface TransactionParts {
   destinations: readonly string[];
 }
 
-const lessUrgent = (a: Session, b: Session): Session =>
-  a.rank > b.rank || (a.rank === b.rank && a.updatedAt <= b.updatedAt) ? a : b;
+function boardFull({ machine }: Facts): UserError {
+  return new UserError(
+    `the board of ${machine} is full at ${LIMITS.sessionsPerMachine} sessions, and this one would push an open question off it, so it was not stored. ` +
+      "Stop whatever makes so many sessions, or give its reports one sessionId. `agentbeacon ack --all` makes room.",
+    "board_full",
+  );
+}
 
 /** The changes of one commit. Memory is untouched until they are on disk, so a failed commit leaves nothing behind. */
 export class Transaction {
@@ -83,11 +91,15 @@ export class Transaction {
     this.machines.set(name, { ...this.machine(name), ...changes });
   }
 
-  /** Runs one input through the core. If the core refuses it, nothing has changed. */
+  /** Runs one input through the core. If the core or a full board refuses it, nothing has changed. */
   apply(before: Facts, input: Input): Effects {
     const { database, context } = this;
     const effects = apply(before, input, context);
     const { facts } = effects;
+    const session = effects.onBoard ? effects.session : null;
+    const payer = session && this.#memory.places.whoPays(facts, session);
+    // A deadline or a wait's result has nobody to refuse. It alerts, and then its session leaves again.
+    if (payer === facts.key && (input.kind === "report" || input.kind === "observation")) throw boardFull(facts);
     context.lastEpisode = effects.lastEpisode;
     context.presentAt = effects.presentAt;
 
@@ -107,13 +119,18 @@ export class Transaction {
         this.parcels.push(saveParcel(database, alert, destination, context.now));
     }
     if (effects.happenings.length > 0 || differsBeyondHeardAt(before, facts)) this.savedSessions.add(facts.key);
-    this.entries.set(facts.key, {
-      facts,
-      session: effects.onBoard ? effects.session : null,
-      dueAt: dueAt(facts, context),
-    });
-    this.#touched.add(facts.key);
+    this.#put(facts, session);
+    if (payer) this.apply(this.facts(payer) as Facts, { kind: "evict" });
     return effects;
+  }
+
+  /** For a commit that failed. */
+  abandon(): void {
+    const { board, places } = this.#memory;
+    for (const [key, { facts }] of this.entries) {
+      const before = board.get(key);
+      places.set(before?.facts ?? facts, before?.session ?? null);
+    }
   }
 
   /** Writes what was put off, along with whatever else this commit holds. */
@@ -135,7 +152,6 @@ export class Transaction {
 
   /** The last writes before the commit. */
   finish(): void {
-    this.#evictOverflow();
     this.#durable ||= this.savedSessions.size > 0;
     if (!this.#durable) return;
     const { database, context } = this;
@@ -146,23 +162,9 @@ export class Transaction {
     saveProgress(database, { lastEpisode: context.lastEpisode, lastTime: context.now });
   }
 
-  #evictOverflow(): void {
-    const { board } = this.#memory;
-    const shown = new Map<string, number>();
-    for (const [key, { facts, session }] of this.entries) {
-      const change = Number(session !== null) - Number(Boolean(board.get(key)?.session));
-      shown.set(facts.machine, (shown.get(facts.machine) ?? board.shownOn(facts.machine)) + change);
-    }
-    for (const [machine, count] of shown) {
-      for (let over = count - LIMITS.sessionsPerMachine; over > 0; over--) {
-        let least: Session | undefined;
-        for (const { session } of this.liveEntries()) {
-          if (session?.machine === machine) least = least ? lessUrgent(least, session) : session;
-        }
-        const facts = least && this.facts(least.key);
-        if (facts) this.apply(facts, { kind: "evict" });
-      }
-    }
-    this.endJob();
+  #put(facts: Facts, session: Session | null): void {
+    this.entries.set(facts.key, { facts, session, dueAt: dueAt(facts, this.context) });
+    this.#memory.places.set(facts, session);
+    this.#touched.add(facts.key);
   }
 }

@@ -14,6 +14,7 @@ export const ERROR_STATUS = {
   method_not_allowed: 405,
   conflict: 409,
   handle_spent: 409,
+  board_full: 409,
   body_too_large: 413,
   too_many_attempts: 429,
   internal: 500,

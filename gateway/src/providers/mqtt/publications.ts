@@ -6,6 +6,8 @@ export interface Publication {
   /** Empty clears a retained topic. */
   payload: string;
   retain: boolean;
+  /** An alert's type, machine and agent. A queue that is full drops alerts of the source that fills it. */
+  source?: string;
 }
 
 const jsonBytes = (text: string): number => utf8Bytes(JSON.stringify(text)) - 2;
@@ -74,7 +76,10 @@ export function followPublications(feed: Feed, publish: (publication: Publicatio
     feed.on("left", ({ key }) => publish(retained(sessionTopic(key), ""))),
     feed.on("summary", (summary) => publish(retained(TOPICS.summary, JSON.stringify(summary)))),
     feed.on("pulse", (pulse) => publish(retained(TOPICS.gateway, JSON.stringify(pulse)))),
-    feed.on("alert", (alert) => publish({ topic: TOPICS.alerts, payload: JSON.stringify(alert), retain: false })),
+    feed.on("alert", (alert) => {
+      const source = `${alert.type} ${alert.session.machine} ${alert.session.agent}`;
+      publish({ topic: TOPICS.alerts, payload: JSON.stringify(alert), retain: false, source });
+    }),
   ];
   return () => {
     for (const stop of stops) stop();

@@ -1,3 +1,4 @@
+import { alertsToDrop } from "./alert-limit.ts";
 import type { Publication } from "./publications.ts";
 
 /** Under mqemitter's concurrency of 100, past which it queues by itself. */
@@ -35,9 +36,10 @@ export class PublishQueue {
 
   #coalesce(): void {
     const newest = new Map(this.#waiting.map((publication) => [publication.topic, publication]));
-    const alerts = new Set(this.#waiting.filter(({ retain }) => !retain).slice(-ALERTS_KEPT));
-    this.#waiting = this.#waiting.filter(
-      (publication) => alerts.has(publication) || newest.get(publication.topic) === publication,
+    const alerts = this.#waiting.filter(({ retain }) => !retain);
+    const dropped = alertsToDrop(alerts, ALERTS_KEPT);
+    this.#waiting = this.#waiting.filter((publication) =>
+      publication.retain ? newest.get(publication.topic) === publication : !dropped.has(publication),
     );
     this.#bound = Math.max(COALESCE_PAST, 2 * this.#waiting.length);
   }

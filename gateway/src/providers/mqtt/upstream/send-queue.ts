@@ -1,10 +1,13 @@
 import type { MqttClient } from "mqtt";
+import { alertsToDrop } from "../alert-limit.ts";
 import type { Publication } from "../publications.ts";
 
 /** Mosquitto allows 20 unanswered messages. */
 const WINDOW = 20;
 /** Alerts are best effort: a stalled broker must not make them pile up. */
 const MOST_WAITING_MESSAGES = 1000;
+/** Room is made for this many at once, so that a flood does not cost a sort for each alert. */
+const DROPPED_AT_ONCE = 100;
 
 export interface SendEvents {
   refused(topic: string, error: Error): void;
@@ -31,12 +34,19 @@ export class SendQueue {
     if (!publication.retain) {
       if (this.#waitingMessages === MOST_WAITING_MESSAGES) {
         this.#events.refused(publication.topic, new Error(`over ${MOST_WAITING_MESSAGES} alerts are waiting for it`));
-        return;
+        this.#makeRoom();
       }
       this.#waitingMessages++;
     }
     this.#waiting.set(publication.retain ? publication.topic : Symbol(), publication);
     this.#send();
+  }
+
+  #makeRoom(): void {
+    const alerts = [...this.#waiting.values()].filter(({ retain }) => !retain);
+    const dropped = alertsToDrop(alerts, MOST_WAITING_MESSAGES - DROPPED_AT_ONCE);
+    for (const [key, publication] of this.#waiting) if (dropped.has(publication)) this.#waiting.delete(key);
+    this.#waitingMessages -= dropped.size;
   }
 
   #send(): void {
