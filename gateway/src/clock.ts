@@ -1,4 +1,4 @@
-import type { Instant } from "./core/index.ts";
+import { type ClockMove, type Instant, moveBack } from "./core/index.ts";
 
 /** Where time comes from. Tests pass their own. */
 export interface TimeSource {
@@ -20,36 +20,101 @@ export const SYSTEM_TIME: TimeSource = {
   },
 };
 
-/** While ahead of the wall clock it runs this fast, and so meets it again. */
+/** While a little ahead of the wall clock it runs this fast, and so meets it again. */
 const CATCH_UP_RATE = 0.99;
 const STEP_NOTICED_MS = 5000;
 
-/** The wall clock, except that it never runs backwards: a Pi has no battery, and NTP steps it both ways. */
+/** A step back that has lasted this long was right. */
+const BELIEVED_AFTER_MS = 24 * 3_600_000;
+const SET_BACKS_KEPT = 16;
+
+/** A step back that may yet prove wrong, as when a Pi boots in the past and NTP then puts it right. */
+export interface SetBack {
+  by: number;
+  to: Instant;
+}
+
+/** A move, and the steps back that are still in doubt after it. */
+export interface PlannedMove extends ClockMove {
+  setBacks: SetBack[];
+}
+
+/**
+ * Follows the wall clock, which NTP steps both ways. A step forward is time that has passed. A step back, and a step
+ * forward that undoes one, must take the stored times along: for those it runs on as it was until `move` is called.
+ */
 export class Clock {
   readonly source: TimeSource;
-  /** The start, or the last jump forward. Nothing could be heard in the time before it. */
+  /** The start, or the last step. Nothing could be heard in the time before it. */
   awakeSince: Instant;
   #last: number;
   #lastMonotonic: number;
+  #setBacks: SetBack[];
 
-  constructor(source: TimeSource, lastStored: Instant) {
+  constructor(source: TimeSource, lastStored: Instant, setBacks: SetBack[] = []) {
     this.source = source;
-    this.#last = Math.max(source.wall(), lastStored);
+    this.#last = lastStored;
     this.#lastMonotonic = source.monotonic();
-    this.awakeSince = this.#last;
+    this.#setBacks = setBacks;
+    this.awakeSince = this.now();
+  }
+
+  /** The steps back that are in doubt, the newest last. */
+  get setBacks(): SetBack[] {
+    return this.#setBacks.filter(({ to }) => this.#last - to < BELIEVED_AFTER_MS);
   }
 
   now(): Instant {
     const monotonic = this.source.monotonic();
     const elapsed = monotonic - this.#lastMonotonic;
     const wall = this.source.wall();
-    if (wall - this.#last - elapsed > STEP_NOTICED_MS) this.awakeSince = wall;
-    this.#last = Math.max(wall, this.#last + elapsed * CATCH_UP_RATE);
+    const step = wall - this.#last - elapsed;
     this.#lastMonotonic = monotonic;
+    if (step < -STEP_NOTICED_MS || this.#undoneBy(step).length > 0) {
+      this.#last += elapsed;
+    } else {
+      if (step > STEP_NOTICED_MS) this.awakeSince = wall;
+      this.#last = Math.max(wall, this.#last + elapsed * CATCH_UP_RATE);
+    }
     return Math.floor(this.#last);
+  }
+
+  /** What it takes to be on the wall clock again, or null when it is. */
+  plannedMove(): PlannedMove | null {
+    const [from, to] = [this.now(), Math.floor(this.source.wall())];
+    const { setBacks } = this;
+    if (from - to > STEP_NOTICED_MS)
+      return { ...moveBack(from, to), setBacks: [...setBacks, { by: from - to, to }].slice(-SET_BACKS_KEPT) };
+    const undone = this.#undoneBy(to - from);
+    if (undone.length === 0) return null;
+    const by = Math.min(
+      to - from,
+      undone.reduce((sum, setBack) => sum + setBack.by, 0),
+    );
+    const keepThrough = Math.min(...undone.map((setBack) => setBack.to)) - by;
+    return { from, to, by, keepThrough, setBacks: setBacks.slice(0, -undone.length) };
+  }
+
+  move({ from, to, setBacks }: PlannedMove): void {
+    this.#last += to - from;
+    this.#setBacks = setBacks;
+    this.awakeSince = to;
   }
 
   at(instant: Instant, callback: () => void): () => void {
     return this.source.after(Math.max(0, instant - this.now()), callback);
+  }
+
+  /** The newest steps back that a step forward makes up for in full. */
+  #undoneBy(step: number): SetBack[] {
+    if (step <= STEP_NOTICED_MS) return [];
+    const undone: SetBack[] = [];
+    let left = step + STEP_NOTICED_MS;
+    for (const setBack of this.setBacks.toReversed()) {
+      left -= setBack.by;
+      if (left < 0) break;
+      undone.push(setBack);
+    }
+    return undone;
   }
 }

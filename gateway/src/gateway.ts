@@ -3,7 +3,7 @@ import type { Server } from "node:http";
 import type { Health, ProviderHealth } from "@agentbeacon/contract";
 import type { Logger } from "pino";
 import { SYSTEM_TIME, type TimeSource } from "./clock.ts";
-import { iso } from "./core/index.ts";
+import { iso, movePast } from "./core/index.ts";
 import { Engine } from "./engine/engine.ts";
 import { sendTestAlert } from "./engine/test-alert.ts";
 import { hueProvider } from "./hue/index.ts";
@@ -138,14 +138,17 @@ async function assemble(
 
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const startedAt = iso(engine.clock.now());
+  let startedAt = engine.clock.now();
+  engine.ledger.on("clockMoved", (move) => {
+    startedAt = movePast(startedAt, move);
+  });
   const services: Services = {
     ...{ engine, database, guard, access, throttle, settings, log },
     stopping: stopping.signal,
     mqtt: () => ({ port: broker.port, tls: settings.tls?.mqtt ?? false }),
     health: () => {
       guard.check();
-      return healthOf(engine, broker, providers, startedAt);
+      return healthOf(engine, broker, providers, iso(startedAt));
     },
     testAlert: (machine) => sendTestAlert(destinations, machine, engine.ledger.context(), stopping.signal),
   };

@@ -7,7 +7,7 @@ import {
   sessionKey,
 } from "@agentbeacon/contract";
 
-/** Milliseconds since 1970 on the gateway's clock, which never runs backwards. */
+/** Milliseconds since 1970 on the gateway's clock. When that is put back, `moveFacts` must move each one that is stored. */
 export type Instant = number;
 
 /** The `actor` of the main agent. */

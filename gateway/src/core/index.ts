@@ -11,6 +11,7 @@ import { type Context, episodeOf, type HandleState, type Happening, type Step } 
 import { passTime } from "./timers.ts";
 import { resolveWait } from "./waits.ts";
 
+export { type ClockMove, moveBack, moveDeadline, moveFacts, movePast } from "./clock-move.ts";
 export { iso } from "./derive.ts";
 export { differsBeyondHeardAt, type Facts, type Instant, newFacts, type OpenWait } from "./facts.ts";
 export { isQuiet, parseQuietHours, type QuietHours } from "./quiet-hours.ts";

@@ -45,12 +45,12 @@ export const DEFAULT_RULES: Rules = {
 export interface Context {
   rules: Rules;
   now: Instant;
-  /** What the wall clock says, which is what ISO deadlines are written in. Behind `now` after a step back. */
+  /** What the wall clock says, which is what ISO deadlines are written in. A little behind `now` after a small step back. */
   wallNow: number;
   quiet: boolean;
   /** The last sign of the person, on any machine. */
   presentAt: Instant | null;
-  /** The gateway's start, or its clock's last jump forward. */
+  /** The gateway's start, or its clock's last step. */
   awakeSince: Instant;
   /** Silence before this says nothing of the agents: the gateway itself was away. */
   listeningFrom: Instant;

@@ -30,6 +30,9 @@ interface Link {
   expiresAt: number;
 }
 
+/** One with more time left than it was given was made before the clock was put back. */
+const isFresh = ({ expiresAt }: Link, now: number): boolean => expiresAt >= now && expiresAt - now <= LINK_LASTS_MS;
+
 /** Such as `iphone-3fa9c1`, so that `token list` shows which is which. */
 function nameOfBrowser(userAgent = ""): string {
   const device = DEVICES.find((name) => userAgent.includes(name)) ?? "browser";
@@ -71,7 +74,7 @@ export function addLogin(app: App, services: Services): void {
     const id = idOf((await readBody(c, loginRequestSchema)).code);
     const earlier = browserOf(c);
     const link = links.get(id);
-    if (!link || link.expiresAt < engine.clock.now() || !access.isValid(link.machine)) {
+    if (!link || !isFresh(link, engine.clock.now()) || !access.isValid(link.machine)) {
       refuseTooMany(c);
       throw new UserError(
         "this link has been used, or is too old. Run `agentbeacon open` for a new one.",

@@ -17,7 +17,7 @@ export function addViews(app: App, services: Services): void {
 
   app.get("/api/v1/history/session", reader, (c) => {
     const key = c.req.query("key") ?? "";
-    const facts = board.get(key)?.facts ?? loadSession(database, key);
+    const facts = board.get(key)?.facts ?? loadSession(database, key, engine.clock.now());
     const session = facts && viewOf(facts);
     if (!session) throw new UserError(`key: history holds no session "${key}".`, "unknown_session");
     return c.json<SessionRecord>({ session, onBoard: Boolean(board.get(key)?.session) });

@@ -19,6 +19,7 @@ import { Emitter } from "../emitter.ts";
 import type { Destination, Feed, FeedEvents } from "../providers/provider.ts";
 import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
+import { loadMachines } from "../store/machines.ts";
 import { loadProgress } from "../store/sessions.ts";
 import { takeBatch } from "./batches.ts";
 import { Housekeeping } from "./housekeeping.ts";
@@ -51,7 +52,8 @@ export class Engine extends Emitter<FeedEvents> implements Feed {
 
   constructor({ database, time, settings, destinations, log }: EngineParts) {
     super(log);
-    const clock = new Clock(time, loadProgress(database).lastTime);
+    const { setBacks } = loadMachines(database).find((machine) => machine.setBacks) ?? {};
+    const clock = new Clock(time, loadProgress(database).lastTime, setBacks);
     const ledger = new Ledger({ database, clock, settings, destinations: destinations.map(({ name }) => name), log });
     const onFailingChange = (): void => this.#announceSummary();
     this.clock = clock;
@@ -60,15 +62,20 @@ export class Engine extends Emitter<FeedEvents> implements Feed {
       (destination) => new Outbox({ destination, database, ledger, clock, log, onFailingChange }),
     );
     this.#reconciler = new Reconciler(ledger, clock, log);
-    this.#housekeeping = new Housekeeping(ledger, settings.keepHistory, log);
+    this.#housekeeping = new Housekeeping(ledger, clock, settings.keepHistory, log);
   }
 
   start(): void {
     this.ledger.load();
+    this.ledger.followClock();
     this.ledger.on("session", (session) => this.emit("session", session));
     this.ledger.on("left", (left) => this.emit("left", left));
     this.ledger.on("alert", (alert) => this.emit("alert", alert));
     this.ledger.on("committed", () => this.#announceSummary());
+    this.ledger.on("clockMoved", () => {
+      this.emit("pulse", this.pulse());
+      this.#reconciler.replan();
+    });
     this.#lastSummary = JSON.stringify(this.summary());
     for (const outbox of this.outboxes) outbox.start();
     this.#reconciler.start();
@@ -136,6 +143,7 @@ export class Engine extends Emitter<FeedEvents> implements Feed {
   #planPulse(): void {
     this.#cancelPulse = this.clock.source.after(TIMING.heartbeatMs, () => {
       this.#planPulse();
+      this.ledger.followClock();
       this.emit("pulse", this.pulse());
       this.#announceSummary();
       this.#reconciler.replan();

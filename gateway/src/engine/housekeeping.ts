@@ -1,5 +1,6 @@
 import { TIMING } from "@agentbeacon/contract";
 import type { Logger } from "pino";
+import type { Clock } from "../clock.ts";
 import { indexStep } from "../store/history-index.ts";
 import { pruneStep } from "../store/prune.ts";
 import type { Ledger } from "./ledger.ts";
@@ -12,6 +13,7 @@ const PULSES_AN_HOUR = HOUR / TIMING.heartbeatMs;
 /** Writes what was put off once a minute, indexes new history, and prunes old history once an hour. */
 export class Housekeeping {
   readonly #ledger: Ledger;
+  readonly #clock: Clock;
   readonly #keepHistory: number;
   readonly #log: Logger;
   #pulses = 0;
@@ -19,8 +21,9 @@ export class Housekeeping {
   #indexing: Promise<void> | null = null;
   #stopped = false;
 
-  constructor(ledger: Ledger, keepHistory: number, log: Logger) {
+  constructor(ledger: Ledger, clock: Clock, keepHistory: number, log: Logger) {
     this.#ledger = ledger;
+    this.#clock = clock;
     this.#keepHistory = keepHistory;
     this.#log = log;
   }
@@ -41,20 +44,30 @@ export class Housekeeping {
 
   async #save(): Promise<void> {
     try {
-      await this.#ledger.commit((transaction) => transaction.saveUnsaved());
+      await this.#ledger.commit((transaction) => {
+        this.#forgetSetBacks(transaction);
+        transaction.saveUnsaved();
+      });
     } catch (err) {
       if (err !== this.#ledger.fault) this.#log.error({ err }, "could not store when sessions were last heard");
     }
   }
 
+  /** Once a step back is believed, a later start must not take its downtime for the undoing of that step. */
+  #forgetSetBacks(transaction: Transaction): void {
+    if (this.#clock.setBacks.length > 0) return;
+    for (const { name, setBacks } of this.#ledger.memory.machines.values()) {
+      if (setBacks) transaction.changeMachine(name, { setBacks: undefined });
+    }
+  }
+
   async #prune(): Promise<void> {
-    // A clock that was far ahead for a moment must cost no history. So a new time has to last an hour to be believed,
-    // and the wall clock counts too, since only it comes back.
-    await this.#inSteps(
-      "prune history",
-      ({ database, context: { now, wallNow, awakeSince } }) =>
-        now - awakeSince >= HOUR && pruneStep(database, Math.min(now, wallNow) - this.#keepHistory),
-    );
+    // A clock that was far ahead for a moment must cost no history. So a new time has to last an hour to be believed.
+    await this.#inSteps("prune history", ({ database, context: { now, awakeSince } }) => {
+      // While the clock may be behind, what seems to be from the future may be true history.
+      const misdatedAfter = this.#clock.setBacks.length > 0 ? Number.MAX_SAFE_INTEGER : now;
+      return now - awakeSince >= HOUR && pruneStep(database, now - this.#keepHistory, misdatedAfter);
+    });
     this.#pruning = null;
   }
 

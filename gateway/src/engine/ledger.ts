@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type Alert, type Session, TIMING, UserError } from "@agentbeacon/contract";
 import type { Logger } from "pino";
-import type { Clock } from "../clock.ts";
-import { type Context, dueAt, type Instant, isQuiet, viewOf } from "../core/index.ts";
+import type { Clock, PlannedMove } from "../clock.ts";
+import { type ClockMove, type Context, dueAt, type Instant, iso, isQuiet, viewOf } from "../core/index.ts";
 import { Emitter } from "../emitter.ts";
 import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
@@ -10,6 +10,7 @@ import { loadMachines } from "../store/machines.ts";
 import type { Parcel } from "../store/outbox.ts";
 import { loadLiveSessions, loadProgress } from "../store/sessions.ts";
 import { Board } from "./board.ts";
+import { moveTimes } from "./move-times.ts";
 import { Places } from "./places.ts";
 import { type Memory, Transaction } from "./transaction.ts";
 
@@ -19,6 +20,7 @@ export interface LedgerEvents {
   alert: Alert;
   parcel: Parcel;
   committed: Transaction;
+  clockMoved: ClockMove;
 }
 
 interface LedgerParts {
@@ -70,8 +72,11 @@ export class Ledger extends Emitter<LedgerEvents> {
 
   /** After the gateway was away, couriers get time to be heard before their silence counts. */
   get listeningFrom(): Instant {
-    const { clock, settings } = this.#parts;
-    return clock.awakeSince + Math.min(TIMING.silenceMs, settings.rules.staleAfter || TIMING.silenceMs);
+    return this.#parts.clock.awakeSince + this.#graceMs;
+  }
+
+  get #graceMs(): number {
+    return Math.min(TIMING.silenceMs, this.#parts.settings.rules.staleAfter || TIMING.silenceMs);
   }
 
   context(): Context {
@@ -103,14 +108,35 @@ export class Ledger extends Emitter<LedgerEvents> {
   }
 
   flush(): void {
+    this.followClock();
     const jobs = this.#jobs;
     this.#jobs = [];
     if (jobs.length > 0) this.#commitGroup(jobs);
   }
 
-  #commitGroup(jobs: Job[]): void {
-    const { database, destinations } = this.#parts;
-    const transaction = new Transaction({ database, memory: this.memory, context: this.context(), destinations });
+  /** After a step of the wall clock, moves the stored times and the gateway's clock together, or neither. */
+  followClock(): void {
+    const { clock, log } = this.#parts;
+    const move = clock.plannedMove();
+    if (!move) return;
+    const job: Job = {
+      work: (transaction) => moveTimes(transaction, this.memory.machines.keys(), move),
+      resolve: () => {
+        log.warn({ from: iso(move.from), to: iso(move.to) }, "the clock was stepped; open waits keep their length");
+        this.emit("clockMoved", move);
+      },
+      reject: (err) => {
+        if (err !== this.fault) log.error({ err }, "could not follow a step of the clock; trying again");
+      },
+    };
+    this.#commitGroup([job], move);
+  }
+
+  #commitGroup(jobs: Job[], move?: PlannedMove): void {
+    const { database, destinations, clock } = this.#parts;
+    const moved = move && { now: move.to, awakeSince: move.to, listeningFrom: move.to + this.#graceMs };
+    const context = { ...this.context(), ...moved };
+    const transaction = new Transaction({ database, memory: this.memory, context, destinations });
     let answers: (() => void)[];
     try {
       answers = database.write(() => {
@@ -123,6 +149,7 @@ export class Ledger extends Emitter<LedgerEvents> {
       this.#fail(jobs, error);
       return;
     }
+    if (move) clock.move(move);
     this.#remember(transaction);
     for (const answer of answers) answer();
   }

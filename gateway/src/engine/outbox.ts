@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { type Alert, type ProviderHealth, UserError } from "@agentbeacon/contract";
 import type { Logger } from "pino";
 import type { Clock } from "../clock.ts";
-import type { Instant } from "../core/index.ts";
+import { type ClockMove, type Instant, movePast } from "../core/index.ts";
 import type { Attempt, Destination } from "../providers/provider.ts";
 import type { Database } from "../store/database.ts";
 import { saveEvent } from "../store/history.ts";
@@ -108,6 +108,7 @@ export class Outbox {
     setMaxListeners(0, this.#abort.signal);
     this.#running = true;
     this.#parts.ledger.on("parcel", (parcel) => this.#add(parcel));
+    this.#parts.ledger.on("clockMoved", (move) => this.#moveTimes(move));
     for (const parcel of loadPendingParcels(this.#parts.database)) this.#add(parcel);
   }
 
@@ -117,6 +118,11 @@ export class Outbox {
     const cancel = this.#parts.clock.source.after(STOP_GRACE_MS, () => this.#abort.abort());
     await Promise.all(this.#underWay);
     cancel();
+  }
+
+  #moveTimes(move: ClockMove): void {
+    this.#pausedUntil = this.#pausedUntil > move.from ? this.#pausedUntil + move.by : 0;
+    for (const { parcels } of this.#lanes.values()) for (const parcel of parcels) parcel.at = movePast(parcel.at, move);
   }
 
   #add(parcel: Parcel): void {

@@ -8,6 +8,7 @@ import {
   type Facts,
   type Input,
   type Instant,
+  viewOf,
 } from "../core/index.ts";
 import type { Database } from "../store/database.ts";
 import { saveEvent } from "../store/history.ts";
@@ -74,7 +75,9 @@ export class Transaction {
   }
 
   facts(key: string): Facts | undefined {
-    return (this.entries.get(key) ?? this.#memory.board.get(key))?.facts ?? loadSession(this.database, key);
+    return (
+      (this.entries.get(key) ?? this.#memory.board.get(key))?.facts ?? loadSession(this.database, key, this.context.now)
+    );
   }
 
   *liveEntries(): Generator<Entry> {
@@ -122,6 +125,17 @@ export class Transaction {
     this.#put(facts, session);
     if (payer) this.apply(this.facts(payer) as Facts, { kind: "evict" });
     return effects;
+  }
+
+  /** Replaces a session's facts, with no rule applied and nothing in history. */
+  rewrite(facts: Facts): void {
+    this.savedSessions.add(facts.key);
+    this.#put(facts, facts.shown?.left ? null : viewOf(facts));
+  }
+
+  /** Writes the machines and the time, even if no session has changed. */
+  saveNow(): void {
+    this.#durable = true;
   }
 
   /** For a commit that failed. */

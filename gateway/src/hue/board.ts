@@ -26,13 +26,16 @@ export class Board {
       this.#online = pulse?.online ?? false;
       this.#quiet = pulse?.quiet ?? false;
       if (pulse?.online) this.#clockOffset = Date.parse(pulse.time) - now;
+      // After this machine's clock is put back, a failure would otherwise keep the lamp until the clock got there again.
+      for (const session of this.#sessions.values()) session.heardAt &&= Math.min(session.heardAt, now);
       return true;
     }
     if (keyOfTopic(topic) === null) return false;
     const session = payload ? wanted.parse(JSON.parse(payload)) : null;
     if (!session || session.acknowledged || session.stale) return this.#sessions.delete(topic);
     const known = this.#sessions.get(topic);
-    if (known?.episode === session.episode && known.project === session.project) return false;
+    if (known?.episode === session.episode && known.project === session.project && known.since === session.since)
+      return false;
     // A result that arrives late carries its own time, but its turn on the lamp starts now.
     const heardAt = this.#online ? now : null;
     this.#sessions.set(topic, { ...session, heardAt: known?.episode === session.episode ? known.heardAt : heardAt });

@@ -1,3 +1,4 @@
+import type { SetBack } from "../clock.ts";
 import type { Instant } from "../core/index.ts";
 import type { Database } from "./database.ts";
 
@@ -17,6 +18,8 @@ export interface Machine {
   beatAt: Instant | null;
   silent: boolean;
   spools: SpoolPosition[];
+  /** How its times and its sessions' were put back with the gateway's clock, for as long as that may be undone. */
+  setBacks?: SetBack[];
 }
 
 export function loadMachines(database: Database): Machine[] {

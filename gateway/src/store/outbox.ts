@@ -37,6 +37,18 @@ export function loadAlert(database: Database, { seq }: Parcel): Alert {
   return JSON.parse(row.alert);
 }
 
+interface Dated {
+  alert: Alert;
+  at: Instant;
+}
+
+export function rewriteParcels(database: Database, change: (parcel: Dated) => Dated): void {
+  for (const row of database.all<{ seq: number; alert: string; at: Instant }>("SELECT seq, alert, at FROM outbox")) {
+    const { alert, at } = change({ alert: JSON.parse(row.alert), at: row.at });
+    database.run("UPDATE outbox SET alert = ?, at = ? WHERE seq = ?", JSON.stringify(alert), at, row.seq);
+  }
+}
+
 /** A delivered alert needs no row: history has it. One that was given up is kept for a retry. */
 export function closeParcel(database: Database, { seq }: Parcel, state: "delivered" | "given_up"): void {
   if (state === "delivered") database.run("DELETE FROM outbox WHERE seq = ?", seq);

@@ -9,37 +9,47 @@ const STEP_ROWS = 500;
 const STEP_EVENTS = 250;
 
 /** Rows are added in time order, so the old ones of a table without an index on time are among its first. */
-const amongFirst = (table: string): string => `(SELECT rowid, * FROM ${table} ORDER BY rowid LIMIT ${STEP_ROWS})`;
+const amongFirst = (table: string): string =>
+  `(SELECT rowid, * FROM ${table} WHERE at <= ?2 ORDER BY rowid LIMIT ${STEP_ROWS})`;
 
 const OLD_ROWS: readonly [table: string, key: string, old: string][] = [
-  ["spans", "ended, episode", "spans WHERE ended < ?"],
-  ["waited", "quarter, project", "waited WHERE quarter < ?"],
-  ["sessions", "rowid", "sessions WHERE live = 0 AND at < ?"],
-  ["report_ids", "rowid", `${amongFirst("report_ids")} WHERE at < ?`],
-  ["waits", "rowid", `${amongFirst("waits")} WHERE state != 'open' AND at < ?`],
-  ["outbox", "rowid", "outbox WHERE state = 'given_up' AND at < ?"],
+  ["spans", "ended, episode", "spans WHERE ended < ?1"],
+  ["waited", "quarter, project", "waited WHERE quarter < ?1"],
+  ["sessions", "rowid", "sessions WHERE live = 0 AND at < ?1"],
+  ["report_ids", "rowid", `${amongFirst("report_ids")} WHERE at < ?1`],
+  ["waits", "rowid", `${amongFirst("waits")} WHERE state != 'open' AND at < ?1`],
+  ["outbox", "rowid", "outbox WHERE state = 'given_up' AND at < ?1"],
 ];
 
-/** Events go in the order they came, which the index relies on. One that came late stays as long as its neighbours. */
-function pruneEvents(database: Database, before: Instant): boolean {
+/** Events go in the order they came, which the index relies on. A late or misdated one stays as long as its neighbours. */
+function pruneEvents(database: Database, before: Instant, misdatedAfter: Instant): boolean {
   const [last] = database.all<{ id: number | null }>(
-    `SELECT coalesce(min(id) FILTER (WHERE at >= ?) - 1, max(id)) AS id
-     FROM (SELECT id, at FROM events ORDER BY id LIMIT ${STEP_EVENTS})`,
+    `WITH first AS (SELECT id, at FROM events WHERE at <= ?2 ORDER BY id LIMIT ${STEP_EVENTS})
+     SELECT min(max(id), (SELECT min(id) FROM events) + ${STEP_EVENTS - 1}) AS id FROM first
+     WHERE id < (SELECT coalesce(min(id), 1e18) FROM first WHERE at >= ?1)`,
     before,
+    misdatedAfter,
   );
   if (!last?.id) return false;
   unindexThrough(database, last.id);
   return database.run("DELETE FROM events WHERE id <= ?", last.id) > 0;
 }
 
-/** Deletes some of what is older than `before`. Returns whether there may be more. */
-export function pruneStep(database: Database, before: Instant): boolean {
+/**
+ * Deletes some of what is older than `before`. Returns whether there may be more.
+ * Rows that a wrong clock dated after `misdatedAfter` do not hold up those behind them.
+ */
+export function pruneStep(database: Database, before: Instant, misdatedAfter = Number.MAX_SAFE_INTEGER): boolean {
   return (
-    pruneEvents(database, before) ||
+    pruneEvents(database, before, misdatedAfter) ||
     OLD_ROWS.some(
       ([table, key, old]) =>
-        database.run(`DELETE FROM ${table} WHERE (${key}) IN (SELECT ${key} FROM ${old} LIMIT ${STEP_ROWS})`, before) >
-        0,
+        database.run(
+          `DELETE FROM ${table} WHERE (${key}) IN (SELECT ${key} FROM ${old} LIMIT ?3)`,
+          before,
+          misdatedAfter,
+          STEP_ROWS,
+        ) > 0,
     )
   );
 }

@@ -1,4 +1,4 @@
-import type { Facts, HandleState, Instant } from "../core/index.ts";
+import { type Facts, type HandleState, type Instant, moveBack, moveFacts } from "../core/index.ts";
 import type { Database } from "./database.ts";
 
 export interface Progress {
@@ -22,8 +22,11 @@ export function loadLiveSessions(database: Database): Facts[] {
   return database.all<{ facts: string }>("SELECT facts FROM sessions WHERE live = 1").map(parseFacts);
 }
 
-export function loadSession(database: Database, key: string): Facts | undefined {
-  return database.all<{ facts: string }>("SELECT facts FROM sessions WHERE key = ?", key).map(parseFacts)[0];
+/** One that was not live when the clock was put back still has times from the future, and is put back here. */
+export function loadSession(database: Database, key: string, now: Instant): Facts | undefined {
+  const [row] = database.all<{ facts: string; at: Instant }>("SELECT facts, at FROM sessions WHERE key = ?", key);
+  if (!row) return undefined;
+  return row.at > now ? moveFacts(parseFacts(row), moveBack(row.at, now)) : parseFacts(row);
 }
 
 export function saveSession(database: Database, facts: Facts, live: boolean, now: Instant): void {

@@ -29,11 +29,14 @@ export interface OpenAsk {
 }
 
 function endsBetween(database: Database, from: Instant, to: Instant, open: OpenAsk[], now: Instant): Ends[] {
+  // What a wrong clock dated in the future counts as happening now, so a wait that lies wholly there is no time at all.
   const stored = database.all<Ends>(
-    `SELECT project, sum(began) AS began, sum(ended) AS ended, total(ms + (ended - began) * (quarter - ?1)) AS ms
+    `SELECT project, sum(began) AS began, sum(ended) AS ended,
+       total(iif(quarter > ?3, (ended - began) * (?3 - ?1), ms + (ended - began) * (quarter - ?1))) AS ms
      FROM waited WHERE quarter >= ?1 AND quarter < ?2 GROUP BY project`,
     from,
     to,
+    now,
   );
   const within = (instant: Instant): boolean => instant >= from && instant < to;
   for (const ask of open) {

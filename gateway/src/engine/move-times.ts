@@ -1,0 +1,35 @@
+import type { Alert } from "@agentbeacon/contract";
+import type { PlannedMove } from "../clock.ts";
+import { type ClockMove, iso, moveDeadline, moveFacts, movePast } from "../core/index.ts";
+import { rewriteParcels } from "../store/outbox.ts";
+import type { Transaction } from "./transaction.ts";
+
+function moveAlert({ session, ...alert }: Alert, move: ClockMove): Alert {
+  const past = (time: string): string => iso(movePast(Date.parse(time), move));
+  const wait = session.wait && {
+    ...session.wait,
+    deadline: iso(moveDeadline(Date.parse(session.wait.deadline), move)),
+  };
+  return {
+    ...alert,
+    at: past(alert.at),
+    session: { ...session, since: past(session.since), updatedAt: past(session.updatedAt), wait },
+  };
+}
+
+/** Takes the live sessions, the machines and the unsent alerts along with the clock. History stays as it was written. */
+export function moveTimes(transaction: Transaction, machines: Iterable<string>, move: PlannedMove): void {
+  const { database, context } = transaction;
+  context.presentAt &&= movePast(context.presentAt, move);
+  for (const { facts } of [...transaction.liveEntries()]) transaction.rewrite(moveFacts(facts, move));
+  for (const name of machines) {
+    const { heardAt, beatAt } = transaction.machine(name);
+    transaction.changeMachine(name, {
+      heardAt: movePast(heardAt, move),
+      beatAt: beatAt && movePast(beatAt, move),
+      setBacks: move.setBacks,
+    });
+  }
+  rewriteParcels(database, ({ alert, at }) => ({ alert: moveAlert(alert, move), at: movePast(at, move) }));
+  transaction.saveNow();
+}
