@@ -122,6 +122,7 @@ test("an idle gateway notices a loss by itself, and asks to be stopped", async (
   const gateway = await startInProcess({ settings: readSettings(onAnyPort(home)), log, time });
   rmSync(databaseFile(home));
   await time.advance(40_000, async () => {});
+  expect(readdirSync(home)).toContain("agentbeacon.db");
   await gateway.lost;
   await gateway.stop();
 });
