@@ -4,7 +4,10 @@ import { build } from "esbuild";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const dependencies = Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies });
-const base = { bundle: true, write: false, metafile: true, outdir: "dist", logLevel: "warning" };
+// Named, so that a missing tsconfig.json is an error. Left to look for one, esbuild would do without, and compile the
+// dashboard for React.
+const tsconfig = "tsconfig.json";
+const base = { bundle: true, write: false, metafile: true, outdir: "dist", logLevel: "warning", tsconfig };
 const node = { ...base, platform: "node", target: "node20.19", external: dependencies };
 
 // The hook runs on every tool call. CommonJS with nothing to resolve is what Node starts fastest.

@@ -27,6 +27,15 @@ export function copyProject(folder: string, wanted = (_path: string) => true): v
   }
 }
 
+/** Makes that copy a git repository, to clone or to install from. */
+export async function commitProject(folder: string, env: Record<string, string>): Promise<void> {
+  copyProject(folder);
+  const git = (...args: string[]) => run(["git", ...args], { cwd: folder, env });
+  await git("init");
+  await git("add", ".");
+  await git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message", "Snapshot");
+}
+
 /** How this machine's npm reaches its registry, and no more of its environment. */
 function registryAccess() {
   const inherited = Object.entries(process.env).filter(([name]) => /^NODE_EXTRA_CA_CERTS$|_proxy$/i.test(name));

@@ -24,6 +24,12 @@ export function readStages(): Stage[] {
   return stages;
 }
 
+/** The last word of the final stage on an instruction, such as `USER`. */
+export function imageSetting(name: string): string {
+  const { steps } = readStages().at(-1);
+  return steps.findLast(({ instruction }) => instruction === name).rest;
+}
+
 /** As in .dockerignore: the last pattern that matches a path, or a folder above it, decides. */
 export function isSent(path: string): boolean {
   const last = linesOf(".dockerignore").findLast((line) => {

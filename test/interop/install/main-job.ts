@@ -10,6 +10,7 @@ import { freePort } from "../../support/free-port.ts";
 import { startWebhook } from "../../support/webhook.ts";
 import { prefixed } from "../../support/world.ts";
 import { run } from "./bare-machine.ts";
+import { expectDashboard } from "./dashboard.ts";
 
 interface Installed {
   /** The `agentbeacon` command, and its environment on the gateway's machine. */
@@ -59,14 +60,10 @@ async function expectOtherDoors(url: string, token: string) {
   expect(JSON.parse(summary).status).toBe("needs_attention");
 }
 
-async function expectDashboard(url: string) {
-  const page = await (await fetch(url)).text();
-  const parts = page.match(/(?<=(?:src|href)=")[^"]+/g);
-  expect(parts).toContain("app.js");
-  for (const part of parts) expect((await fetch(new URL(part, url))).status, part).toBe(200);
-}
-
-/** From no token to a report and a hook that both reach the phone, then a backup and a clean stop. */
+/**
+ * From no token to a report and a hook that reach the phone and the dashboard, then a backup and a clean stop.
+ * The test's file must call `useChromium`.
+ */
 export async function expectMainJob({ command, env: given, pidOf = (pid) => pid, ...installed }: Installed) {
   const webhook = await startWebhook();
   const settings = { HOST: "127.0.0.1", HTTP_PORT: await freePort(), MQTT_PORT: await freePort() };
@@ -88,7 +85,7 @@ export async function expectMainJob({ command, env: given, pidOf = (pid) => pid,
       { type: "needs_attention", text: expect.stringContaining("make deploy") },
     ]);
   await expectOtherDoors(url, token);
-  await expectDashboard(url);
+  await expectDashboard(JSON.parse(await onLaptop(["open", "--json"])).url, "make deploy");
   await hook({ hook_event_name: "SessionEnd" });
 
   const { file } = JSON.parse(await run([...command, "backup", "--json"], { env }));

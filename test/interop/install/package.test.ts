@@ -2,9 +2,12 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { useChromium } from "../../../gateway/dashboard/test/browser.ts";
 import { scratchFolder } from "../../support/cli.ts";
-import { bareMachine, copyProject, run } from "./bare-machine.ts";
+import { bareMachine, commitProject, run } from "./bare-machine.ts";
 import { expectMainJob } from "./main-job.ts";
+
+useChromium();
 
 const root = mkdtempSync(join(tmpdir(), "agentbeacon-"));
 const repository = join(root, "repository");
@@ -15,11 +18,7 @@ let files: string[];
 
 beforeAll(async () => {
   const { env, npmEnv } = bareMachine(root, 20, PROGRAMS);
-  copyProject(repository);
-  const git = (...args: string[]) => run(["git", ...args], { cwd: repository, env });
-  await git("init");
-  await git("add", ".");
-  await git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message", "Snapshot");
+  await commitProject(repository, env);
   writeFileSync(join(repository, "gateway/deploy/.env"), "AGENTBEACON_TOKENS=MB16:secret");
   const [result] = JSON.parse(await run(["npm", "pack", "--json"], { cwd: repository, env: npmEnv }));
   packed = join(repository, result.filename);

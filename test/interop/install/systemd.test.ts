@@ -1,9 +1,12 @@
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { useChromium } from "../../../gateway/dashboard/test/browser.ts";
 import { COMMAND, scratchFolder } from "../../support/cli.ts";
 import { bareMachine, PROJECT, run } from "./bare-machine.ts";
 import { expectMainJob } from "./main-job.ts";
+
+useChromium();
 
 const UNIT = join(PROJECT, "gateway/deploy/agentbeacon.service");
 const directive = (name: string) => new RegExp(`^${name}=(.*)`, "m").exec(readFileSync(UNIT, "utf8"))[1];
