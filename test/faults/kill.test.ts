@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { databaseCommands } from "../support/database-commands.ts";
 import { startGateway } from "../support/gateway.ts";
 
 const KILLS = 20;
@@ -16,10 +17,11 @@ async function everyEvent(gateway, type) {
   return events;
 }
 
-test("20 SIGKILLs under load, with the webhook down part of the time, lose no answered report and no alert", {
+test("20 SIGKILLs under load, with commands on the database in between and the webhook often down, lose no answered report and no alert", {
   timeout: 170_000,
 }, async () => {
   const gateway = await startGateway();
+  const commands = databaseCommands(gateway);
   const answered = [];
   let sent = 0;
 
@@ -40,6 +42,8 @@ test("20 SIGKILLs under load, with the webhook down part of the time, lose no an
 
   for (const [round, delay] of fc.sample(fc.nat(60), { seed: 1, numRuns: KILLS, unbiased: true }).entries()) {
     gateway.webhook.answer = () => [200, 503, 200, "drop", "hang"][round % 5];
+    // Before the load, so that a command which harms the database costs every report of this round.
+    await commands.shift()?.();
     const [before, clients] = [answered.length, Array.from({ length: CLIENTS }, (_, index) => client(index))];
     await expect.poll(() => answered.length).toBeGreaterThan(before + CLIENTS);
     await sleep(delay);
@@ -47,6 +51,7 @@ test("20 SIGKILLs under load, with the webhook down part of the time, lose no an
     await Promise.all(clients);
     await gateway.start();
   }
+  expect(commands).toEqual([]);
   gateway.webhook.answer = () => 200;
   await expect.poll(async () => (await gateway.call("/api/v1/health")).body.pendingAlerts, { timeout: 60_000 }).toBe(0);
 

@@ -10,6 +10,7 @@ export const TOKENS = { MB16: "secret-of-the-laptop", Studio: "secret-of-the-stu
 
 /**
  * The built gateway as a process of its own, on 127.0.0.1, with a recording webhook, until the test ends.
+ * It is started as `npm start` starts it, with `--init`, which opens the database once more than `serve` alone.
  * Settings go by their names without the prefix. Nothing is held back for the desk, unless they say so.
  */
 export async function startGateway(settings = {}, { home = scratchFolder(), before = [] } = {}) {
@@ -43,7 +44,7 @@ export async function startGateway(settings = {}, { home = scratchFolder(), befo
     process: null,
     /** Starts it again, on the same ports and data. */
     async start(changed = {}) {
-      const running = startCli(["serve", "--json"], { env: { ...env, ...prefixed(changed) }, before });
+      const running = startCli(["serve", "--init", "--json"], { env: { ...env, ...prefixed(changed) }, before });
       gateway.process = running;
       await Promise.race([once(running.child.stdout, "data"), running.ended]);
       if (!running.stdout) throw new Error(`the gateway did not start:\n${running.stderr}`);
