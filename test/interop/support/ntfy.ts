@@ -12,7 +12,8 @@ export async function startNtfy() {
   const program = join(condaBin("ntfy=2.21.0"), "ntfy");
   const address = `127.0.0.1:${await freePort()}`;
   const config = join(scratchFolder(), "server.yml");
-  writeFileSync(config, `listen-http: "${address}"\nlog-level: warn\n`);
+  // A test that polls for a message would soon be over the limit on requests.
+  writeFileSync(config, `listen-http: "${address}"\nlog-level: warn\nvisitor-request-limit-exempt-hosts: 127.0.0.1\n`);
   const server = spawn(program, ["serve", "--config", config], { env: {}, stdio: ["ignore", "inherit", "inherit"] });
   const ended = once(server, "exit");
   onTestFinished(async () => {
