@@ -67,11 +67,15 @@ function workMachine(env) {
       },
       /** Just after a hook has given it work. */
       async courier(share: number) {
-        // A hook may take a courier that was just killed for a living one, and start none.
-        for (let looks = 0; looks === 0 || !courier(); looks++) await (looks % 100 === 0 ? askPermission() : sleep(10));
+        let pid: number | undefined;
+        for (let looks = 0; !pid; looks++) {
+          // Now and then another hook: one may take a courier that was just killed for a living one, and start none.
+          await (looks % 100 === 0 ? askPermission() : sleep(10));
+          pid = courier();
+        }
         await sleep(share * 150);
-        lastKilled = courier();
-        process.kill(lastKilled, "SIGKILL");
+        lastKilled = pid;
+        process.kill(pid, "SIGKILL");
       },
     },
   };
