@@ -90,7 +90,8 @@ test.each([
 ])("a database that is %s is refused, and is unharmed by the stop", async (_, put, rescued) => {
   const gateway = await startGateway();
   await gateway.report(ask("in-backup"));
-  const { file } = await backUp(gateway.home, scratchFolder(), 0);
+  // In a process of its own: libsql ends a connection only when it is collected, and may then write to the database.
+  const { file } = JSON.parse((await cli(["backup", scratchFolder(), "--json"], { env: gateway.env })).stdout);
   const backup = readFileSync(file);
   await gateway.report(ask("later"));
   put(file, databaseFile(gateway.home));
