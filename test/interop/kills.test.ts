@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { livingCourier } from "../../tools/reporter/src/courier/lock.ts";
+import { spoolsIn } from "../../tools/reporter/src/spool/choose.ts";
 import { startCli } from "../support/cli.ts";
 import { databaseCommands } from "../support/database-commands.ts";
 import { startGateway } from "../support/gateway.ts";
@@ -52,8 +53,8 @@ function workMachine(env) {
   }
 
   function courier(): number | undefined {
-    const pid = livingCourier(env.AGENTBEACON_HOME)?.pid;
-    return pid === lastKilled ? undefined : pid;
+    const pids = spoolsIn(env.AGENTBEACON_HOME).flatMap((spool) => livingCourier(spool)?.pid ?? []);
+    return pids.find((pid) => pid !== lastKilled);
   }
   onTestFinished(() => void (courier() && process.kill(courier(), "SIGKILL")));
 

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import mqtt from "mqtt";
 import { expect, onTestFinished } from "vitest";
 import { livingCourier } from "../../../tools/reporter/src/courier/lock.ts";
+import { spoolsIn } from "../../../tools/reporter/src/spool/choose.ts";
 import { scratchFolder } from "../../support/cli.ts";
 import { freePort } from "../../support/free-port.ts";
 import { startWebhook } from "../../support/webhook.ts";
@@ -90,6 +91,6 @@ export async function expectMainJob({ command, env: given, pidOf = (pid) => pid,
 
   const { file } = JSON.parse(await run([...command, "backup", "--json"], { env }));
   expect(statSync(file).size).toBeGreaterThan(0);
-  await expect.poll(() => livingCourier(join(laptop.HOME, ".agentbeacon"))).toBeUndefined();
+  await expect.poll(() => spoolsIn(join(laptop.HOME, ".agentbeacon")).filter(livingCourier)).toEqual([]);
   expect(await stop()).toBe(0);
 }
