@@ -55,9 +55,11 @@ test("what a container left unsent when it ended goes out from the host", async 
   container.child.kill("SIGKILL");
   await once(container.child, "close");
   away = false;
-  // A lock that its holder has not renewed for a while.
+  // As if a while had passed.
   const [spool] = spoolsIn(machine.home);
-  for (const name of namesIn(pathIn(spool, "lock"))) lutimesSync(pathIn(spool, "lock", name), 0, 0);
+  for (const folder of ["lock", "queue"]) {
+    for (const name of namesIn(pathIn(spool, folder))) lutimesSync(pathIn(spool, folder, name), 0, 0);
+  }
   reviveCouriers(machine.site, machine.env);
   await expect.poll(machine.spool).toMatchObject({ waiting: 0, courierPid: undefined });
   expect(new Set(sent(standIn).map(({ kind }) => kind))).toEqual(new Set(["blocked"]));

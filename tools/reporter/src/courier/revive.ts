@@ -1,20 +1,25 @@
 import { messageOf, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { namesIn } from "../files.ts";
 import { log } from "../log.ts";
-import { pathIn, type Spool } from "../paths.ts";
+import type { Spool } from "../paths.ts";
 import type { Site } from "../site.ts";
 import { connectionOf, isInView, spoolsIn } from "../spool/choose.ts";
+import { readSpoolState } from "../spool/state.ts";
 import { livingCourier } from "./lock.ts";
 import { readWatches } from "./saved-watches.ts";
 import { ensureCourier } from "./start.ts";
 
 const EVERY_MS = 15_000;
 
+function hasWork(spool: Spool): boolean {
+  const { waiting, oldestAt = Date.now() } = readSpoolState(spool);
+  if (isInView(spool)) return waiting > 0 || readWatches(spool).watches.length > 0;
+  // A container's own courier may be just starting. One from outside would take its lock, and could watch nothing.
+  return Date.now() - oldestAt > EVERY_MS;
+}
+
 function needsCourier(spool: Spool): boolean {
-  if (livingCourier(spool)) return false;
-  const waiting = namesIn(pathIn(spool, "incoming")).length + namesIn(pathIn(spool, "queue")).length;
-  if (waiting === 0 && !(isInView(spool) && readWatches(spool).watches.length > 0)) return false;
+  if (livingCourier(spool) || !hasWork(spool)) return false;
   try {
     return connectionOf(spool) !== null;
   } catch (error) {
