@@ -1,10 +1,10 @@
 #include "app.h"
 
-#include "button.h"
-#include "lights.h"
-#include "log.h"
-#include "provision.h"
-#include "renderer.h"
+#include "base/log.h"
+#include "model/button.h"
+#include "provision/provision.h"
+#include "screens/lights.h"
+#include "screens/renderer.h"
 #include <string.h>
 
 // A burst of messages is drawn once, and leaves time to keep up with the broker.

@@ -1,7 +1,7 @@
 // The display, as a platform drives it. Call all of this from one thread; platform.h is the other direction.
 #pragma once
 
-#include "view.h"
+#include "screens/view.h"
 
 // `milliseconds` is any counter of them, and may wrap.
 void app_start(const board_t *board, uint32_t device_id, uint32_t milliseconds);

@@ -2,11 +2,16 @@
 idf_component_register(
   SRCS
     inputs.c lamps.c main.c mqtt.c serial.c spi_panel.c storage.c wifi.c
-    ../core/app.c ../core/board.c ../core/button.c ../core/canvas.c ../core/clock.c ../core/feed.c ../core/font.c
-    ../core/improv.c ../core/layout.c ../core/lights.c ../core/link.c ../core/log.c ../core/message.c ../core/panel.c
-    ../core/payload.c ../core/provision.c ../core/renderer.c ../core/screen_card.c ../core/screen_list.c
-    ../core/screen_notice.c ../core/screen_pattern.c ../core/screens.c ../core/sessions.c ../core/settings.c
-    ../core/text.c ../core/view.c ../core/generated/fonts.c ../core/generated/icons.c
+    ../core/app.c
+    ../core/base/board.c ../core/base/clock.c ../core/base/log.c ../core/base/settings.c
+    ../core/draw/canvas.c ../core/draw/generated/icons.c ../core/draw/panel.c
+    ../core/model/button.c ../core/model/feed.c ../core/model/link.c ../core/model/message.c ../core/model/payload.c
+    ../core/model/sessions.c
+    ../core/provision/improv.c ../core/provision/provision.c
+    ../core/screens/card.c ../core/screens/layout.c ../core/screens/lights.c ../core/screens/list.c
+    ../core/screens/notice.c ../core/screens/renderer.c ../core/screens/screen.c ../core/screens/test_pattern.c
+    ../core/screens/view.c
+    ../core/text/font.c ../core/text/generated/fonts.c ../core/text/text.c
   PRIV_INCLUDE_DIRS ../core
   PRIV_REQUIRES
     esp-tls esp_driver_gpio esp_driver_ledc esp_driver_spi esp_driver_uart esp_driver_usb_serial_jtag esp_event esp_lcd

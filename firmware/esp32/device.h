@@ -3,7 +3,7 @@
 #pragma once
 
 #include "app.h"
-#include "log.h"
+#include "base/log.h"
 #include <esp_err.h>
 
 void serial_start(void);

@@ -38,7 +38,7 @@ void app_main(void) {
   serial_start();
   explain_restart();
   const board_t *board = board_named(BOARD_NAME);
-  if (!board) esp_system_abort("firmware/core/board.c has no row named \"" BOARD_NAME "\".");
+  if (!board) esp_system_abort("firmware/core/base/board.c has no row named \"" BOARD_NAME "\".");
   lamps_start(board);
   storage_start();
   inputs_start(board);

@@ -1,7 +1,7 @@
 // Carries the core's panel commands over SPI, and its pixels by DMA.
 #include "device.h"
 
-#include "renderer.h"
+#include "screens/renderer.h"
 #include <driver/gpio.h>
 #include <driver/spi_master.h>
 #include <esp_lcd_panel_io.h>

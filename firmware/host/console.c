@@ -1,7 +1,7 @@
 // Each command is answered by one line of JSON that says what is on screen, once the command has had its effect.
 #include "sim.h"
 
-#include "button.h"
+#include "model/button.h"
 #include <cJSON.h>
 #include <limits.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 // The simulator: the display's own core, on a PC.
 #include "sim.h"
 
-#include "hash.h"
+#include "base/hash.h"
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>

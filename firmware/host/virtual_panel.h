@@ -2,7 +2,7 @@
 // command, offset, colour order or rotation shows as a wrong picture.
 #pragma once
 
-#include "board.h"
+#include "base/board.h"
 
 #define VIRTUAL_PANEL_RGB_BYTES (320 * 240 * 3)
 

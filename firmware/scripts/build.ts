@@ -12,7 +12,7 @@ const COMMON_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Wshadow", "-Wvla", "-Ico
 
 function filesIn(...folders: string[]): string[] {
   return folders.flatMap((folder) =>
-    readdirSync(join(FIRMWARE, folder))
+    readdirSync(join(FIRMWARE, folder), { recursive: true, encoding: "utf8" })
       .filter((name) => /\.[ch]$/.test(name))
       .map((name) => `${folder}/${name}`),
   );
@@ -53,11 +53,11 @@ function compile(name: string, files: string[], flags: string[], libraries: stri
 export function buildSimulator(): string {
   const flags = ["-O1", "-D_DEFAULT_SOURCE", "-D_DARWIN_C_SOURCE"];
   const libraries = ["libcjson", "libmosquitto", "libpng", "libcrypto", "sdl2"];
-  return compile("sim", filesIn("core", "core/generated", "host"), flags, libraries);
+  return compile("sim", filesIn("core", "host"), flags, libraries);
 }
 
 export function buildCoreTests(): string {
-  const files = [...filesIn("core", "core/generated", "test/core"), "host/virtual_panel.c", "host/virtual_panel.h"];
+  const files = [...filesIn("core", "test/core"), "host/virtual_panel.c", "host/virtual_panel.h"];
   const flags = [
     "-Og",
     "-g1",

@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # `npm run check:firmware`: the checks that are too slow for `npm test`, or need tools that only CI should have to install.
 set -euo pipefail
+shopt -s extglob
 cd "$(dirname "$0")/.."
 
 STATIC_RAM_LIMIT=65536
 FUZZ_SEED=${FUZZ_SEED:-2}
 FUZZ_ROUNDS=${FUZZ_ROUNDS:-100000}
 
-core=(core/*.c core/generated/*.c)
+handwritten=(core/*.c core/*/*.c)
+core=("${handwritten[@]}" core/*/generated/*.c)
 tests=(test/core/*.c host/virtual_panel.c)
 work=$PWD/build/check
 riscv=(riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32 --specs=picolibc.specs -std=c11 -Os -Wall -Wextra -Werror
@@ -39,11 +41,11 @@ node ../scripts/debian-packages.mjs packages.txt packages-ci.txt
 mkdir -p "$work/objects"
 
 step "clang-format"
-clang-format --dry-run --Werror {core,esp32,host,test/core}/*.[ch]
+clang-format --dry-run --Werror "${handwritten[@]}" core/{,!(generated)/}*.h {esp32,host,test/core}/*.[ch]
 
 step "cppcheck"
 cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,portability,performance --inline-suppr \
-  -Icore -Ihost -DBOARD_NAME='"cyd"' core/*.c esp32/*.c host/*.c
+  -Icore -Ihost -DBOARD_NAME='"cyd"' "${handwritten[@]}" esp32/*.c host/*.c
 
 step "The core's tests under ASan and UBSan"
 program=$(node --import tsx --input-type=module -e 'console.log((await import("./scripts/build.ts")).buildCoreTests())')

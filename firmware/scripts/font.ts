@@ -1,4 +1,4 @@
-/** Writes the display's type and icons to firmware/core/generated. Run by `npm run font`. */
+/** Writes the display's type and icons into firmware/core, as C. Run by `npm run font`. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { box, cut, icons, rasterise, rasteriseIcon } from "./icons.ts";
@@ -95,7 +95,7 @@ function compositionTable(glyphs: Glyph[]): string {
 }
 
 function write(file: string, ...parts: string[]): void {
-  writeFileSync(new URL(`../core/generated/${file}`, import.meta.url), [NOTICE, ...parts].join("\n"));
+  writeFileSync(new URL(`../core/${file}`, import.meta.url), [NOTICE, ...parts].join("\n"));
 }
 
 const typeTables: string[] = [];
@@ -106,9 +106,9 @@ for (const { name, size, weight, tracking } of FACES) {
   typeTables.push(glyphTable(`font_${name}`, [...glyphs, placeholder(size, capHeight)], capHeight, tracking));
 }
 write(
-  "fonts.c",
+  "text/generated/fonts.c",
   "// Inter, copyright 2016 The Inter Project Authors, under the SIL Open Font License 1.1: see firmware/OFL.txt.",
-  '#include "../font.h"\n',
+  '#include "text/font.h"\n',
   ...typeTables,
 );
 
@@ -121,6 +121,6 @@ const iconTables = Object.entries(ICON_SIZES).map(([name, size]) => {
   }));
   return glyphTable(`icons_${name}`, glyphs, size, 0);
 });
-write("icons.c", '#include "../font.h"\n', ...iconTables);
+write("draw/generated/icons.c", '#include "text/font.h"\n', ...iconTables);
 const iconNames = Object.keys(icons).map((name) => `  ICON_${name.toUpperCase()},\n`);
-write("icons.h", "#pragma once\n", `typedef enum {\n${iconNames.join("")}} icon_t;\n`);
+write("draw/generated/icons.h", "#pragma once\n", `typedef enum {\n${iconNames.join("")}} icon_t;\n`);

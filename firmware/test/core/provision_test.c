@@ -1,7 +1,7 @@
 // docs/serial-protocol.md, from the board's side.
 #include "rig.h"
 
-#include "hash.h"
+#include "base/hash.h"
 
 enum { WIFI = 1, STATE, INFO, SCAN, STATUS = 0xa0, BROKER, AUTHORITY, DISPLAY, TEST_PATTERN, ERASE };
 

@@ -1,7 +1,7 @@
 #include "rig.h"
 
-#include "button.h"
-#include "hash.h"
+#include "base/hash.h"
+#include "model/button.h"
 #include <stdlib.h>
 
 rig_t rig;

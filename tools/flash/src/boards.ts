@@ -19,7 +19,7 @@ export interface Board {
   chip: Chip;
 }
 
-/** A test holds these to firmware/core/board.c and platformio.ini. */
+/** A test holds these to firmware/core/base/board.c and platformio.ini. */
 export const BOARDS: readonly Board[] = [
   { name: "cyd", title: "Cheap Yellow Display (ESP32-2432S028R) with one USB port", chip: ESP32 },
   { name: "cyd-2usb", title: "Cheap Yellow Display with two USB ports", chip: ESP32 },

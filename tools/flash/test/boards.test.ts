@@ -7,7 +7,7 @@ import { FIRMWARE_SOURCES } from "../src/platformio.ts";
 const matches = (path, pattern) => [...readFileSync(path, "utf8").matchAll(pattern)].map((match) => match.slice(1));
 
 test("the tool knows the firmware's boards and chips, no more and no fewer", () => {
-  const firmware = matches("firmware/core/board.c", /\.name = "(.+?)",\s*\.chip = "(.+?)"/g);
+  const firmware = matches("firmware/core/base/board.c", /\.name = "(.+?)",\s*\.chip = "(.+?)"/g);
   expect(BOARDS.map(({ name, chip }) => [name, chip.name])).toEqual(firmware);
 });
 

@@ -1,0 +1,33 @@
+// Being set up over the serial port: the commands of docs/serial-protocol.md.
+#pragma once
+
+#include "model/link.h"
+#include "provision/improv.h"
+
+#define MOST_NETWORKS 32
+
+typedef struct {
+  const board_t *board;
+  settings_t *settings;
+  link_t *link;
+  improv_reader_t reader;
+
+  bool trying; // a network, until:
+  uptime_t trial_ends_at;
+  wifi_t candidate;
+  fault_t rejected;
+
+  bool scanning;
+  uptime_t scan_ends_at;
+  uint32_t networks_listed[MOST_NETWORKS]; // hashes: a mesh has several stations of one name
+  int network_count;
+
+  certificate_t authority; // as it arrives
+  bool test_pattern;
+  bool look_changed, broker_changed; // cleared by whoever acts on them
+} provision_t;
+
+void provision_receive(provision_t *provision, const uint8_t *bytes, size_t length, uptime_t now);
+void provision_tick(provision_t *provision, uptime_t now);
+void provision_network_found(provision_t *provision, const char *ssid, int signal, bool secured);
+void provision_scan_ended(provision_t *provision);

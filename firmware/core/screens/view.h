@@ -1,0 +1,50 @@
+// One screenful, decided: all that drawing needs to know. view.c chooses it, and the screen_ files draw it.
+#pragma once
+
+#include "draw/canvas.h"
+#include "model/feed.h"
+#include "model/link.h"
+
+#define MOST_ROWS 6
+
+typedef enum {
+  SCREEN_NOT_SET_UP,
+  SCREEN_JOINING,
+  SCREEN_WRONG_PASSWORD,
+  SCREEN_NO_NETWORK,
+  SCREEN_CONNECTING,
+  SCREEN_REFUSED,
+  SCREEN_IDLE,
+  SCREEN_LIST,
+  SCREEN_CARD,
+  SCREEN_SILENT,
+  SCREEN_TEST_PATTERN,
+} screen_t;
+
+typedef struct {
+  screen_t screen;
+  const board_t *board;
+  int width, height;
+  const link_t *link;
+  const char *network; // the name that a notice about Wi-Fi gives
+
+  const session_t *sessions[MOST_ROWS]; // the card's, or the rows; good until the next message
+  int session_count;
+  int rows_per_page; // fewer than would fit when there are few sessions, which makes them larger
+  int page, pages;   // a page for each card, then the list's
+  int card_pages;
+  int counts[STATUS_COUNT];
+  int more; // others that need the person or have failed
+
+  instant_t now, last_heard; // each 0 when unknown
+  int64_t silent_for;
+  int utc_offset;
+  uint32_t skipped;
+  bool reconnecting, delivery_failing;
+} view_t;
+
+// The caller sets the board, the size and the page that is wanted.
+void view_decide(view_t *view, const feed_t *feed, const link_t *link, uptime_t now);
+// What a press would acknowledge, or NULL.
+const session_t *view_acknowledgeable(const view_t *view);
+const char *screen_name(screen_t screen);

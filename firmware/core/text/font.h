@@ -1,0 +1,35 @@
+// Type and icons. firmware/scripts/font.ts generates the data.
+#pragma once
+
+#include "draw/generated/icons.h"
+#include <stdint.h>
+
+#define PLACEHOLDER 0xfffdu
+
+typedef struct {
+  uint16_t code;
+  uint8_t advance, width, height;
+  int8_t left, top; // from the pen, rightwards and upwards
+  // Coverage, row by row: '#' to '>' are 1 to 28 clear pixels, 'A' to 'Z' 1 to 26 solid ones, 'a' to 'n' one pixel
+  // of 1 to 14 fifteenths.
+  const char *runs;
+} glyph_t;
+
+typedef struct {
+  const glyph_t *glyphs; // in order of code; a typeface ends with the placeholder
+  uint16_t count;
+  uint8_t cap_height;
+} font_t;
+
+typedef struct {
+  uint16_t base, mark, composed;
+} composition_t;
+
+extern const font_t font_small, font_body, font_strong, font_title, font_hero;
+// Indexed by icon_t. Their cap height is their size.
+extern const font_t icons_small, icons_medium, icons_large, icons_huge;
+extern const composition_t font_compositions[];
+
+const glyph_t *font_glyph(const font_t *font, uint32_t code);
+// The letter that `base` and a combining `mark` make, or 0.
+uint32_t font_compose(uint32_t base, uint32_t mark);

@@ -1,0 +1,32 @@
+// UTF-8: making it fit to show, measuring it, and cutting it between letters.
+#pragma once
+
+#include "text/font.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+#define ELLIPSIS 0x2026u
+
+// Decodes one character and steps past it. A broken sequence gives the placeholder.
+uint32_t text_next(const char **text);
+
+// Copies `in` as one line that the fonts can show: white space is collapsed, accents join their letters, and a run of
+// anything else becomes one placeholder. What does not fit in `size` bytes ends in an ellipsis.
+void text_clean(char *out, size_t size, const char *in);
+
+// Where a text that ends in a question should be read from: its last sentence, and those before that fit in `room`
+// bytes with it. Any other text is read from its start.
+const char *text_closing_question(const char *text, size_t room);
+
+int text_width(const font_t *font, const char *text);
+
+typedef struct {
+  const char *start, *end;
+  bool ellipsis; // follows `end`, and is counted in `width`
+  int width;
+} line_t;
+
+// As much of `text` as fits in `room` pixels, with an ellipsis if that is not all of it.
+line_t text_fit(const font_t *font, const char *text, int room);
+// The first line of a paragraph, broken between words where it can be. Steps `text` to the next line.
+line_t text_wrap(const font_t *font, const char **text, int room);
