@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "model/button.h"
 #include "provision/provision.h"
+#include "screens/choose.h"
 #include "screens/lights.h"
 #include "screens/renderer.h"
 #include <string.h>
@@ -99,7 +100,7 @@ static void return_to_first_page(uptime_t now) {
 static void decide_view(uptime_t now) {
   view_t *view = &app.view;
   return_to_first_page(now);
-  view_decide(view, &app.feed, &app.link, now);
+  choose_view(view, &app.feed, &app.link, now);
   fault_t rejected = app.provision.rejected;
   if (!app.settings.wifi.ssid[0] && (rejected == FAULT_PASSWORD || rejected == FAULT_NOT_FOUND)) {
     view->screen = rejected == FAULT_PASSWORD ? SCREEN_WRONG_PASSWORD : SCREEN_NO_NETWORK;

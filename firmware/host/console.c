@@ -1,7 +1,9 @@
-// Each command is answered by one line of JSON that says what is on screen, once the command has had its effect.
-#include "sim.h"
+#include "console.h"
 
+#include "app.h"
+#include "hardware.h"
 #include "model/button.h"
+#include "monotonic.h"
 #include <cJSON.h>
 #include <limits.h>
 #include <poll.h>

@@ -1,5 +1,7 @@
-#include "sim.h"
+#include "hardware.h"
 
+#include "base/platform.h"
+#include "fail.h"
 #include <png.h>
 
 hardware_t hardware;

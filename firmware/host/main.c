@@ -1,35 +1,26 @@
 // The simulator: the display's own core, on a PC.
-#include "sim.h"
-
+#include "app.h"
 #include "base/hash.h"
+#include "console.h"
+#include "fail.h"
+#include "hardware.h"
+#include "monotonic.h"
+#include "mqtt.h"
+#include "options.h"
+#include "serial.h"
+#include "storage.h"
+#include "wifi.h"
+#include "window.h"
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define TICK_MS 10
 // Another broker passes on the gateway's heartbeat only every 30 s.
 #define LONGEST_SETTLING_MS (40 * SECOND)
-
-void sim_fail(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  fputs("agentbeacon sim: ", stderr);
-  vfprintf(stderr, format, arguments);
-  fputc('\n', stderr);
-  va_end(arguments);
-  exit(1);
-}
-
-uint32_t sim_milliseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint32_t)((uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000);
-}
 
 // Stores what the options say, as provisioning would have.
 static void provision_from(const options_t *options) {

@@ -1,5 +1,7 @@
-#include "sim.h"
+#include "mqtt.h"
 
+#include "app.h"
+#include "fail.h"
 #include <errno.h>
 #include <mosquitto.h>
 #include <mqtt_protocol.h>

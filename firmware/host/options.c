@@ -1,5 +1,8 @@
-#include "sim.h"
+#include "options.h"
 
+#include "fail.h"
+#include "generated/contract.h"
+#include "wifi.h"
 #include <ctype.h>
 #include <getopt.h>
 #include <regex.h>

@@ -1,5 +1,7 @@
-#include "sim.h"
+#include "serial.h"
 
+#include "app.h"
+#include "fail.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
-// The board's flash: a file that holds the very bytes that a real one stores.
-#include "sim.h"
+#include "storage.h"
 
+#include "base/settings.h"
+#include "fail.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -1,6 +1,7 @@
-// Make-believe Wi-Fi: joining only compares a name and a password. The broker is reached through the PC's own network.
-#include "sim.h"
+#include "wifi.h"
 
+#include "app.h"
+#include "fail.h"
 #include <string.h>
 
 #define MOST_NETWORKS 16

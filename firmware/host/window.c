@@ -1,5 +1,8 @@
-#include "sim.h"
+#include "window.h"
 
+#include "fail.h"
+#include "hardware.h"
+#include "monotonic.h"
 #include <SDL.h>
 
 #define SCALE 2

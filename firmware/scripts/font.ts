@@ -121,6 +121,14 @@ const iconTables = Object.entries(ICON_SIZES).map(([name, size]) => {
   }));
   return glyphTable(`icons_${name}`, glyphs, size, 0);
 });
-write("draw/generated/icons.c", '#include "text/font.h"\n', ...iconTables);
+write("draw/generated/icons.c", '#include "draw/generated/icons.h"\n', ...iconTables);
 const iconNames = Object.keys(icons).map((name) => `  ICON_${name.toUpperCase()},\n`);
-write("draw/generated/icons.h", "#pragma once\n", `typedef enum {\n${iconNames.join("")}} icon_t;\n`);
+const iconFonts = Object.keys(ICON_SIZES).map((name) => `icons_${name}`);
+write(
+  "draw/generated/icons.h",
+  "#pragma once\n",
+  '#include "text/font.h"\n',
+  `typedef enum {\n${iconNames.join("")}} icon_t;\n`,
+  "// Each size of icon is a font whose glyphs are indexed by icon_t. Its cap height is the icons' size.",
+  `extern const font_t ${iconFonts.join(", ")};\n`,
+);

@@ -2,6 +2,7 @@
 // so no frame buffer is needed. All of it is integer arithmetic: every processor gives the same pixels.
 #pragma once
 
+#include "draw/generated/icons.h"
 #include "text/text.h"
 
 typedef uint32_t colour_t; // 0xRRGGBB

@@ -1,6 +1,8 @@
-// The card: a session that needs the person, or has failed. It is meant to be read from across a room.
-#include "screens/screen.h"
+#include "screens/card.h"
 
+#include "screens/layout.h"
+#include "screens/session_names.h"
+#include "screens/style.h"
 #include <stdio.h>
 
 #define PILL_HEIGHT 24

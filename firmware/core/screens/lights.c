@@ -1,6 +1,6 @@
 #include "screens/lights.h"
 
-#include "screens/screen.h"
+#include "screens/style.h"
 
 #define AWAKE_MS (30 * SECOND)
 #define DIM_AFTER_MS (2 * MINUTE)

@@ -1,6 +1,8 @@
-// The calm list, and the header above it.
-#include "screens/screen.h"
+#include "screens/list.h"
 
+#include "screens/layout.h"
+#include "screens/session_names.h"
+#include "screens/style.h"
 #include <stdio.h>
 
 static int draw_counts(canvas_t *canvas, const view_t *view, int x, int middle, int right) {

@@ -1,6 +1,7 @@
-// Screens that say one thing: what the display is doing, or what is wrong and what to do about it.
-#include "screens/screen.h"
+#include "screens/notice.h"
 
+#include "screens/layout.h"
+#include "screens/style.h"
 #include <stdio.h>
 
 #define PROVISION "agentbeacon provision"

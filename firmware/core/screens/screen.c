@@ -1,49 +1,11 @@
 #include "screens/screen.h"
 
-#define SHORTEST_BRANCH 44
-
-colour_t status_colour(status_t status) {
-  static const colour_t colours[] = STATUS_COLOURS;
-  return colours[status];
-}
-
-icon_t status_icon(status_t status) {
-  static const icon_t icons[STATUS_COUNT] = {
-      [STATUS_NEEDS_ATTENTION] = ICON_NEEDS_ATTENTION,
-      [STATUS_FAILED] = ICON_FAILED,
-      [STATUS_COMPLETED] = ICON_COMPLETED,
-      [STATUS_WORKING] = ICON_WORKING,
-      [STATUS_WAITING] = ICON_WAITING,
-  };
-  return icons[status];
-}
-
-int baseline_at(const font_t *font, int middle) {
-  return middle + (font->cap_height + 1) / 2;
-}
-
-const font_t *largest_fitting(const font_t *const *fonts, const char *text, int room) {
-  while (fonts[1] && text_width(*fonts, text) > room) fonts++;
-  return *fonts;
-}
-
-int branch_reserve(const font_t *font, const session_t *session) {
-  return session->branch[0] ? BRANCH_GAP + min_int(SHORTEST_BRANCH, text_width(font, session->branch)) : 0;
-}
-
-void draw_branch(canvas_t *canvas, pen_t pen, const session_t *session, int x, int baseline, int room) {
-  if (room >= branch_reserve(pen.font, session))
-    canvas_text(canvas, pen, session->branch, x + BRANCH_GAP, baseline, room - BRANCH_GAP);
-}
-
-void draw_origin(canvas_t *canvas, pen_t pen, const char *joint, const session_t *session, int x, int baseline,
-                 int room) {
-  int shared = room - text_width(pen.font, joint);
-  int for_agent = max_int(shared - text_width(pen.font, session->machine), shared / 2);
-  int used = canvas_text(canvas, pen, session->agent, x, baseline, for_agent);
-  used += canvas_text(canvas, pen, joint, x + used, baseline, room - used);
-  canvas_text(canvas, pen, session->machine, x + used, baseline, room - used);
-}
+#include "screens/card.h"
+#include "screens/layout.h"
+#include "screens/list.h"
+#include "screens/notice.h"
+#include "screens/style.h"
+#include "screens/test_pattern.h"
 
 static void draw_delivery_warning(canvas_t *canvas, const view_t *view) {
   rect_t bar = layout_warning(view);

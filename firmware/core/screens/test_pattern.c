@@ -1,6 +1,6 @@
-// The test pattern. Each patch names the colour that it should be, the frame shows a wrong offset, and the words show
-// a wrong rotation.
-#include "screens/screen.h"
+#include "screens/test_pattern.h"
+
+#include "screens/style.h"
 
 void draw_test_pattern(canvas_t *canvas, const view_t *view) {
   static const struct {

@@ -1,4 +1,4 @@
-// One screenful, decided: all that drawing needs to know. view.c chooses it, and the screen_ files draw it.
+// A view is all that is needed to draw the screen once. choose.c fills it in, and screen.c draws it.
 #pragma once
 
 #include "draw/canvas.h"
@@ -43,8 +43,6 @@ typedef struct {
   bool reconnecting, delivery_failing;
 } view_t;
 
-// The caller sets the board, the size and the page that is wanted.
-void view_decide(view_t *view, const feed_t *feed, const link_t *link, uptime_t now);
 // What a press would acknowledge, or NULL.
 const session_t *view_acknowledgeable(const view_t *view);
 const char *screen_name(screen_t screen);

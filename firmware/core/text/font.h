@@ -1,7 +1,6 @@
-// Type and icons. firmware/scripts/font.ts generates the data.
+// Bitmap fonts. firmware/scripts/font.ts generates their data.
 #pragma once
 
-#include "draw/generated/icons.h"
 #include <stdint.h>
 
 #define PLACEHOLDER 0xfffdu
@@ -26,8 +25,6 @@ typedef struct {
 } composition_t;
 
 extern const font_t font_small, font_body, font_strong, font_title, font_hero;
-// Indexed by icon_t. Their cap height is their size.
-extern const font_t icons_small, icons_medium, icons_large, icons_huge;
 extern const composition_t font_compositions[];
 
 const glyph_t *font_glyph(const font_t *font, uint32_t code);

@@ -1,7 +1,7 @@
 // What is on screen for a given board of sessions.
 #include "rig.h"
 
-#include "screens/screen.h"
+#include "screens/style.h"
 
 #define AMBER 0xffb020
 #define RED 0xe04038

@@ -1,0 +1,72 @@
+#include "screens/choose.h"
+
+#include "screens/layout.h"
+
+static screen_t screen_without_gateway(const feed_t *feed, const link_t *link, uptime_t now) {
+  if (!link->network.ssid[0]) return SCREEN_NOT_SET_UP;
+  if (link_wifi_fault(link) == FAULT_PASSWORD) return SCREEN_WRONG_PASSWORD;
+  if (link->wifi.state != HOP_UP) {
+    if (feed->heard) return SCREEN_SILENT;
+    return link_wifi_fault(link) == FAULT_NOT_FOUND ? SCREEN_NO_NETWORK : SCREEN_JOINING;
+  }
+  if (!link->broker->host[0]) return SCREEN_NOT_SET_UP;
+  if (link->mqtt.fault == FAULT_REFUSED) return SCREEN_REFUSED;
+  bool first_replay = feed->heard && !feed->ever_trusted && now - feed->heard_at < CONTRACT_SILENCE_MS;
+  bool still_hoping = first_replay || (!feed->heard && now - link->wifi.up_at < CONTRACT_SILENCE_MS);
+  return still_hoping ? SCREEN_CONNECTING : SCREEN_SILENT;
+}
+
+static void take_rows(view_t *view, const sessions_t *sessions, int first, int count) {
+  view->session_count = min_int(count, sessions->count - first);
+  for (int i = 0; i < view->session_count; i++) view->sessions[i] = sessions_at(sessions, first + i);
+}
+
+static void decide_silence(view_t *view, const feed_t *feed, uptime_t now) {
+  view->last_heard = feed->heartbeat.time;
+  view->silent_for = now - (feed->heard ? feed->heard_at : 0);
+  view->rows_per_page = layout_row_capacity(view);
+  take_rows(view, &feed->sessions, 0, view->rows_per_page);
+}
+
+static void decide_board(view_t *view, const feed_t *feed, int page) {
+  for (int status = 0; status < STATUS_COUNT; status++) view->counts[status] = feed_count(feed, (status_t)status);
+  view->delivery_failing = feed->summary.delivery_failing;
+  view->reconnecting = view->link->mqtt.state != HOP_UP;
+  view->card_pages = sessions_urgent(&feed->sessions);
+
+  int listed = feed->sessions.count - view->card_pages, capacity = layout_row_capacity(view);
+  view->rows_per_page = layout_rows_per_page(view, listed);
+  view->pages = view->card_pages + (listed + capacity - 1) / capacity;
+  view->page = page < view->pages ? page : 0;
+  if (view->pages == 0) {
+    view->screen = SCREEN_IDLE;
+  } else if (view->page < view->card_pages) {
+    view->screen = SCREEN_CARD;
+    view->more = view->counts[STATUS_NEEDS_ATTENTION] + view->counts[STATUS_FAILED] - 1;
+    take_rows(view, &feed->sessions, view->page, 1);
+  } else {
+    view->screen = SCREEN_LIST;
+    take_rows(view, &feed->sessions, view->card_pages + (view->page - view->card_pages) * capacity, capacity);
+  }
+}
+
+void choose_view(view_t *view, const feed_t *feed, const link_t *link, uptime_t now) {
+  int page = view->page;
+  *view = (view_t){
+      .board = view->board,
+      .width = view->width,
+      .height = view->height,
+      .link = link,
+      .network = link->network.ssid,
+      // Whole seconds, so that all times on the screen tick together.
+      .now = feed->heard ? feed_time(feed, now) / SECOND * SECOND : 0,
+      .utc_offset = feed->heartbeat.utc_offset,
+      .skipped = feed->skipped,
+  };
+  if (feed->trusted && link->mqtt.fault != FAULT_REFUSED) {
+    decide_board(view, feed, page);
+    return;
+  }
+  view->screen = screen_without_gateway(feed, link, now);
+  if (view->screen == SCREEN_SILENT) decide_silence(view, feed, now);
+}
