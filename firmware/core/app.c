@@ -17,7 +17,7 @@
 typedef struct {
   char key[CONTRACT_KEY_BYTES + 1]; // empty when there is none
   int64_t episode;
-} target_t;
+} ack_target_t;
 
 static struct {
   uptime_clock_t clock;
@@ -34,7 +34,7 @@ static struct {
   int64_t drawn_second, first_card_episode;
 
   button_t button;
-  target_t on_screen, under_finger;
+  ack_target_t on_screen, under_finger;
   bool press_only_wakes;
   uptime_t pressed_at, may_acknowledge_at;
 } app;
@@ -90,14 +90,14 @@ static void handle_button(button_event_t event, uptime_t now) {
 
 // A card that is new must not wait behind the page that someone turned to.
 static void return_to_first_page(uptime_t now) {
-  int cards = sessions_urgent(&app.feed.sessions);
+  int cards = sessions_count_urgent(&app.feed.sessions);
   int64_t first = cards > 0 ? sessions_at(&app.feed.sessions, 0)->urgency.episode : -1;
   if (cards > app.view.card_pages || first != app.first_card_episode || now - app.pressed_at >= BACK_TO_FIRST_PAGE_MS)
     app.view.page = 0;
   app.first_card_episode = first;
 }
 
-static void decide_view(uptime_t now) {
+static void update_view(uptime_t now) {
   view_t *view = &app.view;
   return_to_first_page(now);
   choose_view(view, &app.feed, &app.link, now);
@@ -113,11 +113,11 @@ static void decide_view(uptime_t now) {
 }
 
 static void redraw(uptime_t now) {
-  decide_view(now);
+  update_view(now);
   renderer_draw(&app.renderer, &app.view);
   lights_update(&app.lights, &app.view, &app.feed, app.settings.look.brightness, now);
   const session_t *target = view_acknowledgeable(&app.view);
-  app.on_screen = (target_t){.episode = target ? target->urgency.episode : 0};
+  app.on_screen = (ack_target_t){.episode = target ? target->urgency.episode : 0};
   if (target) memcpy(app.on_screen.key, target->key, sizeof target->key);
   app.dirty = app.feed.changed = false;
   app.drawn_at = now;

@@ -1,7 +1,7 @@
 # Listed, not globbed: PlatformIO runs CMake again only when this file changes.
 idf_component_register(
   SRCS
-    inputs.c lamps.c main.c mqtt.c serial.c spi_panel.c storage.c wifi.c
+    inputs.c main.c mqtt.c pwm_lights.c serial.c spi_panel.c storage.c wifi.c
     ../core/app.c
     ../core/base/board.c ../core/base/clock.c ../core/base/log.c ../core/base/settings.c
     ../core/draw/canvas.c ../core/draw/generated/icons.c ../core/draw/panel.c

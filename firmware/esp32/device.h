@@ -9,7 +9,7 @@
 void serial_start(void);
 void storage_start(void);
 void spi_panel_start(const board_t *board);
-void lamps_start(const board_t *board);
+void pwm_lights_start(const board_t *board);
 void inputs_start(const board_t *board);
 void wifi_start(void);
 void mqtt_start(void);

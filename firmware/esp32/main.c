@@ -39,7 +39,7 @@ void app_main(void) {
   explain_restart();
   const board_t *board = board_named(BOARD_NAME);
   if (!board) esp_system_abort("firmware/core/base/board.c has no row named \"" BOARD_NAME "\".");
-  lamps_start(board);
+  pwm_lights_start(board);
   storage_start();
   inputs_start(board);
   spi_panel_start(board);

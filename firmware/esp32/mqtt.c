@@ -48,7 +48,7 @@ static QueueHandle_t requests, inbox;
 static SemaphoreHandle_t wanted_lock, telling_lock, news_taken, client_began;
 
 // Returns once the core has had it: a piece points into esp-mqtt's buffer, and a slow display holds the broker back.
-static void tell(news_t news) {
+static void hand_to_main_task(news_t news) {
   news.attempt = running.number;
   xSemaphoreTake(telling_lock, portMAX_DELAY);
   xQueueSend(inbox, &news, portMAX_DELAY);
@@ -76,13 +76,14 @@ static void on_event(void *context, esp_event_base_t base, int32_t id, void *dat
   const esp_mqtt_event_t *event = data;
   switch (id) {
   case MQTT_EVENT_BEFORE_CONNECT: xSemaphoreGive(client_began); break;
-  case MQTT_EVENT_CONNECTED: tell((news_t){.kind = CONNECTED}); break;
+  case MQTT_EVENT_CONNECTED: hand_to_main_task((news_t){.kind = CONNECTED}); break;
   case MQTT_EVENT_ERROR: last_fault = fault_of(event->error_handle); break;
-  case MQTT_EVENT_DISCONNECTED: tell((news_t){.kind = CLOSED, .fault = last_fault}); break;
+  case MQTT_EVENT_DISCONNECTED: hand_to_main_task((news_t){.kind = CLOSED, .fault = last_fault}); break;
   case MQTT_EVENT_DATA:
-    tell((news_t){.kind = PIECE,
-                  .piece = {event->topic, (size_t)event->topic_len, event->data, (size_t)event->data_len,
-                            (size_t)event->current_data_offset, (size_t)event->total_data_len, event->retain}});
+    hand_to_main_task(
+        (news_t){.kind = PIECE,
+                 .piece = {event->topic, (size_t)event->topic_len, event->data, (size_t)event->data_len,
+                           (size_t)event->current_data_offset, (size_t)event->total_data_len, event->retain}});
     break;
   default: break;
   }
@@ -134,7 +135,7 @@ static void follow_wanted(void) {
   xSemaphoreTake(wanted_lock, portMAX_DELAY);
   running = wanted;
   xSemaphoreGive(wanted_lock);
-  if (running.open && !start_client()) tell((news_t){.kind = CLOSED, .fault = FAULT_UNREACHABLE});
+  if (running.open && !start_client()) hand_to_main_task((news_t){.kind = CLOSED, .fault = FAULT_UNREACHABLE});
 }
 
 static void send_request(const request_t *request) {
@@ -142,7 +143,7 @@ static void send_request(const request_t *request) {
   int result = request->filter_count > 0
                    ? esp_mqtt_client_subscribe_multiple(client, request->filters, request->filter_count)
                    : esp_mqtt_client_publish(client, request->topic, request->payload, 0, 1, false);
-  if (result < 0) tell((news_t){.kind = CLOSED, .fault = FAULT_UNREACHABLE});
+  if (result < 0) hand_to_main_task((news_t){.kind = CLOSED, .fault = FAULT_UNREACHABLE});
 }
 
 static void operate(void *context) {
@@ -166,7 +167,7 @@ void mqtt_start(void) {
   configASSERT(operator_task);
 }
 
-static void want(const broker_t *broker, const char *client_id) {
+static void set_wanted(const broker_t *broker, const char *client_id) {
   xSemaphoreTake(wanted_lock, portMAX_DELAY);
   wanted.number++;
   wanted.open = broker != NULL;
@@ -177,14 +178,14 @@ static void want(const broker_t *broker, const char *client_id) {
 }
 
 void platform_mqtt_open(const broker_t *broker, const char *client_id) {
-  want(broker, client_id);
+  set_wanted(broker, client_id);
 }
 
 void platform_mqtt_close(void) {
-  want(NULL, "");
+  set_wanted(NULL, "");
 }
 
-static void ask(const request_t *request) {
+static void queue_request(const request_t *request) {
   if (!xQueueSend(requests, request, 0)) log_line("The broker is not keeping up, so a request to it was dropped.");
   xTaskNotifyGive(operator_task);
 }
@@ -193,13 +194,13 @@ void platform_mqtt_subscribe(const char *const *filters, size_t count) {
   configASSERT(count <= MOST_FILTERS);
   request_t request = {.attempt = wanted.number, .filter_count = (int)count};
   for (size_t i = 0; i < count; i++) request.filters[i] = (esp_mqtt_topic_t){.filter = filters[i], .qos = 0};
-  ask(&request);
+  queue_request(&request);
 }
 
 void platform_mqtt_publish(const char *topic, const char *payload) {
   request_t request = {.attempt = wanted.number, .topic = topic};
   snprintf(request.payload, sizeof request.payload, "%s", payload);
-  ask(&request);
+  queue_request(&request);
 }
 
 static void pass_to_core(const news_t *news) {

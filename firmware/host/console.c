@@ -13,7 +13,7 @@
 
 static char line[PATH_MAX + 16];
 static size_t length;
-static bool line_complete, input_ended;
+static bool command_pending, input_ended;
 
 // A press is counted in steps that the core has seen, so that a busy machine cannot shorten it to a bounce.
 static int ticks_down, ticks_up;
@@ -72,9 +72,9 @@ static bool read_line(void) {
 }
 
 bool console_poll(bool *pressed) {
-  if (!line_complete && read_line()) {
+  if (!command_pending && read_line()) {
     if (strcmp(line, "quit") == 0) return false;
-    line_complete = true;
+    command_pending = true;
     ticks_down = strcmp(line, "press") == 0 ? 2 : strcmp(line, "hold") == 0 ? LONG_PRESS_MS / DEBOUNCE_MS + 2 : 0;
     ticks_up = ticks_down ? 2 : 0;
     tick_counted_at = sim_milliseconds();
@@ -87,8 +87,8 @@ bool console_poll(bool *pressed) {
     return true;
   }
   const view_t *view = app_view();
-  if (!line_complete || !view) return true;
-  line_complete = false;
+  if (!command_pending || !view) return true;
+  command_pending = false;
   if (strncmp(line, "screenshot ", strlen("screenshot ")) == 0)
     hardware_screenshot(line + strlen("screenshot "));
   else if (strcmp(line, "status") != 0 && strcmp(line, "press") != 0 && strcmp(line, "hold") != 0)

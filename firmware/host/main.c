@@ -41,7 +41,7 @@ static uint32_t device_id(const options_t *options) {
   return hash_add(hash_add(HASH_START, (uint32_t)getpid()), sim_milliseconds());
 }
 
-static const char *why_no_board(const view_t *view) {
+static const char *why_no_sessions(const view_t *view) {
   if (view->screen == SCREEN_WRONG_PASSWORD || view->screen == SCREEN_NO_NETWORK)
     return "the stored Wi-Fi network cannot be joined. Give it with --network NAME=PASSWORD";
   if (view->screen == SCREEN_REFUSED) return "the broker refused the token. Make one with `agentbeacon token add`";
@@ -56,7 +56,7 @@ static bool screenshot_if_settled(const options_t *options, uint32_t waited) {
   if (!view) return false;
   bool settled = view->screen == SCREEN_CARD || view->screen == SCREEN_LIST || view->screen == SCREEN_IDLE ||
                  (view->screen == SCREEN_NOT_SET_UP && !options->serial);
-  const char *trouble = why_no_board(view);
+  const char *trouble = why_no_sessions(view);
   if (!trouble && waited >= LONGEST_SETTLING_MS) trouble = "nothing came from the gateway. Check that it is running";
   if (!settled && !trouble) return false;
   hardware_screenshot(options->screenshot);

@@ -44,14 +44,14 @@ static void on_message(struct mosquitto *source, void *context, const struct mos
   }
 }
 
-static void note(int result) {
+static void record_fault(int result) {
   if (result == MOSQ_ERR_SUCCESS || fault != FAULT_NONE) return;
   bool tls = result == MOSQ_ERR_TLS || (result == MOSQ_ERR_ERRNO && errno == EPROTO);
   fault = tls ? FAULT_TLS : result == MOSQ_ERR_EAI ? FAULT_UNRESOLVED : FAULT_UNREACHABLE;
 }
 
 // libmosquitto takes an authority only as the name of a PEM file.
-static int trust(const certificate_t *authority) {
+static int trust_authority(const certificate_t *authority) {
   if (authority->length == 0) return mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, true);
   authority_file = tmpfile();
   if (!authority_file || !PEM_write(authority_file, "CERTIFICATE", "", authority->der, authority->length))
@@ -68,9 +68,10 @@ void platform_mqtt_open(const broker_t *broker, const char *client_id) {
   if (!client) sim_fail("cannot make an MQTT client: %s.", strerror(errno));
   mosquitto_connect_callback_set(client, on_connect);
   mosquitto_message_callback_set(client, on_message);
-  if (broker->user[0]) note(mosquitto_username_pw_set(client, broker->user, broker->token));
-  if (broker->tls) note(trust(&broker->authority));
-  if (fault == FAULT_NONE) note(mosquitto_connect_async(client, broker->host, broker->port, MQTT_KEEPALIVE_SECONDS));
+  if (broker->user[0]) record_fault(mosquitto_username_pw_set(client, broker->user, broker->token));
+  if (broker->tls) record_fault(trust_authority(&broker->authority));
+  if (fault == FAULT_NONE)
+    record_fault(mosquitto_connect_async(client, broker->host, broker->port, MQTT_KEEPALIVE_SECONDS));
 }
 
 void platform_mqtt_close(void) {
@@ -84,11 +85,11 @@ void platform_mqtt_close(void) {
 }
 
 void platform_mqtt_subscribe(const char *const *filters, size_t count) {
-  note(mosquitto_subscribe_multiple(client, NULL, (int)count, (char *const *)filters, 0, 0, NULL));
+  record_fault(mosquitto_subscribe_multiple(client, NULL, (int)count, (char *const *)filters, 0, 0, NULL));
 }
 
 void platform_mqtt_publish(const char *topic, const char *payload) {
-  note(mosquitto_publish(client, NULL, topic, (int)strlen(payload), payload, 1, false));
+  record_fault(mosquitto_publish(client, NULL, topic, (int)strlen(payload), payload, 1, false));
 }
 
 int mqtt_socket(void) {
@@ -99,7 +100,7 @@ void mqtt_poll(void) {
   received = true;
   for (int i = 0; client && fault == FAULT_NONE && received && i < PACKETS_PER_POLL; i++) {
     received = false;
-    note(mosquitto_loop(client, 0, 1));
+    record_fault(mosquitto_loop(client, 0, 1));
   }
   if (fault != FAULT_NONE) app_mqtt_closed(fault);
 }

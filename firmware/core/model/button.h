@@ -14,7 +14,7 @@ typedef enum {
 } button_event_t;
 
 typedef struct {
-  bool contact, down, long_given;
+  bool contact, down, long_reported;
   uptime_t contact_changed_at, down_at;
 } button_t;
 

@@ -7,10 +7,10 @@
 
 // MQTT does not mark the end of a replay. The gateway follows one with a live message; another broker only goes quiet.
 #define REPLAY_QUIET_MS 200
-#define FOREIGN_REPLAY_QUIET_MS (3 * SECOND)
+#define OTHER_BROKER_REPLAY_QUIET_MS (3 * SECOND)
 
 // Recovering sessions that were left out costs a replay of them all, so it is hurried only for the first pages.
-#define FIRST_PAGES 12
+#define FIRST_PAGES_SESSIONS 12
 #define HURRIED_REFILL_MS SECOND
 #define REFILL_MS (10 * SECOND)
 #define ASK_AGAIN_MS MINUTE
@@ -25,14 +25,14 @@ static void subscribe(feed_t *feed, uptime_t now) {
   static const char *const filters[] = {TOPIC_SESSIONS, TOPIC_SUMMARY, TOPIC_GATEWAY};
   feed->sessions.overflowed = false;
   feed->replaying = true;
-  feed->replay_saw_gateway = feed->replay_saw_life = false;
+  feed->replay_saw_heartbeat = feed->replay_saw_live_heartbeat = false;
   feed->subscribed_at = now;
   platform_mqtt_subscribe(filters, sizeof filters / sizeof filters[0]);
 }
 
 void feed_connected(feed_t *feed, uptime_t now) {
   feed->message.open = false;
-  sessions_doubt_all(&feed->sessions);
+  sessions_mark_all_unannounced(&feed->sessions);
   subscribe(feed, now);
 }
 
@@ -52,11 +52,11 @@ static payload_result_t take_heartbeat(feed_t *feed, uptime_t now) {
   heartbeat_t heartbeat;
   payload_result_t result = payload_heartbeat(&feed->message, &heartbeat);
   if (result != PAYLOAD_OK) return result;
-  feed->replay_saw_gateway = true;
+  feed->replay_saw_heartbeat = true;
   feed->replay_busy_at = now;
   if (!feed->message.retained && heartbeat.online) {
     feed->heartbeat = heartbeat;
-    feed->heard = feed->replay_saw_life = true;
+    feed->heard = feed->replay_saw_live_heartbeat = true;
     feed->heard_at = now;
   } else if (!feed->heard) {
     feed->heartbeat = heartbeat;
@@ -67,7 +67,7 @@ static payload_result_t take_heartbeat(feed_t *feed, uptime_t now) {
   return PAYLOAD_OK;
 }
 
-static payload_result_t take(feed_t *feed, uptime_t now) {
+static payload_result_t take_message(feed_t *feed, uptime_t now) {
   const char *topic = feed->message.topic;
   if (strncmp(topic, TOPIC_SESSION_PREFIX, strlen(TOPIC_SESSION_PREFIX)) == 0) return take_session(feed, now);
   if (strcmp(topic, TOPIC_SUMMARY) == 0) return payload_summary(&feed->message, &feed->summary);
@@ -85,20 +85,22 @@ void feed_receive(feed_t *feed, const piece_t *piece, uptime_t now) {
   message_state_t state = message_add(&feed->message, piece);
   if (state == MESSAGE_PARTIAL) return;
   feed->changed = true;
-  payload_result_t result = state == MESSAGE_COMPLETE ? take(feed, now) : PAYLOAD_OVERSIZED;
+  payload_result_t result = state == MESSAGE_COMPLETE ? take_message(feed, now) : PAYLOAD_OVERSIZED;
   if (result == PAYLOAD_OK) return;
   feed->skipped++;
   log_line("Skipped a message (%lu so far): it is %s.", (unsigned long)feed->skipped, faults[result]);
 }
 
 static bool replay_is_over(const feed_t *feed, uptime_t now) {
-  return feed->replay_saw_gateway &&
-         now - feed->replay_busy_at >= (feed->replay_saw_life ? REPLAY_QUIET_MS : FOREIGN_REPLAY_QUIET_MS);
+  return feed->replay_saw_heartbeat &&
+         now - feed->replay_busy_at >=
+             (feed->replay_saw_live_heartbeat ? REPLAY_QUIET_MS : OTHER_BROKER_REPLAY_QUIET_MS);
 }
 
 static bool refill_is_due(const feed_t *feed, uptime_t now) {
   int place = sessions_place_of_left_out(&feed->sessions);
-  return place < SESSION_CAPACITY && now - feed->subscribed_at >= (place < FIRST_PAGES ? HURRIED_REFILL_MS : REFILL_MS);
+  return place < SESSION_CAPACITY &&
+         now - feed->subscribed_at >= (place < FIRST_PAGES_SESSIONS ? HURRIED_REFILL_MS : REFILL_MS);
 }
 
 static bool is_alive(const feed_t *feed, uptime_t now) {
@@ -108,7 +110,7 @@ static bool is_alive(const feed_t *feed, uptime_t now) {
 // A busy broker may drop messages at QoS 0, or a whole subscription. Asking again brings back whatever is retained.
 static bool has_missed_something(const feed_t *feed, uptime_t now) {
   int urgent = feed->summary.counts[STATUS_NEEDS_ATTENTION] + feed->summary.counts[STATUS_FAILED];
-  return !is_alive(feed, now) || (!feed->sessions.overflowed && urgent > sessions_urgent(&feed->sessions));
+  return !is_alive(feed, now) || (!feed->sessions.overflowed && urgent > sessions_count_urgent(&feed->sessions));
 }
 
 void feed_tick(feed_t *feed, bool connected, uptime_t now) {

@@ -17,7 +17,7 @@ typedef struct {
   bool trusted, ever_trusted; // the gateway is alive, and its sessions have arrived
 
   bool replaying; // retained messages are still due
-  bool replay_saw_gateway, replay_saw_life;
+  bool replay_saw_heartbeat, replay_saw_live_heartbeat;
   uptime_t replay_busy_at, subscribed_at;
 } feed_t;
 

@@ -27,7 +27,7 @@ static void *arena_take(size_t size) {
   return arena + arena_used - size;
 }
 
-static void arena_keep(void *block) {
+static void arena_ignore_free(void *block) {
   (void)block;
 }
 
@@ -85,7 +85,7 @@ static payload_result_t parse(const message_t *message, const cJSON **root) {
 
   arena_used = 0;
   arena_exhausted = false;
-  cJSON_InitHooks(&(cJSON_Hooks){arena_take, arena_keep});
+  cJSON_InitHooks(&(cJSON_Hooks){arena_take, arena_ignore_free});
   *root = cJSON_ParseWithOpts(json, NULL, true);
   if (arena_exhausted) return PAYLOAD_OVERSIZED;
   int64_t version;

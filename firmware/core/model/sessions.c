@@ -36,7 +36,8 @@ static void remove_at(sessions_t *sessions, int position) {
 }
 
 static void leave_out(sessions_t *sessions, const urgency_t *urgency) {
-  if (!sessions->overflowed || goes_before(urgency, &sessions->best_left_out)) sessions->best_left_out = *urgency;
+  if (!sessions->overflowed || goes_before(urgency, &sessions->most_urgent_left_out))
+    sessions->most_urgent_left_out = *urgency;
   sessions->overflowed = true;
 }
 
@@ -66,7 +67,7 @@ void sessions_remove(sessions_t *sessions, const char *key) {
   if (position >= 0) remove_at(sessions, position);
 }
 
-void sessions_doubt_all(sessions_t *sessions) {
+void sessions_mark_all_unannounced(sessions_t *sessions) {
   for (int slot = 0; slot < SESSION_CAPACITY; slot++) sessions->slots[slot].announced = false;
 }
 
@@ -76,10 +77,10 @@ void sessions_drop_unannounced(sessions_t *sessions) {
 }
 
 int sessions_place_of_left_out(const sessions_t *sessions) {
-  return sessions->overflowed ? place_of(sessions, &sessions->best_left_out) : SESSION_CAPACITY;
+  return sessions->overflowed ? place_of(sessions, &sessions->most_urgent_left_out) : SESSION_CAPACITY;
 }
 
-int sessions_urgent(const sessions_t *sessions) {
+int sessions_count_urgent(const sessions_t *sessions) {
   int count = 0;
   while (count < sessions->count && sessions_at(sessions, count)->urgency.rank <= STATUS_FAILED) count++;
   return count;

@@ -29,7 +29,7 @@ typedef struct {
   uint8_t order[SESSION_CAPACITY]; // slots by urgency; those from `count` on are free
   int count;
   bool overflowed; // a session was left out, and this is the most urgent that was:
-  urgency_t best_left_out;
+  urgency_t most_urgent_left_out;
 } sessions_t;
 
 void sessions_init(sessions_t *sessions);
@@ -39,10 +39,10 @@ bool sessions_put(sessions_t *sessions, const session_t *session);
 void sessions_remove(sessions_t *sessions, const char *key);
 
 // A broker does not say what left while we were away, so whatever it does not announce again is dropped.
-void sessions_doubt_all(sessions_t *sessions);
+void sessions_mark_all_unannounced(sessions_t *sessions);
 void sessions_drop_unannounced(sessions_t *sessions);
 
 // Where the best session that was left out would stand now; SESSION_CAPACITY if there is none, or no place for it.
 int sessions_place_of_left_out(const sessions_t *sessions);
 // How many at the front need the person or have failed.
-int sessions_urgent(const sessions_t *sessions);
+int sessions_count_urgent(const sessions_t *sessions);

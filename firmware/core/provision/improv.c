@@ -14,7 +14,7 @@ static uint8_t checksum(const uint8_t *bytes, size_t length) {
   return (uint8_t)sum;
 }
 
-static bool split(const uint8_t *data, size_t length, improv_command_t *command) {
+static bool split_command(const uint8_t *data, size_t length, improv_command_t *command) {
   if (length < 2 || data[1] != length - 2) return false;
   *command = (improv_command_t){.code = data[0]};
   for (size_t at = 2; at < length; at += 1u + data[at]) {
@@ -39,7 +39,7 @@ bool improv_read(improv_reader_t *reader, uint8_t byte, uptime_t now, improv_com
   // A port that echoes hands our own frames back, and answering them would never end.
   if (reader->frame[TYPE_AT] != IMPROV_COMMAND) return false;
   if (byte == checksum(reader->frame, IMPROV_HEADER_BYTES + length) &&
-      split(reader->frame + IMPROV_HEADER_BYTES, length, command))
+      split_command(reader->frame + IMPROV_HEADER_BYTES, length, command))
     return true;
   improv_send_error(IMPROV_INVALID);
   return false;

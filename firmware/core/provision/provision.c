@@ -228,7 +228,7 @@ static int erase(provision_t *provision, uptime_t now) {
   return IMPROV_OK;
 }
 
-static int obey(provision_t *provision, const improv_command_t *command, uptime_t now) {
+static int run_command(provision_t *provision, const improv_command_t *command, uptime_t now) {
   const board_t *board = provision->board;
   switch (command->code) {
   case WIFI: return try_network(provision, command, now);
@@ -253,7 +253,7 @@ void provision_receive(provision_t *provision, const uint8_t *bytes, size_t leng
   for (size_t i = 0; i < length; i++) {
     improv_command_t command;
     if (!improv_read(&provision->reader, bytes[i], now, &command)) continue;
-    int outcome = obey(provision, &command, now);
+    int outcome = run_command(provision, &command, now);
     if (outcome == IMPROV_OK)
       improv_send_result(command.code, NULL, 0);
     else if (outcome != ANSWERED_ELSEWHERE)

@@ -27,7 +27,7 @@ static int take_line(card_t *card, const font_t *font, int gap_below) {
 }
 
 // Returns the width that it took, with a gap.
-static int draw_more(canvas_t *canvas, const card_t *card, const font_t *font, int right, int middle) {
+static int draw_more_pill(canvas_t *canvas, const card_t *card, const font_t *font, int right, int middle) {
   if (card->view->more <= 0) return 0;
   label_t more;
   snprintf(more.text, sizeof more.text, "+%d more", card->view->more);
@@ -55,7 +55,7 @@ static void draw_heading(canvas_t *canvas, card_t *card) {
     bool shares_line = !has_footer(view) && view->more > 0;
     label_t time = (shares_line || (large && view->width < 300) ? label_brief : label_elapsed)(waited);
     right -= max_int(canvas_right(canvas, pen, time.text, right, baseline), text_width(pen.font, "00m")) + 5;
-    if (shares_line) right -= draw_more(canvas, card, &font_small, right, middle);
+    if (shares_line) right -= draw_more_pill(canvas, card, &font_small, right, middle);
   }
   canvas_text(canvas, pen, card->session->status == STATUS_FAILED ? "Failed" : "Needs you", x, baseline, right - x);
 }
@@ -83,7 +83,7 @@ static void draw_name(canvas_t *canvas, card_t *card) {
   }
 }
 
-static void draw_source(canvas_t *canvas, card_t *card) {
+static void draw_agent_line(canvas_t *canvas, card_t *card) {
   pen_t pen = {card->view->width >= 300 ? &font_body : &font_small, card->soft_ink};
   int x = card->room.x, room = card->room.width;
   if (layout_is_narrow(card->view)) {
@@ -92,13 +92,13 @@ static void draw_source(canvas_t *canvas, card_t *card) {
     canvas_text(canvas, pen, card->session->machine, x + used, baseline, room - used);
     return;
   }
-  draw_origin(canvas, pen, " on ", card->session, x, take_line(card, pen.font, card->gap + 1), room);
+  draw_agent_and_machine(canvas, pen, " on ", card->session, x, take_line(card, pen.font, card->gap + 1), room);
 }
 
 static void draw_footer(canvas_t *canvas, card_t *card) {
   rect_t *room = &card->room;
   int middle = room->y + room->height - PILL_HEIGHT / 2 + 4;
-  int used = draw_more(canvas, card, &font_body, room->x + room->width + 4, middle);
+  int used = draw_more_pill(canvas, card, &font_body, room->x + room->width + 4, middle);
   if (layout_is_roomy(card->view)) {
     const char *hint = card->view->board->touch.pressed == NO_PIN ? "Press to acknowledge" : "Tap to acknowledge";
     if (text_width(&font_small, hint) <= room->width - used)
@@ -147,6 +147,6 @@ void draw_card(canvas_t *canvas, const view_t *view) {
   if (has_footer(view) && (roomy || view->more > 0)) draw_footer(canvas, &card);
   draw_heading(canvas, &card);
   draw_name(canvas, &card);
-  draw_source(canvas, &card);
+  draw_agent_line(canvas, &card);
   draw_message(canvas, &card);
 }

@@ -12,8 +12,8 @@ static screen_t screen_without_gateway(const feed_t *feed, const link_t *link, u
   if (!link->broker->host[0]) return SCREEN_NOT_SET_UP;
   if (link->mqtt.fault == FAULT_REFUSED) return SCREEN_REFUSED;
   bool first_replay = feed->heard && !feed->ever_trusted && now - feed->heard_at < CONTRACT_SILENCE_MS;
-  bool still_hoping = first_replay || (!feed->heard && now - link->wifi.up_at < CONTRACT_SILENCE_MS);
-  return still_hoping ? SCREEN_CONNECTING : SCREEN_SILENT;
+  bool still_connecting = first_replay || (!feed->heard && now - link->wifi.up_at < CONTRACT_SILENCE_MS);
+  return still_connecting ? SCREEN_CONNECTING : SCREEN_SILENT;
 }
 
 static void take_rows(view_t *view, const sessions_t *sessions, int first, int count) {
@@ -21,18 +21,18 @@ static void take_rows(view_t *view, const sessions_t *sessions, int first, int c
   for (int i = 0; i < view->session_count; i++) view->sessions[i] = sessions_at(sessions, first + i);
 }
 
-static void decide_silence(view_t *view, const feed_t *feed, uptime_t now) {
+static void fill_silent_screen(view_t *view, const feed_t *feed, uptime_t now) {
   view->last_heard = feed->heartbeat.time;
   view->silent_for = now - (feed->heard ? feed->heard_at : 0);
   view->rows_per_page = layout_row_capacity(view);
   take_rows(view, &feed->sessions, 0, view->rows_per_page);
 }
 
-static void decide_board(view_t *view, const feed_t *feed, int page) {
+static void choose_among_sessions(view_t *view, const feed_t *feed, int page) {
   for (int status = 0; status < STATUS_COUNT; status++) view->counts[status] = feed_count(feed, (status_t)status);
   view->delivery_failing = feed->summary.delivery_failing;
   view->reconnecting = view->link->mqtt.state != HOP_UP;
-  view->card_pages = sessions_urgent(&feed->sessions);
+  view->card_pages = sessions_count_urgent(&feed->sessions);
 
   int listed = feed->sessions.count - view->card_pages, capacity = layout_row_capacity(view);
   view->rows_per_page = layout_rows_per_page(view, listed);
@@ -64,9 +64,9 @@ void choose_view(view_t *view, const feed_t *feed, const link_t *link, uptime_t 
       .skipped = feed->skipped,
   };
   if (feed->trusted && link->mqtt.fault != FAULT_REFUSED) {
-    decide_board(view, feed, page);
+    choose_among_sessions(view, feed, page);
     return;
   }
   view->screen = screen_without_gateway(feed, link, now);
-  if (view->screen == SCREEN_SILENT) decide_silence(view, feed, now);
+  if (view->screen == SCREEN_SILENT) fill_silent_screen(view, feed, now);
 }

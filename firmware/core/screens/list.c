@@ -47,7 +47,7 @@ void draw_header(canvas_t *canvas, const view_t *view) {
   int used = draw_counts(canvas, view, inset, middle, right);
   label_t time = label_time_of_day(view->now, view->utc_offset);
   if (used + text_width(&font_body, time.text) <= right)
-    canvas_right(canvas, (pen_t){&font_body, COLOUR_QUIET}, time.text, right, baseline_at(&font_body, middle));
+    canvas_right(canvas, (pen_t){&font_body, COLOUR_DETAIL}, time.text, right, baseline_at(&font_body, middle));
 }
 
 typedef struct {
@@ -72,12 +72,12 @@ static row_style_t style_for(const view_t *view, const session_t *session) {
   row_style_t style = {COLOUR_ROW,
                        status_colour(session->status),
                        COLOUR_TEXT,
-                       COLOUR_QUIET,
+                       COLOUR_DETAIL,
                        (view->width >= 300 ? label_elapsed : label_brief)(view->now - session->urgency.since),
                        note_for(view, session)};
   if (session->urgency.rank >= RANK_SETTLED) {
     style.accent = style.detail = COLOUR_SETTLED;
-    style.text = COLOUR_QUIET;
+    style.text = COLOUR_DETAIL;
   } else if (session->status == STATUS_COMPLETED) {
     style.ground = colour_mix(COLOUR_GROUND, style.accent, 24);
   }
@@ -110,7 +110,7 @@ static void draw_wide_row(canvas_t *canvas, const session_t *session, const row_
   draw_branch(canvas, detail, session, x + used, upper, room - used);
 
   room = right - x - draw_time(canvas, (pen_t){detail.font, style->accent}, &style->note, "", right, upper + below);
-  draw_origin(canvas, detail, " · ", session, x, upper + below, room);
+  draw_agent_and_machine(canvas, detail, " · ", session, x, upper + below, room);
 }
 
 static void draw_narrow_row(canvas_t *canvas, const session_t *session, const row_style_t *style, rect_t row) {
@@ -118,7 +118,7 @@ static void draw_narrow_row(canvas_t *canvas, const session_t *session, const ro
   pen_t detail = {&font_small, style->detail};
   int used = canvas_text(canvas, (pen_t){&font_body, style->text}, session->project, x, baseline, right - x);
   draw_branch(canvas, detail, session, x + used, baseline, right - x - used);
-  draw_origin(canvas, detail, " · ", session, x, baseline + 17, right - x);
+  draw_agent_and_machine(canvas, detail, " · ", session, x, baseline + 17, right - x);
 
   baseline += 35;
   canvas_icon(canvas, (pen_t){&icons_small, style->accent}, status_icon(session->status), x, baseline - 5);

@@ -69,11 +69,11 @@ static int draw_stack(canvas_t *canvas, const view_t *view, const notice_t *noti
   area.y += icons->cap_height + gap;
   const font_t *title =
       largest_fitting((const font_t *const[]){&font_title, &font_strong, NULL}, notice->title, area.width);
-  pen_t title_pen = {title, view->screen == SCREEN_IDLE ? COLOUR_QUIET : COLOUR_TEXT};
+  pen_t title_pen = {title, view->screen == SCREEN_IDLE ? COLOUR_DETAIL : COLOUR_TEXT};
   area.y += draw_block(canvas, title_pen, notice->title, area, lines);
   if (notice->detail[0]) {
     area.y += gap + 2;
-    area.y += draw_block(canvas, (pen_t){detail, COLOUR_QUIET}, notice->detail, area, lines);
+    area.y += draw_block(canvas, (pen_t){detail, COLOUR_DETAIL}, notice->detail, area, lines);
   }
   if (notice->command) {
     int pad = tall ? 10 : 7, width = min_int(text_width(detail, notice->command) + 28, area.width);
@@ -96,7 +96,7 @@ void draw_notice(canvas_t *canvas, const view_t *view) {
 }
 
 // With no list to show, the room says where the display is looking.
-static void draw_search(canvas_t *canvas, const view_t *view, int top) {
+static void draw_still_trying(canvas_t *canvas, const view_t *view, int top) {
   char place[160];
   (view->link->wifi.state == HOP_UP ? name_broker : quote_network)(place, sizeof place, view);
   const font_t *font = view->width >= 300 ? &font_body : &font_small;
@@ -109,7 +109,7 @@ static void draw_search(canvas_t *canvas, const view_t *view, int top) {
 void draw_silence(canvas_t *canvas, const view_t *view) {
   rect_t banner = layout_header(view);
   bool narrow = layout_is_narrow(view);
-  if (view->session_count == 0) draw_search(canvas, view, banner.height);
+  if (view->session_count == 0) draw_still_trying(canvas, view, banner.height);
   if (!canvas_touches(canvas, banner)) return;
   canvas_fill(canvas, banner, 0, 0xc8c8c8);
 

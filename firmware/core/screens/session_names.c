@@ -11,8 +11,8 @@ void draw_branch(canvas_t *canvas, pen_t pen, const session_t *session, int x, i
     canvas_text(canvas, pen, session->branch, x + BRANCH_GAP, baseline, room - BRANCH_GAP);
 }
 
-void draw_origin(canvas_t *canvas, pen_t pen, const char *joint, const session_t *session, int x, int baseline,
-                 int room) {
+void draw_agent_and_machine(canvas_t *canvas, pen_t pen, const char *joint, const session_t *session, int x,
+                            int baseline, int room) {
   int shared = room - text_width(pen.font, joint);
   int for_agent = max_int(shared - text_width(pen.font, session->machine), shared / 2);
   int used = canvas_text(canvas, pen, session->agent, x, baseline, for_agent);

@@ -10,5 +10,5 @@
 int branch_reserve(const font_t *font, const session_t *session);
 void draw_branch(canvas_t *canvas, pen_t pen, const session_t *session, int x, int baseline, int room);
 // The agent and the machine. When they do not both fit, neither crowds the other out.
-void draw_origin(canvas_t *canvas, pen_t pen, const char *joint, const session_t *session, int x, int baseline,
-                 int room);
+void draw_agent_and_machine(canvas_t *canvas, pen_t pen, const char *joint, const session_t *session, int x,
+                            int baseline, int room);

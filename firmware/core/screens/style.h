@@ -8,7 +8,7 @@
 #define COLOUR_GROUND 0x000000
 #define COLOUR_ROW 0x182028
 #define COLOUR_TEXT 0xf4f7fb
-#define COLOUR_QUIET 0xa8b4c4
+#define COLOUR_DETAIL 0xa8b4c4
 #define COLOUR_FAINT 0x687484
 
 colour_t status_colour(status_t status);

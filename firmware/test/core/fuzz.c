@@ -109,10 +109,10 @@ static void fuzz_frame(void) {
       "\xa4\0011",
       "\xa5",
   };
-  const char *sound = ONE_OF(commands);
-  sample_t strings = damaged(sound + 1, strlen(sound + 1));
+  const char *valid = ONE_OF(commands);
+  sample_t strings = damaged(valid + 1, strlen(valid + 1));
   // Sound framing around damaged strings, or nothing would get past the checksum.
-  uint8_t data[255] = {(uint8_t)sound[0], (uint8_t)(strings.length % 254)};
+  uint8_t data[255] = {(uint8_t)valid[0], (uint8_t)(strings.length % 254)};
   memcpy(data + 2, strings.bytes, data[1]);
   send_frame(data, 2u + data[1]);
   if (below(20) == 0) {
@@ -122,8 +122,8 @@ static void fuzz_frame(void) {
   answers();
 }
 
-static void fuzz_settings(const sample_t *sound) {
-  sample_t sample = damaged(sound->bytes, sound->length);
+static void fuzz_settings(const sample_t *valid) {
+  sample_t sample = damaged(valid->bytes, valid->length);
   store_with_hash(sample.bytes, sample.length);
   settings_t settings, again;
   settings_decode(&settings, boards, rig.flash, rig.flash_length);
@@ -132,17 +132,17 @@ static void fuzz_settings(const sample_t *sound) {
   CHECK_TEXT(again.broker.token, settings.broker.token);
 }
 
-#define ROUNDS_A_BOOT 400
+#define ROUNDS_PER_BOOT 400
 
 void fuzz(uint32_t seed, int rounds) {
   state = seed * 2654435761u | 1;
-  for (int done = 0; done < rounds; done += ROUNDS_A_BOOT) {
+  for (int done = 0; done < rounds; done += ROUNDS_PER_BOOT) {
     const char *board = boards[below(board_count)].name;
     boot_provisioned(board, (int)below(4));
     sample_t stored = {.length = rig.flash_length - 4};
     memcpy(stored.bytes, rig.flash, stored.length);
     come_online();
-    for (int i = 0; i < ROUNDS_A_BOOT; i++) {
+    for (int i = 0; i < ROUNDS_PER_BOOT; i++) {
       fuzz_message();
       if (i % 40 == 0) check_screen();
       if (i % 200 == 199) hold();
@@ -156,7 +156,7 @@ void fuzz(uint32_t seed, int rounds) {
     skip(21 * SECOND);
     CHECK_TEXT(shown(), "oldest");
 
-    for (int i = 0; i < ROUNDS_A_BOOT; i++) {
+    for (int i = 0; i < ROUNDS_PER_BOOT; i++) {
       fuzz_frame();
       if (i % 40 == 0) skip(SECOND);
       fuzz_settings(&stored);

@@ -20,13 +20,13 @@ export interface BrokerAddress {
 export function parseBrokerAddress(text: string): BrokerAddress {
   const hasScheme = text.includes("://");
   const url = URL.parse(hasScheme ? text.trim() : `mqtt://${text.trim()}`);
-  const sound =
+  const valid =
     url?.hostname &&
     url.port !== "0" &&
     /^mqtts?:$/.test(url.protocol) &&
     /^\/?$/.test(url.pathname + url.search + url.hash);
   // The text may hold a token, so it is not repeated.
-  if (!url || !sound || !url.username !== !url.password) {
+  if (!url || !valid || !url.username !== !url.password) {
     throw new UserError(
       "--mqtt is not a broker's address. It looks like 192.168.1.20, pi.local:1883 or mqtts://name:password@host:8883.",
     );
@@ -42,10 +42,10 @@ export function parseBrokerAddress(text: string): BrokerAddress {
 /** `own` is the gateway's broker, whose port serves unless the address asks for another kind of link. */
 export function completeAddress(address: BrokerAddress, own?: Omit<Broker, "host">): Broker {
   const tls = address.tls ?? own?.tls ?? false;
-  const usual = tls ? MQTTS_PORT : DEFAULT_PORTS.mqtt;
+  const defaultPort = tls ? MQTTS_PORT : DEFAULT_PORTS.mqtt;
   return {
     host: address.host.replace(/^\[|\]$/g, ""),
-    port: address.port ?? (own?.tls === tls ? own.port : usual),
+    port: address.port ?? (own?.tls === tls ? own.port : defaultPort),
     tls,
   };
 }

@@ -19,7 +19,7 @@ export interface Dialogue {
   ask: Questions | null;
 }
 
-async function answered<T>(prompt: Promise<T>): Promise<T> {
+async function orCancelled<T>(prompt: Promise<T>): Promise<T> {
   try {
     return await prompt;
   } catch (error) {
@@ -31,11 +31,11 @@ async function answered<T>(prompt: Promise<T>): Promise<T> {
 const PROMPTS: Questions = {
   async choose(message, choices) {
     const { default: select } = await import("@inquirer/select");
-    return answered(select({ message, choices, pageSize: 12, loop: false }, { output: process.stderr }));
+    return orCancelled(select({ message, choices, pageSize: 12, loop: false }, { output: process.stderr }));
   },
   async secret(message) {
     const { default: password } = await import("@inquirer/password");
-    return answered(password({ message }, { output: process.stderr }));
+    return orCancelled(password({ message }, { output: process.stderr }));
   },
 };
 

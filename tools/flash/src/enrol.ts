@@ -70,7 +70,7 @@ async function gatewayHost({ hostname }: URL, { ask }: Dialogue): Promise<string
 /** Settles all that can be settled before the board is changed. */
 export async function planEnrolment(request: BrokerRequest, env: Environment, dialogue: Dialogue): Promise<Enrolment> {
   const { address, authority } = request;
-  const settle = (broker: Broker, overHttps = false): Broker => {
+  const checkBroker = (broker: Broker, overHttps = false): Broker => {
     if (authority && !broker.tls)
       throw new UserError(
         `--ca needs TLS, and ${describeBroker(broker)} has none.\nName the broker as --mqtt mqtts://HOST.`,
@@ -80,7 +80,7 @@ export async function planEnrolment(request: BrokerRequest, env: Environment, di
   };
 
   if (address?.credentials) {
-    const broker = settle(completeAddress(address));
+    const broker = checkBroker(completeAddress(address));
     const credentials = checkFits(broker, address.credentials);
     return { broker, credentials: async () => credentials };
   }
@@ -94,7 +94,7 @@ export async function planEnrolment(request: BrokerRequest, env: Environment, di
   }
   const url = new URL(connection.url);
   const chosen = address ?? { host: await gatewayHost(url, dialogue) };
-  const broker = settle(completeAddress(chosen, machine.mqtt), !address && url.protocol === "https:");
+  const broker = checkBroker(completeAddress(chosen, machine.mqtt), !address && url.protocol === "https:");
   return {
     broker,
     async credentials(boardId) {

@@ -45,14 +45,14 @@ async function withLoader<T>(
   }
 }
 
-function wrongChip(found: string, wanted: string, wanter: string): UserError {
+function wrongChip(found: string, wanted: string, neededBy: string): UserError {
   const fitting = boardsWith(found);
   const advice =
     fitting.length > 0
       ? `Check the port, or flash it as ${boardNames(fitting)}.`
       : `Check the port. The supported boards are ${boardNames()}.`;
   return new UserError(
-    `wrong chip: this board has an ${found}, and ${wanter} needs an ${wanted}. Nothing was written.\n${advice}`,
+    `wrong chip: this board has an ${found}, and ${neededBy} needs an ${wanted}. Nothing was written.\n${advice}`,
   );
 }
 

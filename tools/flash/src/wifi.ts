@@ -64,7 +64,7 @@ async function askPassword(ssid: string, networks: Network[], { ask }: Dialogue)
 }
 
 /** Phones name their hotspots with curly quotes, and one accent has two spellings that look the same. */
-function appearance(ssid: string): string {
+function normaliseSpelling(ssid: string): string {
   return ssid.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').trim();
 }
 
@@ -91,9 +91,9 @@ export async function joinWifi(display: Display, request: WifiRequest, dialogue:
   dialogue.say(`Joining "${oneLine(ssid)}"…`);
   let outcome = await display.join(ssid, password);
   if (outcome === "not-found") {
-    const twin = (await networks()).find(({ name }) => name !== ssid && appearance(name) === appearance(ssid));
-    if (!twin) throw explainWifiFailure(ssid, outcome, await networks());
-    outcome = await display.join(twin.name, password);
+    const lookalike = (await networks()).find(({ name }) => name !== ssid && normaliseSpelling(name) === normaliseSpelling(ssid));
+    if (!lookalike) throw explainWifiFailure(ssid, outcome, await networks());
+    outcome = await display.join(lookalike.name, password);
   }
   if (outcome !== "joined") throw explainWifiFailure(ssid, outcome);
 }

@@ -28,7 +28,7 @@ static void set_duty(ledc_channel_t channel, uint32_t duty) {
   ESP_ERROR_CHECK(ledc_update_duty(LEDC_LOW_SPEED_MODE, channel));
 }
 
-void lamps_start(const board_t *board) {
+void pwm_lights_start(const board_t *board) {
   const ledc_timer_config_t timer = {
       .speed_mode = LEDC_LOW_SPEED_MODE,
       .duty_resolution = RESOLUTION,
