@@ -8,10 +8,10 @@
 #include "screens/renderer.h"
 #include <string.h>
 
-// A burst of messages is drawn once, and leaves time to keep up with the broker.
+// The least time between two redraws. A burst of messages is then drawn once, so reading keeps up with the broker.
 #define REDRAW_GAP_MS 100
 #define BACK_TO_FIRST_PAGE_MS (20 * SECOND)
-// A finger that bounces must not also acknowledge the next card, which nobody has read.
+// The least time between two acknowledgements. A double tap would otherwise acknowledge the next card unread.
 #define ACKNOWLEDGE_GAP_MS 600
 
 typedef struct {
@@ -72,7 +72,7 @@ static void handle_button(button_event_t event, uptime_t now) {
   if (event == BUTTON_NOTHING) return;
   app.dirty = true;
   if (event == BUTTON_DOWN) {
-    // What the person saw as they pressed is what they mean, whatever arrives before they let go.
+    // Remember what is on screen as the press begins. A card that arrives before the release has not been read.
     app.under_finger = app.on_screen;
     app.press_only_wakes = app.lights.backlight == 0;
     app.pressed_at = now;
@@ -88,7 +88,7 @@ static void handle_button(button_event_t event, uptime_t now) {
     acknowledge(now);
 }
 
-// A card that is new must not wait behind the page that someone turned to.
+// Go back to the first page when a new card arrives, so that it is seen, and some time after the last press.
 static void return_to_first_page(uptime_t now) {
   int cards = sessions_count_urgent(&app.feed.sessions);
   int64_t first = cards > 0 ? sessions_at(&app.feed.sessions, 0)->urgency.episode : -1;

@@ -1,11 +1,12 @@
-// The display, as a platform drives it. Call all of this from one thread; platform.h is the other direction.
+// The core's entry points. A platform (the ESP32, the simulator or the tests) calls these, all from one thread.
+// The core calls the platform through base/platform.h.
 #pragma once
 
 #include "screens/view.h"
 
-// `milliseconds` is any counter of them, and may wrap.
+// `milliseconds` is a running counter. It may start at any value, and may wrap.
 void app_start(const board_t *board, uint32_t device_id, uint32_t milliseconds);
-// About every 10 ms. `pressed` is the raw state of all buttons and the touch screen together.
+// Call about every 10 ms. `pressed` is true while any button or the touch screen is down, with no debouncing.
 void app_tick(uint32_t milliseconds, bool pressed);
 
 void app_serial_received(const uint8_t *bytes, size_t length);

@@ -1,5 +1,5 @@
-// The parts of the firmware that touch ESP-IDF. Between them they provide platform.h.
-// Whatever cannot start aborts, with its cause on the serial port, and the board restarts.
+// The parts of the firmware that touch ESP-IDF. Together they implement the core's base/platform.h.
+// A part that cannot start aborts, which prints the cause on the serial port and restarts the display.
 #pragma once
 
 #include "app.h"
@@ -19,5 +19,5 @@ bool inputs_pressed(const board_t *board);
 // These pass on to the core what has happened, so only the main task calls them.
 void serial_poll(void);
 void wifi_poll(void);
-// Returns after that time, having handed over all that came during it.
+// Blocks for `milliseconds`, and passes on every MQTT event that arrives meanwhile.
 void mqtt_poll(uint32_t milliseconds);

@@ -1,4 +1,4 @@
-// The buttons, and the touch screen as one more of them.
+// The buttons, and the touch screen, which is read as one more button.
 #include "device.h"
 
 #include <driver/gpio.h>
@@ -10,7 +10,7 @@
 
 static void make_input(int pin) {
   if (pin == NO_PIN) return;
-  // The ESP32's input-only pins have no pull-up of their own; the boards give them one.
+  // The ESP32's input-only pins have no pull-up of their own; the supported boards have a resistor for them.
   gpio_pullup_t pull_up = GPIO_IS_VALID_OUTPUT_GPIO(pin) ? GPIO_PULLUP_ENABLE : GPIO_PULLUP_DISABLE;
   const gpio_config_t config = {.pin_bit_mask = 1ULL << pin, .mode = GPIO_MODE_INPUT, .pull_up_en = pull_up};
   ESP_ERROR_CHECK(gpio_config(&config));
@@ -21,7 +21,8 @@ static void drive(int pin, bool high) {
   esp_rom_delay_us(2);
 }
 
-// The controller keeps its mode across our reset, and earlier firmware may have left the pen interrupt off.
+// Turns the touch controller's pen interrupt on. It keeps its mode when the ESP32 resets, and earlier firmware may have
+// left the interrupt off.
 static void arm_touch(const board_t *board) {
   uint64_t pins = 1ULL << board->touch.mosi | 1ULL << board->touch.clock | 1ULL << board->touch.select;
   ESP_ERROR_CHECK(gpio_config(&(gpio_config_t){.pin_bit_mask = pins, .mode = GPIO_MODE_OUTPUT}));

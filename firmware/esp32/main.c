@@ -14,7 +14,7 @@ static uint32_t milliseconds_since_boot(void) {
 }
 
 void platform_sleep(uint32_t milliseconds) {
-  // The first tick may be all but over.
+  // Add a tick: the current one may be nearly over, which would make the sleep too short.
   vTaskDelay(pdMS_TO_TICKS(milliseconds) + 1);
 }
 
@@ -54,7 +54,7 @@ void app_main(void) {
     wifi_poll();
     mqtt_poll(TICK_MS);
     ESP_ERROR_CHECK(esp_task_wdt_reset());
-    // The watchdog also watches the idle task, which a long replay would starve.
+    // Let the idle task run. The watchdog watches it too, and a long burst of MQTT messages would starve it.
     vTaskDelay(1);
   }
 }

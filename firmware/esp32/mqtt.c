@@ -1,6 +1,6 @@
 // esp-mqtt holds its lock while it connects and while it hands over a message, so any call into it can block for
-// seconds, or wait for the very task that should take that message. The main task therefore never calls it. It says
-// what it wants, and the operator task sees to that.
+// seconds, or wait for the very task that should take that message. The main task therefore never calls it. It
+// writes `wanted` or queues a request, and a second task, the operator, makes the calls.
 #include "device.h"
 
 #include <esp_crt_bundle.h>
@@ -18,7 +18,7 @@
 #define CLIENT_STACK_BYTES 8192
 
 typedef struct {
-  uint32_t number; // rises with each open and close, so that word of an earlier attempt is known as such
+  uint32_t number; // rises with each open and close, so that events of an earlier attempt can be ignored
   bool open;
   broker_t broker;
   char client_id[32];
@@ -39,7 +39,7 @@ typedef struct {
   piece_t piece;
 } news_t;
 
-// Only the main task writes `wanted`, under its lock. Only the operator writes `running`, and only with no client.
+// Only the main task writes `wanted`, under its lock. Only the operator writes `running`, while no client exists.
 static attempt_t wanted, running;
 static esp_mqtt_client_handle_t client;
 static fault_t last_fault;
@@ -47,7 +47,8 @@ static TaskHandle_t operator_task;
 static QueueHandle_t requests, inbox;
 static SemaphoreHandle_t wanted_lock, telling_lock, news_taken, client_began;
 
-// Returns once the core has had it: a piece points into esp-mqtt's buffer, and a slow display holds the broker back.
+// Blocks until the core has handled the event, because a piece points into esp-mqtt's buffer. Blocking also stops the
+// broker from sending faster than the display can read.
 static void hand_to_main_task(news_t news) {
   news.attempt = running.number;
   xSemaphoreTake(telling_lock, portMAX_DELAY);
@@ -99,17 +100,18 @@ static bool start_client(void) {
       .credentials.username = broker->user,
       .credentials.authentication.password = broker->token,
       .session.keepalive = MQTT_KEEPALIVE_SECONDS,
-      // Each repeat of a subscription would bring another whole replay. TCP has not lost it.
+      // Be slow to resend a subscription. TCP has not lost it, and a repeat would bring every retained message again.
       .session.message_retransmit_timeout = MINUTE,
       .network.disable_auto_reconnect = true,
-      // Even so, a failed client sleeps for half of this before it notices that it is being stopped.
+      // Even without reconnecting, a failed client sleeps for half of this before it notices that it is being stopped.
       .network.reconnect_timeout_ms = 200,
-      // Whatever the gateway sends then arrives whole. A stall between two pieces would put the stream out of step.
+      // Room for the gateway's longest message, so that none is split. After a stall between two pieces, esp-mqtt
+      // would lose its place in the stream.
       .buffer.size = TOPIC_BYTES + CONTRACT_PAYLOAD_BYTES + 16,
       .task.stack_size = CLIENT_STACK_BYTES,
   };
   if (broker->tls && broker->authority.length > 0) {
-    // Not copied: `running` outlives the client.
+    // esp-mqtt keeps this pointer and makes no copy. That is safe, since `running` outlives the client.
     config.broker.verification.certificate = (const char *)broker->authority.der;
     config.broker.verification.certificate_len = broker->authority.length;
   } else if (broker->tls) {
@@ -120,7 +122,7 @@ static bool start_client(void) {
   if (!client || esp_mqtt_client_register_event(client, MQTT_EVENT_ANY, on_event, NULL) != ESP_OK ||
       esp_mqtt_client_start(client) != ESP_OK)
     return false;
-  // A client that is destroyed before its task has begun is freed under that task.
+  // Wait for the client's task to begin. Destroying the client before then would free memory that the task needs.
   return xSemaphoreTake(client_began, pdMS_TO_TICKS(10 * SECOND));
 }
 

@@ -48,7 +48,7 @@ void platform_backlight(uint8_t percent) {
 
 void platform_led(uint32_t rgb) {
   for (int i = 0; has_led && i < 3; i++) {
-    // Duty is linear light and a colour's values are not: unsquared, amber would come out yellow.
+    // Square the value, as a rough gamma. PWM duty is linear in light and RGB is not, so amber would come out yellow.
     uint32_t value = rgb >> (16 - 8 * i) & 0xff;
     set_duty(FIRST_OF_LED + i, FULL * value * value / (255 * 255));
   }

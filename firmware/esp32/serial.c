@@ -49,7 +49,7 @@ void platform_serial_write(const uint8_t *bytes, size_t length) {
 }
 #endif
 
-// ESP-IDF's own log bypasses the driver, from any task, and would land inside a frame.
+// Sends ESP-IDF's own log through the driver. By default any task writes it directly, which could be inside a frame.
 static int print_whole(const char *format, va_list arguments) {
   char text[256];
   int length = vsnprintf(text, sizeof text, format, arguments);

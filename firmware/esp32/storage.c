@@ -1,4 +1,4 @@
-// The settings, as one value in NVS, which keeps the old one if the power fails while it writes the new.
+// The settings are one value in NVS. If the power fails during a write, NVS keeps the old value.
 #include "device.h"
 
 #include <nvs_flash.h>
@@ -9,7 +9,7 @@ static nvs_handle_t store;
 
 void storage_start(void) {
   esp_err_t result = nvs_flash_init();
-  // The board came with other firmware, whose data lies where the partition is now.
+  // These errors mean that other firmware, such as the vendor's, left its data where the settings partition is now.
   if (result == ESP_ERR_NVS_NO_FREE_PAGES || result == ESP_ERR_NVS_NEW_VERSION_FOUND) {
     log_line("Erasing the settings partition, which cannot be used as it is: %s.", esp_err_to_name(result));
     ESP_ERROR_CHECK(nvs_flash_erase());

@@ -58,15 +58,15 @@ void platform_wifi_join(const char *ssid, const char *password) {
   wifi_config_t config = {
       .sta =
           {
-              // A mesh has several stations of one name, and the first that is found may be the farthest.
+              // Take the strongest access point. A mesh has several of one name, and the first found may be far away.
               .scan_method = WIFI_ALL_CHANNEL_SCAN,
               .sort_method = WIFI_CONNECT_AP_BY_SIGNAL,
-              // With a password, an open network of the same name is not ours.
+              // If we have a password, refuse an open network of the same name: it is someone else's.
               .threshold.authmode = password[0] ? WIFI_AUTH_WPA_PSK : WIFI_AUTH_OPEN,
               .sae_pwe_h2e = WPA3_SAE_PWE_BOTH,
           },
   };
-  // At their longest, both fill their fields and have no terminator.
+  // Not strcpy: the longest name and the longest password fill their fields, with no room for a NUL.
   memcpy(config.sta.ssid, ssid, strnlen(ssid, sizeof config.sta.ssid));
   memcpy(config.sta.password, password, strnlen(password, sizeof config.sta.password));
   state = JOINING;
@@ -96,7 +96,7 @@ static void try_scan(void) {
   app_wifi_scanned();
 }
 
-// The driver lists them strongest first, and frees each as it is read.
+// The driver lists the networks strongest first, and frees each as it is read.
 static void report_scan(void) {
   for (wifi_ap_record_t found; esp_wifi_scan_get_ap_record(&found) == ESP_OK;)
     app_wifi_found((const char *)found.ssid, found.rssi, found.authmode != WIFI_AUTH_OPEN);
@@ -109,7 +109,7 @@ static fault_t fault_of(uint8_t reason) {
   case WIFI_REASON_MIC_FAILURE:
   case WIFI_REASON_HANDSHAKE_TIMEOUT:
   case WIFI_REASON_4WAY_HANDSHAKE_TIMEOUT:
-  // No password for a network that wants one, and the reverse.
+  // These two mean that we have no password for a secured network, or a password for an open one.
   case WIFI_REASON_NO_AP_FOUND_W_COMPATIBLE_SECURITY:
   case WIFI_REASON_NO_AP_FOUND_IN_AUTHMODE_THRESHOLD: return FAULT_PASSWORD;
   case WIFI_REASON_NO_AP_FOUND:
@@ -119,7 +119,8 @@ static fault_t fault_of(uint8_t reason) {
 }
 
 static void disconnected(uint8_t reason) {
-  // Our own leaving is reported late, when the next join has begun. An access point can give the same reasons.
+  // Ignore the event for our own disconnect, which arrives late, when the next join has begun. In any other state,
+  // the same reason codes come from the access point and are a real loss.
   bool our_own = state == JOINING && (reason == WIFI_REASON_ASSOC_LEAVE || reason == WIFI_REASON_STA_LEAVING);
   if (state == IDLE || our_own) return;
   log_line("Wi-Fi disconnected, for reason %u.", reason);

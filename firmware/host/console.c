@@ -15,7 +15,8 @@ static char line[PATH_MAX + 16];
 static size_t length;
 static bool command_pending, input_ended;
 
-// A press is counted in steps that the core has seen, so that a busy machine cannot shorten it to a bounce.
+// Measure a press in ticks that the core has run. By the clock alone, on a busy PC the core could see so little of the
+// press that it took it for a bounce.
 static int ticks_down, ticks_up;
 static uint32_t tick_counted_at;
 
@@ -50,7 +51,7 @@ static void print_status(const view_t *view) {
   cJSON_Delete(status);
 }
 
-// A job in the background would be stopped for reading its terminal.
+// Do not read the terminal while running as a background job: the system would stop the process for it.
 static bool may_read(void) {
   if (input_ended || (isatty(STDIN_FILENO) && tcgetpgrp(STDIN_FILENO) != getpgrp())) return false;
   return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) == 1;

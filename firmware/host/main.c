@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #define TICK_MS 10
-// Another broker passes on the gateway's heartbeat only every 30 s.
+// How long --screenshot waits. On a broker other than the gateway's own, the first live heartbeat can take 30 s.
 #define LONGEST_SETTLING_MS (40 * SECOND)
 
 // Stores what the options say, as provisioning would have.
@@ -35,7 +35,7 @@ static void provision_from(const options_t *options) {
   if (!settings_save(&settings, options->board)) exit(1);
 }
 
-// A board with a settings file keeps its id across restarts, as a real one keeps its MAC address.
+// With a settings file, the simulator keeps its id across restarts, as a real display keeps its MAC address.
 static uint32_t device_id(const options_t *options) {
   if (options->settings) return hash_bytes(options->settings, strlen(options->settings));
   return hash_add(hash_add(HASH_START, (uint32_t)getpid()), sim_milliseconds());
@@ -50,7 +50,7 @@ static const char *why_no_sessions(const view_t *view) {
   return NULL;
 }
 
-// The picture is written even when the board never came, since it shows what a real display would.
+// Write the picture even when the sessions never arrived, since it then shows the error as a real display would.
 static bool screenshot_if_settled(const options_t *options, uint32_t waited) {
   const view_t *view = app_view();
   if (!view) return false;

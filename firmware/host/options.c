@@ -68,7 +68,7 @@ options_t options_parse(int argc, char **argv) {
     default: sim_fail("--help lists the options.");
     }
   }
-  // The stray word is not repeated: it may be an address with its token.
+  // Do not print the stray argument: it may be an address with its token.
   if (optind < argc) sim_fail("an argument has no option before it. Write `npm run sim -- --board cyd --mqtt URL`.");
   return options;
 }

@@ -31,7 +31,7 @@ void serial_poll(void) {
 }
 
 void platform_serial_write(const uint8_t *bytes, size_t length) {
-  // Like a real board's, output is lost when nobody reads it (EAGAIN) or the cable is out (EIO).
+  // As on a real display, output is lost when nobody reads it (EAGAIN) or the cable is out (EIO).
   if (port >= 0 && write(port, bytes, length) < 0 && errno != EAGAIN && errno != EIO)
     sim_fail("cannot write to the serial port: %s.", strerror(errno));
 }

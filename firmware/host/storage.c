@@ -33,7 +33,7 @@ size_t platform_settings_load(uint8_t *bytes, size_t capacity) {
 static bool replace_file(const uint8_t *bytes, size_t length) {
   char draft[PATH_MAX];
   snprintf(draft, sizeof draft, "%s.new", file);
-  // It holds a password and a token.
+  // Only the owner may read the file, since it holds a password and a token.
   int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC, 0600);
   if (descriptor < 0) return false;
   bool written = write(descriptor, bytes, length) == (ssize_t)length;

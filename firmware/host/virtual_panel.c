@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// Named as in the data sheets, and on purpose not shared with the core that is being checked.
+// Named as in the data sheets. They are not shared with the core, so that a wrong value there shows as a wrong picture.
 enum { SWRESET = 0x01, SLPOUT = 0x11, INVOFF = 0x20, INVON = 0x21, DISPON = 0x29 };
 enum { CASET = 0x2a, RASET = 0x2b, RAMWR = 0x2c, MADCTL = 0x36, COLMOD = 0x3a };
 enum { MY = 0x80, MX = 0x40, MV = 0x20, BGR = 0x08 };
@@ -16,7 +16,7 @@ static void reset(virtual_panel_t *panel) {
 
 void virtual_panel_init(virtual_panel_t *panel, const board_t *board) {
   memset(panel, 0, sizeof *panel);
-  // Real memory powers up as noise, so a pixel that was never drawn should show.
+  // Real memory powers up as noise. Fill it with a colour, so that a pixel that was never drawn stands out.
   memset(panel->memory, 0xa5, sizeof panel->memory);
   panel->board = board;
   reset(panel);

@@ -13,7 +13,7 @@ typedef struct {
   bool awake, on, inverted;
   int first_x, last_x, first_y, last_y;
   uint32_t pixels_written;
-  const char *fault; // the first thing that a real controller would not have taken
+  const char *fault; // the first thing that a real controller would not have accepted
 } virtual_panel_t;
 
 typedef struct {
@@ -23,5 +23,6 @@ typedef struct {
 
 void virtual_panel_init(virtual_panel_t *panel, const board_t *board);
 void virtual_panel_receive(virtual_panel_t *panel, uint8_t command, const uint8_t *data, size_t length);
-// The glass, fully lit, held on its long side or upright as the picture asks. A half turn shows upside down.
+// What the glass shows at full brightness, in landscape or portrait as the controller is set. A picture that is rotated
+// by a half turn comes out upside down.
 void virtual_panel_picture(const virtual_panel_t *panel, picture_t *picture);

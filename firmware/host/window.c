@@ -38,7 +38,7 @@ static void present(void) {
     SDL_SetWindowSize(window, SCALE * picture.width, SCALE * picture.height);
     SDL_RenderSetLogicalSize(renderer, picture.width, picture.height);
   }
-  // A backlight's duty is linear light, and a monitor's values are not.
+  // Apply gamma: a backlight's PWM duty is linear in light, and a monitor's RGB values are not.
   Uint8 light = (Uint8)(255 * SDL_pow(hardware.backlight / 100.0, 1 / 2.2));
   SDL_SetTextureColorMod(texture, light, light, light);
   SDL_UpdateTexture(texture, NULL, picture.rgb, 3 * picture.width);
@@ -57,7 +57,7 @@ bool window_update(bool *pressed) {
     if (event.type == SDL_MOUSEBUTTONDOWN || (event.type == SDL_KEYDOWN && event.key.keysym.sym == SDLK_SPACE))
       clicked_at = sim_milliseconds();
   }
-  // A tap on a touchpad is shorter than any real press, and would be taken for a bounce.
+  // Stretch a click to 80 ms. A tap on a touchpad is shorter than any real press, and would be taken for a bounce.
   *pressed = sim_milliseconds() - clicked_at < 80 || SDL_GetMouseState(NULL, NULL) != 0 ||
              SDL_GetKeyboardState(NULL)[SDL_SCANCODE_SPACE];
   if (exposed || shown_pixels != hardware.panel.pixels_written || shown_backlight != hardware.backlight) present();

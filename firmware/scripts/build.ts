@@ -28,8 +28,8 @@ function run(command: string, args: string[]): string {
 }
 
 /**
- * A binary is named after what went into it and appears by a rename, so callers that race each compile their own copy
- * and none sees half of one.
+ * A binary is named by a hash of its sources and flags, and is reused while they stay the same. It is compiled under a
+ * draft name and then renamed, so that a caller running in parallel never starts a half-written one.
  */
 function compile(name: string, files: string[], flags: string[], libraries: string[]): string {
   const hash = createHash("sha256").update(flags.join(" "));

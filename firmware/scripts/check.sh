@@ -21,7 +21,8 @@ fail() {
   exit 1
 }
 
-# Debian builds cJSON for this machine only, so RISC-V needs its source package. The system's own lists are left alone.
+# Debian builds cJSON for this machine only, so RISC-V needs its source package. apt runs on a private copy of its
+# source lists, to leave the system's unchanged.
 fetch_cjson() (
   [[ -f $work/cjson/cJSON.c ]] && return
   mkdir -p "$work"/apt/{parts,lists/partial,cache} "$work/cjson"

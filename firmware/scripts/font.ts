@@ -1,4 +1,4 @@
-/** Writes the display's type and icons into firmware/core, as C. Run by `npm run font`. */
+/** Writes the display's fonts and icons into firmware/core, as C. Run by `npm run font`. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { box, cut, icons, rasterise, rasteriseIcon } from "./icons.ts";
@@ -12,7 +12,7 @@ interface Glyph {
 }
 
 const require = createRequire(import.meta.url);
-// The converter's own rasterising step: its command line would only write the same data out as thousands of PNGs.
+// Call lv_font_conv's rasteriser directly. Its command line would write the same data out as thousands of PNGs.
 const collectFontData: (
   options: object,
 ) => Promise<{ glyphs: Glyph[] }> = require("lv_font_conv/lib/collect_font_data");
@@ -64,7 +64,7 @@ function placeholder(size: number, height: number): Glyph {
   };
 }
 
-/** The coding that font.h describes. */
+/** The run-length coding that firmware/core/text/font.h describes. */
 function encodeRuns(pixels: number[][]): string {
   const levels = pixels.flat().map((coverage) => Math.round(coverage / 17).toString(16));
   return levels.join("").replace(/0{1,28}|f{1,26}|./g, (run) => {
@@ -82,7 +82,7 @@ function glyphTable(name: string, glyphs: Glyph[], capHeight: number, tracking: 
 const font_t ${name} = {${name}_glyphs, ${glyphs.length}, ${capHeight}};\n`;
 }
 
-/** macOS names files with separate accents: these are the pairs that join into a letter that the font has. */
+/** Pairs of a letter and a combining accent that make a letter of the font. macOS spells file names with such pairs. */
 function compositionTable(glyphs: Glyph[]): string {
   const rows = glyphs.flatMap(({ code }) => {
     const parts = [...String.fromCodePoint(code).normalize("NFD")];

@@ -1,4 +1,4 @@
-/** `npm run pictures`: draws the golden pictures and those in the docs again. */
+/** `npm run pictures`: redraws the golden pictures, which the tests compare with, and the pictures in the docs. */
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PNG } from "pngjs";

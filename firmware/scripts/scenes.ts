@@ -42,7 +42,7 @@ function readPpm(path: string): PNG {
   return picture;
 }
 
-/** By "board/scene". */
+/** The picture of every scene on every ESP32 board, keyed like "cyd/attention". */
 function playScenes(): Map<string, PNG> {
   const folder = mkdtempSync(join(tmpdir(), "agentbeacon-scenes-"));
   try {

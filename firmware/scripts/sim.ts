@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import { encodePart, UserError } from "@agentbeacon/contract";
 import { buildSimulator } from "./build.ts";
 
-/** A board on a serial port is blank at first, and then remembers: each port and board has its own file. */
+/** With --serial and no --settings, keep the settings in a file for that port and board, so they outlive a restart. */
 function settingsArguments(args: string[], folder: string): string[] {
   const text = { type: "string" } as const;
   const { values } = parseArgs({ args, strict: false, options: { serial: text, settings: text, board: text } });
@@ -21,7 +21,7 @@ function settingsArguments(args: string[], folder: string): string[] {
 
 try {
   const args = process.argv.slice(2);
-  // npm runs scripts in the project's root, and the person's paths are relative to where they stand.
+  // npm runs scripts in the project's root, and the person's paths are relative to the folder where they ran npm.
   const cwd = process.env.INIT_CWD ?? process.cwd();
   const simulator = spawn(buildSimulator(), [...settingsArguments(args, cwd), ...args], { cwd, stdio: "inherit" });
   for (const signal of ["SIGINT", "SIGTERM"] as const) process.on(signal, () => simulator.kill(signal));

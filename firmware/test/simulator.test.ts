@@ -85,7 +85,7 @@ test("the question at the end of an agent's long last message is what the card s
 test("on the user's own Mosquitto it shows a question, acknowledges it, and greys when the gateway is killed", async () => {
   const broker = await startMosquitto({ onTestFinished });
   const display = startDisplay(broker.url);
-  // There, only a heartbeat that comes after its subscription proves life, and the gateway sends one as it starts.
+  // Start the display first. On this broker it must wait for a live heartbeat, and the gateway sends one as it starts.
   await display.shows({ screen: "connecting", connected: true });
   const gateway = await startGateway({ MQTT_UPSTREAM: broker.url, MQTT_UPSTREAM_COMMANDS: "on" });
   await gateway.report({ status: "needs_attention", project: "shop" });
@@ -104,7 +104,7 @@ test("a gateway that stops greys the display, which catches up when it is back",
   await gateway.stop();
   await display.shows({ screen: "silent" });
 
-  // On another port, the gateway moves on without the display.
+  // Restart the gateway on another MQTT port, so that the session changes while the display is disconnected.
   await gateway.start({ MQTT_PORT: await freePort() });
   await gateway.report({ status: "completed", project: "shop" });
   await gateway.stop();
@@ -126,7 +126,7 @@ test("of 500 sessions it shows the questions, and those that had no room once th
   await display.shows({ screen: "card", more: 4, sessions: [{ project: "p45" }] });
 });
 
-test("`npm run sim -- --screenshot` writes the settled board and exits", async () => {
+test("`npm run sim -- --screenshot` writes the screen once the sessions have arrived, and exits", async () => {
   const gateway = await startGateway();
   await gateway.report({ status: "needs_attention" });
   const folder = scratchFolder();

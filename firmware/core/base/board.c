@@ -13,7 +13,8 @@ const board_t boards[] = {
   },
   {
     .name = "cyd-2usb", .chip = "ESP32",
-    // Libraries that call it BGR also clear the swap that the controller applies from reset (LCMCTRL). This one does not.
+    // Other libraries list this panel as BGR, but they also clear the colour swap that the controller applies after a
+    // reset (in LCMCTRL). This firmware leaves that swap on, so here the panel is RGB.
     .controller = PANEL_ST7789, .columns = 240, .rows = 320, .brightness = 100,
     .spi_mode = 3, .spi_mhz = 40,
     .pins = {.mosi = 13, .clock = 14, .select = 15, .data_command = 2, .reset = NO_PIN, .backlight = 21},

@@ -1,4 +1,4 @@
-// What differs between the supported boards. A new board is one row in board.c.
+// What differs between the supported ESP32 boards. A new board is one row in board.c.
 #pragma once
 
 #include <stdbool.h>
@@ -15,12 +15,12 @@ typedef struct {
   const char *chip; // as Improv names it
 
   panel_controller_t controller;
-  // The glass, upright, and where it lies in the controller's 240 x 320 memory.
+  // The size of the glass (the visible pixels) in portrait, and its offset in the controller's 240 x 320 memory.
   int16_t columns, rows, first_column, first_row;
   int16_t corner_inset; // keeps text clear of rounded corners
   bool mirrored;        // the glass is bonded with its columns reversed
   bool bgr, inverted;   // defaults for the stored settings
-  uint8_t brightness;   // likewise, in per cent
+  uint8_t brightness;   // the default too, in per cent
 
   uint8_t spi_mode, spi_mhz;
   struct {

@@ -1,5 +1,5 @@
-// Time. The platform's 32-bit millisecond counter wraps every 49 days; it is widened here, once, and every timer in
-// the core uses the wide value.
+// Time. The platform's 32-bit millisecond counter wraps every 49 days. It is extended to 64 bits here, and every timer
+// in the core uses that value, so no other code has to handle the wrap.
 #pragma once
 
 #include <stdbool.h>
@@ -31,6 +31,6 @@ typedef struct {
 } label_t;
 
 label_t label_elapsed(int64_t milliseconds);   // 42s, 5m, 2h 14m, 14h, 3d
-label_t label_brief(int64_t milliseconds);     // the same, but 2h
+label_t label_brief(int64_t milliseconds);     // the same without the minutes: 2h
 label_t label_countdown(int64_t milliseconds); // 12:34, 2h 14m
 label_t label_time_of_day(instant_t instant, int utc_offset_minutes);

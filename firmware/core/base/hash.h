@@ -1,4 +1,4 @@
-// FNV-1a, for noticing change and damage. It guards no secret.
+// FNV-1a, to detect changed or damaged data. It is not a cryptographic hash.
 #pragma once
 
 #include <stddef.h>

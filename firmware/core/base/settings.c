@@ -79,7 +79,7 @@ size_t settings_encode(const settings_t *settings, const board_t *board, uint8_t
   memcpy(bytes, header, sizeof header);
   size_t at = sizeof header;
   for (const field_t *field = fields; field < fields + FIELD_COUNT; field++) {
-    // Defaults are left out, so that flashing another board's image brings that board's colour order with it.
+    // Do not store a default. After flashing the image of another ESP32 board, that board's colour order then applies.
     if (!memcmp((const char *)settings + field->offset, (const char *)&defaults + field->offset, field->size)) continue;
     size_t length = encode_value(field, settings, bytes + at + FIELD_HEADER);
     bytes[at] = field->id;

@@ -1,4 +1,4 @@
-// What the board remembers, and the form that it takes in flash.
+// The display's settings, and how they are stored in flash.
 #pragma once
 
 #include "base/board.h"
@@ -28,7 +28,7 @@ void settings_defaults(settings_t *settings, const board_t *board);
 
 // The stored form: "ABS", the format, then fields as (id, 16-bit length, bytes), then a hash of it all.
 // Numbers have their low byte first.
-// A reader skips ids that it does not know, so a release that only adds fields keeps the format.
+// A reader skips ids that it does not know, so a release that only adds fields need not raise SETTINGS_FORMAT.
 size_t settings_encode(const settings_t *settings, const board_t *board, uint8_t bytes[SETTINGS_MAX_BYTES]);
 // Gives the defaults, and false, when the bytes are damaged or of a newer format.
 bool settings_decode(settings_t *settings, const board_t *board, const uint8_t *bytes, size_t length);

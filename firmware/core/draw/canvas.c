@@ -35,7 +35,8 @@ bool canvas_touches(const canvas_t *canvas, rect_t area) {
   return area.y < canvas->top + canvas->rows && area.y + area.height > canvas->top;
 }
 
-// How much of a corner's pixel lies within the radius, from 4 x 4 samples. Both distances count from the edge.
+// How much of a pixel lies inside a rounded corner, from 4 x 4 samples. `across` and `down` are the pixel's distances
+// from the rectangle's nearest edges.
 static int corner_coverage(int across, int down, int radius) {
   int inside = 0;
   for (int sample = 0; sample < 16; sample++) {

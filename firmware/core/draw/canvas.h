@@ -43,12 +43,12 @@ int canvas_text(canvas_t *canvas, pen_t pen, const char *text, int x, int baseli
 void canvas_centred(canvas_t *canvas, pen_t pen, const char *text, int x, int baseline, int room);
 // Text that ends at `right`. Returns its width.
 int canvas_right(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline);
-// The same for an ASCII time. The seconds of 12:34 get digits of one width, so that it ticks in place.
+// Like canvas_right, for a time in ASCII. Digits after the colon get equal widths, so the text stays still as it ticks.
 int canvas_ticking(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline);
 
 int line_pitch(const font_t *font);
 int paragraph_lines(const font_t *font, const char *text, int room, int most);
 // From the top of the first line's capitals to the last line's baseline.
 int paragraph_height(const font_t *font, int lines);
-// As many lines as have their baseline within `area`; the last takes the ellipsis.
+// Draws the lines whose baselines lie within `area`. If text is left over, the last line ends in an ellipsis.
 void canvas_paragraph(canvas_t *canvas, pen_t pen, const char *text, rect_t area, align_t align);

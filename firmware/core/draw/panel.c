@@ -52,7 +52,7 @@ void panel_start(const board_t *board) {
 }
 
 panel_t panel_configure(const board_t *board, const look_t *look) {
-  // No turn is landscape, which is how these boards stand on a desk.
+  // Zero quarter turns means landscape, because that is how these displays stand on a desk.
   static const uint8_t turns[] = {EXCHANGE | MIRROR_COLUMNS, MIRROR_COLUMNS | MIRROR_ROWS, EXCHANGE | MIRROR_ROWS, 0};
   uint8_t access = turns[look->quarter_turns % 4];
   if (board->mirrored) access ^= MIRROR_COLUMNS;
@@ -60,7 +60,8 @@ panel_t panel_configure(const board_t *board, const look_t *look) {
   platform_panel_command(ACCESS_CONTROL, &access, 1);
   send(look->inverted ? INVERSION_ON : INVERSION_OFF);
 
-  // Mirroring counts from the far edge of the memory, which is not the edge of a smaller glass.
+  // A mirrored axis is addressed from the far edge of the controller's memory. If the glass is smaller than that
+  // memory, its offset changes too.
   int column = (access & MIRROR_COLUMNS) ? MEMORY_COLUMNS - board->columns - board->first_column : board->first_column;
   int row = (access & MIRROR_ROWS) ? MEMORY_ROWS - board->rows - board->first_row : board->first_row;
   if (access & EXCHANGE) return (panel_t){board->rows, board->columns, row, column};

@@ -13,7 +13,7 @@ typedef struct {
 void panel_start(const board_t *board);
 panel_t panel_configure(const board_t *board, const look_t *look);
 void panel_show(void);
-// When this returns, earlier pixels have left and their buffer is free.
+// Sets the rectangle that the next panel_write fills. On return, earlier pixels are sent and their buffer is free.
 void panel_select(const panel_t *panel, int x, int y, int width, int height);
 // RGB565, high byte first.
 void panel_write(const uint8_t *pixels, size_t length);

@@ -10,7 +10,7 @@ typedef enum {
   BUTTON_NOTHING,
   BUTTON_DOWN,
   BUTTON_SHORT, // on release
-  BUTTON_LONG,  // while still held; its release gives nothing
+  BUTTON_LONG,  // while still held; the release then gives no event
 } button_event_t;
 
 typedef struct {

@@ -5,11 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 
-// MQTT does not mark the end of a replay. The gateway follows one with a live message; another broker only goes quiet.
+// A replay is the retained messages that a broker sends after a subscription. MQTT does not mark its end, so it counts
+// as over after a pause. The gateway's own broker follows it with a live heartbeat, and a short pause is then enough.
 #define REPLAY_QUIET_MS 200
 #define OTHER_BROKER_REPLAY_QUIET_MS (3 * SECOND)
 
-// Recovering sessions that were left out costs a replay of them all, so it is hurried only for the first pages.
+// To refill is to subscribe again, for sessions that the table had no room for. That replays every session, so it is
+// done soon only when a missing one belongs on the first pages.
 #define FIRST_PAGES_SESSIONS 12
 #define HURRIED_REFILL_MS SECOND
 #define REFILL_MS (10 * SECOND)
@@ -61,7 +63,7 @@ static payload_result_t take_heartbeat(feed_t *feed, uptime_t now) {
   } else if (!feed->heard) {
     feed->heartbeat = heartbeat;
   } else if (!feed->message.retained) {
-    // A will was written when the gateway connected, so its time says nothing.
+    // This may be the gateway's MQTT will, which was written when it connected. Ignore its time, which is that old.
     feed->heartbeat.online = false;
   }
   return PAYLOAD_OK;
@@ -107,7 +109,7 @@ static bool is_alive(const feed_t *feed, uptime_t now) {
   return feed->heard && feed->heartbeat.online && now - feed->heard_at < CONTRACT_SILENCE_MS;
 }
 
-// A busy broker may drop messages at QoS 0, or a whole subscription. Asking again brings back whatever is retained.
+// A busy broker may drop messages at QoS 0, or a whole subscription. Subscribing again brings back what is retained.
 static bool has_missed_something(const feed_t *feed, uptime_t now) {
   int urgent = feed->summary.counts[STATUS_NEEDS_ATTENTION] + feed->summary.counts[STATUS_FAILED];
   return !is_alive(feed, now) || (!feed->sessions.overflowed && urgent > sessions_count_urgent(&feed->sessions));

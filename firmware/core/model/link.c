@@ -7,9 +7,9 @@
 
 #define FIRST_RETRY_MS 500
 #define LONGEST_RETRY_MS (30 * SECOND)
-// Covers a join that gets no address, and a broker that accepts and never answers.
+// How long an attempt may take. It ends a join that gets no IP address, and a connection that the broker never answers.
 #define ATTEMPT_MS (20 * SECOND)
-// A connection that drops sooner than this does not earn a quick retry.
+// The backoff starts afresh only after a connection has lasted this long.
 #define STEADY_MS (10 * SECOND)
 
 void link_init(link_t *link, uint32_t device_id) {
@@ -23,7 +23,7 @@ static void fail(link_t *link, hop_t *hop, fault_t fault, uptime_t now) {
     delay = LONGEST_RETRY_MS;
   else
     hop->failures++;
-  // After a power cut, every display in the house would otherwise knock at once.
+  // Vary the delay. After a power cut, every display in the house would otherwise retry at the same moment.
   link->jitter = hash_add(link->jitter, (uint32_t)now);
   hop->due_at = now + delay - (int)(link->jitter % (uint32_t)(delay / 4));
   hop->repeated = fault == hop->fault;
@@ -61,7 +61,8 @@ static void start_attempt(hop_t *hop, uptime_t now) {
 }
 
 static void open_broker(const link_t *link) {
-  // The broker ties an id to one user name, so a display with a new token must not come back under its old id.
+  // The broker ties a client id to one user name. The id includes a hash of that name, so that a display which is given
+  // a token of another name gets a new id.
   char client_id[24];
   snprintf(client_id, sizeof client_id, "display-%08lx%04lx", (unsigned long)link->device_id,
            (unsigned long)(hash_bytes(link->broker->user, strlen(link->broker->user)) & 0xffff));

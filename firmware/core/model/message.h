@@ -1,4 +1,4 @@
-// Puts an MQTT message back together: esp-mqtt hands over one that is longer than its buffer in pieces.
+// Reassembles an MQTT message. esp-mqtt hands a message over in pieces when it is longer than its buffer.
 #pragma once
 
 #include "generated/contract.h"
@@ -8,7 +8,7 @@
 #define TOPIC_BYTES (sizeof TOPIC_SESSION_PREFIX + CONTRACT_KEY_BYTES)
 
 typedef struct {
-  const char *topic; // read from the first piece only; neither it nor `data` is terminated
+  const char *topic; // read from the first piece only; neither it nor `data` ends in a NUL
   size_t topic_length;
   const char *data;
   size_t length, offset, total;
@@ -26,7 +26,7 @@ typedef struct {
 typedef enum {
   MESSAGE_PARTIAL,
   MESSAGE_COMPLETE,
-  MESSAGE_REFUSED, // given once for a message; its other pieces pass as partial
+  MESSAGE_REFUSED, // too long, or pieces out of order; its later pieces return MESSAGE_PARTIAL
 } message_state_t;
 
 message_state_t message_add(message_t *message, const piece_t *piece);

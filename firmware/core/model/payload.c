@@ -12,7 +12,7 @@
 
 static const char *const status_names[] = STATUS_NAMES;
 
-// cJSON allocates from here, and every parse starts it afresh. It holds some 70 values; a session has 22.
+// cJSON allocates from this buffer, which is emptied before each parse. It holds some 70 JSON values; a session has 22.
 static _Alignas(double) uint8_t arena[70 * sizeof(cJSON) + 2 * CONTRACT_PAYLOAD_BYTES];
 static size_t arena_used;
 static bool arena_exhausted;
@@ -46,12 +46,12 @@ static bool too_deep(const char *json) {
 }
 
 // JSON.stringify writes half of a surrogate pair as an escape, and cJSON refuses the whole document for it. It also
-// ends a string at an escaped NUL. One odd character must not cost a question, so both are replaced.
+// ends a string at an escaped NUL. Both escapes are replaced, so that one odd character cannot hide a question.
 static void mend_escapes(char *json) {
   for (; (json = strchr(json, '\\')) != NULL && json[1]; json += 2) {
     if (json[1] != 'u' || strspn(json + 2, "0123456789abcdefABCDEF") < 4) continue;
     if (strncmp(json + 2, "0000", 4) == 0) memcpy(json + 2, "0020", 4);
-    // The fonts have nothing that takes a pair, so a whole one becomes the placeholder anyway.
+    // Replace every surrogate, paired or not. The fonts hold nothing above U+FFFF, so a valid pair loses nothing.
     if (strchr("dD", json[2]) && json[3] > '7') memcpy(json + 2, "fffd", 4);
   }
 }
@@ -105,7 +105,7 @@ bool payload_key(const message_t *message, char key[CONTRACT_KEY_BYTES + 1]) {
   return parts == 3 && strspn(path, allowed) == length;
 }
 
-// A machine can be set to send no text, and then the reason is all that there is to say.
+// A work machine can be set to send no text. The card then shows the session's reason, in these words.
 static const char *reason_in_words(const char *reason) {
   static const char *const words[][2] = {
       {"permission", "Asks for a permission"},      {"question", "Has a question"},
@@ -118,7 +118,8 @@ static const char *reason_in_words(const char *reason) {
   return "";
 }
 
-// An agent sums up its work before it asks, and the card has room for only one of the two.
+// When a long message ends in a question, keep the question. An agent sums up its work first, and the card has no room
+// for both. The text of a permission dialog is always read from its start.
 static void read_message(const cJSON *root, session_t *session) {
   const char *reason = read_text(root, FIELD_SESSION_REASON), *message = read_text(root, FIELD_SESSION_MESSAGE);
   const char *start = strcmp(reason, "permission") == 0 ? message : text_closing_question(message, CARD_TEXT_BYTES);

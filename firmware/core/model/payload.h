@@ -23,7 +23,7 @@ typedef struct {
   bool online, quiet;
 } heartbeat_t;
 
-// The key that a topic under TOPIC_SESSION_PREFIX names. It is safe to put in JSON as it is.
+// Reads the session's key from a topic under TOPIC_SESSION_PREFIX. A key that is accepted needs no escaping in JSON.
 bool payload_key(const message_t *message, char key[CONTRACT_KEY_BYTES + 1]);
 // Fills all but the key.
 payload_result_t payload_session(const message_t *message, session_t *session);

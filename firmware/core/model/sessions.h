@@ -1,4 +1,4 @@
-// The most urgent sessions, in the board's order.
+// A fixed-size table of the most urgent sessions, in the gateway's order: by rank, and then the oldest first.
 #pragma once
 
 #include "base/clock.h"
@@ -12,13 +12,13 @@ typedef struct {
   int rank;
 } urgency_t;
 
-// Texts are as text_clean leaves them, and longer than any screen can show.
+// The texts have been through text_clean. Their buffers hold more than any screen can show.
 typedef struct {
   urgency_t urgency;
   instant_t deadline; // of the wait that is due first, or 0
   status_t status;
   bool acknowledged, stale;
-  bool announced; // since the last reconnection
+  bool announced; // the broker has sent it since the last reconnection
   char key[CONTRACT_KEY_BYTES + 1];
   char project[64], branch[48], agent[32], machine[40];
   char message[208];
@@ -26,9 +26,9 @@ typedef struct {
 
 typedef struct {
   session_t slots[SESSION_CAPACITY];
-  uint8_t order[SESSION_CAPACITY]; // slots by urgency; those from `count` on are free
+  uint8_t order[SESSION_CAPACITY]; // indexes into `slots`, most urgent first; those from `count` on are free
   int count;
-  bool overflowed; // a session was left out, and this is the most urgent that was:
+  bool overflowed; // a session was left out for lack of room; only then is the next field valid
   urgency_t most_urgent_left_out;
 } sessions_t;
 
@@ -38,11 +38,12 @@ const session_t *sessions_at(const sessions_t *sessions, int position);
 bool sessions_put(sessions_t *sessions, const session_t *session);
 void sessions_remove(sessions_t *sessions, const char *key);
 
-// A broker does not say what left while we were away, so whatever it does not announce again is dropped.
+// A broker does not say which sessions were removed while the display was disconnected. So mark them all on
+// reconnecting, and later drop those that it has not sent again.
 void sessions_mark_all_unannounced(sessions_t *sessions);
 void sessions_drop_unannounced(sessions_t *sessions);
 
-// Where the best session that was left out would stand now; SESSION_CAPACITY if there is none, or no place for it.
+// The position that the most urgent session left out would have now. SESSION_CAPACITY if there is none, or no room yet.
 int sessions_place_of_left_out(const sessions_t *sessions);
 // How many at the front need the person or have failed.
 int sessions_count_urgent(const sessions_t *sessions);

@@ -36,7 +36,7 @@ bool improv_read(improv_reader_t *reader, uint8_t byte, uptime_t now, improv_com
   if (reader->length <= IMPROV_HEADER_BYTES + length) return false;
 
   reader->length = 0;
-  // A port that echoes hands our own frames back, and answering them would never end.
+  // Ignore all but commands. A port that echoes hands our own frames back, and answering them would loop for ever.
   if (reader->frame[TYPE_AT] != IMPROV_COMMAND) return false;
   if (byte == checksum(reader->frame, IMPROV_HEADER_BYTES + length) &&
       split_command(reader->frame + IMPROV_HEADER_BYTES, length, command))

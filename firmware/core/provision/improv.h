@@ -28,7 +28,7 @@ typedef struct {
   improv_string_t strings[IMPROV_MOST_STRINGS]; // these point into the reader
 } improv_command_t;
 
-// True when the byte completes a sound command. A damaged frame is answered here.
+// True when the byte completes a valid command. For a damaged frame, this sends the error itself.
 bool improv_read(improv_reader_t *reader, uint8_t byte, uptime_t now, improv_command_t *command);
 
 void improv_send_state(uint8_t state);

@@ -1,4 +1,4 @@
-// Being set up over the serial port: the commands of docs/serial-protocol.md.
+// Carries out the commands that set a display up over its serial port. docs/serial-protocol.md specifies them.
 #pragma once
 
 #include "model/link.h"
@@ -12,17 +12,17 @@ typedef struct {
   link_t *link;
   improv_reader_t reader;
 
-  bool trying; // a network, until:
+  bool trying; // to join `candidate`, until `trial_ends_at`
   uptime_t trial_ends_at;
   wifi_t candidate;
-  fault_t rejected;
+  fault_t rejected; // why the last candidate could not be joined
 
   bool scanning;
   uptime_t scan_ends_at;
-  uint32_t networks_listed[MOST_NETWORKS]; // hashes: a mesh has several stations of one name
+  uint32_t networks_listed[MOST_NETWORKS]; // hashes of names, to list a mesh's many access points once
   int network_count;
 
-  certificate_t authority; // as it arrives
+  certificate_t authority; // the pieces received so far; stored only along with the next broker
   bool test_pattern;
   bool look_changed, broker_changed; // cleared by whoever acts on them
 } provision_t;

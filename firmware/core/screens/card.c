@@ -26,7 +26,7 @@ static int take_line(card_t *card, const font_t *font, int gap_below) {
   return baseline;
 }
 
-// Returns the width that it took, with a gap.
+// Draws "+2 more". Returns the width that it took, including a gap.
 static int draw_more_pill(canvas_t *canvas, const card_t *card, const font_t *font, int right, int middle) {
   if (card->view->more <= 0) return 0;
   label_t more;
@@ -64,7 +64,7 @@ static void draw_name(canvas_t *canvas, card_t *card) {
   static const font_t *const wide[] = {&font_hero, &font_title, NULL};
   static const font_t *const narrow[] = {&font_hero, &font_title, &font_strong, NULL};
   const font_t *const *fonts = card->view->width < 300 ? narrow : wide;
-  // On the smallest panel, the largest type would leave no line for what is asked.
+  // On the smallest panel, the largest type would leave no line for the session's message.
   if (card->room.height < 84) fonts++;
   const font_t *font = largest_fitting(fonts, card->session->project, card->room.width);
   int baseline = take_line(card, font, font->cap_height / 4 + card->gap / 2 + 1);
@@ -72,7 +72,7 @@ static void draw_name(canvas_t *canvas, card_t *card) {
       canvas_text(canvas, (pen_t){font, card->ink}, card->session->project, card->room.x, baseline, card->room.width);
   pen_t pen = {&font_body, card->soft_ink};
   int beside = card->room.width - used;
-  // A tall card has lines to spare, and only the branch tells two worktrees apart.
+  // On a tall card, a branch that does not fit beside the project gets its own line: only it tells two worktrees apart.
   if (card->view->height >= 300 && card->session->branch[0] &&
       text_width(pen.font, card->session->branch) + BRANCH_GAP > beside) {
     if (layout_is_narrow(card->view)) pen.font = &font_small;
@@ -112,14 +112,14 @@ static int height_of(const font_t *font, const char *text, int width) {
   return paragraph_height(font, paragraph_lines(font, text, width, 16));
 }
 
-// In the larger of two sizes if that shows all of it.
+// Uses the larger of two fonts if the whole message fits in it, and otherwise the smaller.
 static void draw_message(canvas_t *canvas, const card_t *card) {
   bool ample = card->view->width >= 300 || layout_is_roomy(card->view);
   const font_t *font = ample ? &font_strong : &font_body;
   const char *message = card->session->message;
   rect_t room = card->room;
   if (height_of(font, message, room.width) > room.height) font = ample ? &font_body : &font_small;
-  // Room to spare goes to setting it off from the line above.
+  // If there is room to spare, move the message down a little, away from the line above.
   int drop = min_int(max_int(room.height - height_of(font, message, room.width), 0) / 2, 9);
   room.y += drop;
   room.height -= drop;
@@ -128,7 +128,7 @@ static void draw_message(canvas_t *canvas, const card_t *card) {
 
 void draw_card(canvas_t *canvas, const view_t *view) {
   bool roomy = layout_is_roomy(view), failed = view->sessions[0]->status == STATUS_FAILED;
-  // A small panel gives the card everything.
+  // On a small panel, the card also covers the header and the margins.
   rect_t area = roomy ? layout_body(view) : (rect_t){0, 0, view->width, layout_warning(view).y};
   if (!canvas_touches(canvas, area)) return;
   int pad = roomy ? 14 : 8 + view->board->corner_inset;

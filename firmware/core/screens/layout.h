@@ -1,11 +1,11 @@
-// How a screen is divided, from its size alone: no board is named here.
+// How a screen is divided. It follows from the panel's size, so a new ESP32 board needs no change here.
 #pragma once
 
 #include "screens/view.h"
 
-// Upright on a small panel: one column, smaller type.
+// True for a small panel in portrait, which gets one column and smaller fonts.
 bool layout_is_narrow(const view_t *view);
-// Tall and wide enough for a card to leave the header in sight.
+// True when the panel is large enough to show the header above a card.
 bool layout_is_roomy(const view_t *view);
 int layout_margin(const view_t *view);
 

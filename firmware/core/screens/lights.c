@@ -13,10 +13,10 @@ void lights_wake(lights_t *lights, uptime_t now) {
 static int backlight_for(const lights_t *lights, const feed_t *feed, int bright, uptime_t now) {
   int dim = max_int(bright * DIM_PERCENT / 100, 1);
   if (now < lights->awake_until || lights->screen == SCREEN_TEST_PATTERN) return bright;
-  bool gateway_is_trusted =
-      lights->screen == SCREEN_CARD || lights->screen == SCREEN_LIST || lights->screen == SCREEN_IDLE;
-  // A silent gateway cannot say that quiet hours are over, and a dark screen would pass for peace.
-  if (feed->heard && feed->heartbeat.quiet) return gateway_is_trusted ? 0 : dim;
+  bool shows_sessions = lights->screen == SCREEN_CARD || lights->screen == SCREEN_LIST || lights->screen == SCREEN_IDLE;
+  // In quiet hours, go dark only while the gateway is alive. A silent gateway cannot say that they are over, and a dark
+  // screen would look as if nothing needed the person.
+  if (feed->heard && feed->heartbeat.quiet) return shows_sessions ? 0 : dim;
   if (lights->screen == SCREEN_CARD || lights->screen == SCREEN_SILENT) return bright;
   return now - feed->news_at < DIM_AFTER_MS || now - lights->screen_changed_at < DIM_AFTER_MS ? bright : dim;
 }

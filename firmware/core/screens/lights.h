@@ -1,4 +1,4 @@
-// The backlight and the LED: bright for what matters, dim when nothing is happening, dark in quiet hours.
+// The backlight and the LED: bright for a card or a change, dim when nothing is happening, dark in quiet hours.
 #pragma once
 
 #include "screens/view.h"
@@ -10,6 +10,6 @@ typedef struct {
   uptime_t screen_changed_at, awake_until;
 } lights_t;
 
-// Someone is at the display: it lights up for a while, even in quiet hours.
+// Call when someone uses the display. It lights up for a while, even in quiet hours.
 void lights_wake(lights_t *lights, uptime_t now);
 void lights_update(lights_t *lights, const view_t *view, const feed_t *feed, uint8_t brightness, uptime_t now);

@@ -67,7 +67,7 @@ static label_t note_for(const view_t *view, const session_t *session) {
 }
 
 static row_style_t style_for(const view_t *view, const session_t *session) {
-  // What a silent gateway last said is shown without colour, and without times that would look alive.
+  // When the gateway is silent, the rows may be out of date. Draw them grey, and without ticking times.
   if (view->screen == SCREEN_SILENT) return (row_style_t){0x181818, 0x787878, 0x989898, 0x707070, {""}, {""}};
   row_style_t style = {COLOUR_ROW,
                        status_colour(session->status),
@@ -103,7 +103,7 @@ static void draw_wide_row(canvas_t *canvas, const session_t *session, const row_
 
   pen_t time = {broad ? &font_body : &font_small, style->detail};
   int room = right - x - draw_time(canvas, time, &style->elapsed, "00m", right, upper);
-  // Only the branch tells two worktrees apart, so a long project gives way to it.
+  // Shorten a long project name to keep room for the branch, since only the branch tells two worktrees apart.
   int for_project = room - branch_reserve(detail.font, session);
   pen_t name = {largest_fitting(fonts, session->project, for_project), style->text};
   int used = canvas_text(canvas, name, session->project, x, upper, for_project);

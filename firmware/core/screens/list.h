@@ -1,4 +1,4 @@
-// The calm list, and the header above it.
+// The list of the sessions that have no card, and the header with the counts and the time.
 #pragma once
 
 #include "screens/view.h"

@@ -38,7 +38,7 @@ static notice_t notice_for(const view_t *view) {
     return notice;
   case SCREEN_IDLE:
     notice = (notice_t){ICON_BEACON, COLOUR_FAINT, "Nothing running", "", NULL};
-    // An empty board is no proof of peace if some of it could not be read.
+    // If messages were skipped, say so: one of them may have been a session that needs the person.
     if (view->skipped)
       snprintf(notice.detail, sizeof notice.detail, "Unreadable messages: %lu", (unsigned long)view->skipped);
     return notice;
@@ -95,7 +95,7 @@ void draw_notice(canvas_t *canvas, const view_t *view) {
   draw_stack(canvas, view, &notice, (layout_warning(view).y - height) / 2);
 }
 
-// With no list to show, the room says where the display is looking.
+// When there are no sessions to list under the banner, name the network or the broker that the display is trying.
 static void draw_still_trying(canvas_t *canvas, const view_t *view, int top) {
   char place[160];
   (view->link->wifi.state == HOP_UP ? name_broker : quote_network)(place, sizeof place, view);
@@ -105,7 +105,7 @@ static void draw_still_trying(canvas_t *canvas, const view_t *view, int top) {
   canvas_centred(canvas, (pen_t){font, 0xb0b0b0}, place, 4, baseline + line_pitch(font), view->width - 8);
 }
 
-// A light banner over a grey list: unlike any other screen, and neither calm nor amber.
+// The banner for a silent gateway. It is light grey, so as to look like neither the dark list nor an amber card.
 void draw_silence(canvas_t *canvas, const view_t *view) {
   rect_t banner = layout_header(view);
   bool narrow = layout_is_narrow(view);

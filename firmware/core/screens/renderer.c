@@ -6,7 +6,8 @@
 void renderer_configure(renderer_t *renderer, const board_t *board, const look_t *look) {
   renderer->panel = panel_configure(board, look);
   renderer->painted = false;
-  // A small panel has hashes to spare for narrower tiles, and needs them: one clock is a larger share of it.
+  // Use tiles of half the width when the table of hashes has room for them, as on a small panel. With whole tiles, a
+  // ticking time would redraw too large a share of such a panel.
   int strips = (renderer->panel.height + TILE - 1) / TILE, narrow = TILE / 2;
   renderer->tile_width = strips * ((renderer->panel.width + narrow - 1) / narrow) <= MOST_TILES ? narrow : TILE;
 }

@@ -11,7 +11,7 @@
 typedef struct {
   panel_t panel;
   int tile_width;
-  bool painted; // the hashes say what the panel shows
+  bool painted; // a whole picture has been sent, so `tile_hashes` matches the panel
   uint32_t tile_hashes[MOST_TILES];
   uint16_t strip[LONGEST_SIDE * TILE];
   _Alignas(4) uint8_t outgoing[LONGEST_SIDE * TILE * 2]; // read by DMA while the next strip is drawn

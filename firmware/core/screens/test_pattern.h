@@ -1,5 +1,5 @@
-// The test pattern. Each patch names the colour that it should be, the frame shows a wrong offset, and the words show
-// a wrong rotation.
+// The test pattern. Each patch names the colour that it should be. A wrong offset cuts off the white frame, and a wrong
+// rotation turns the words.
 #pragma once
 
 #include "screens/view.h"

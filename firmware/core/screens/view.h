@@ -28,13 +28,13 @@ typedef struct {
   const link_t *link;
   const char *network; // the name that a notice about Wi-Fi gives
 
-  const session_t *sessions[MOST_ROWS]; // the card's, or the rows; good until the next message
+  const session_t *sessions[MOST_ROWS]; // on the card or in the rows; valid until the next MQTT message
   int session_count;
   int rows_per_page; // fewer than would fit when there are few sessions, which makes them larger
   int page, pages;   // a page for each card, then the list's
   int card_pages;
   int counts[STATUS_COUNT];
-  int more; // others that need the person or have failed
+  int more; // on a card: how many other sessions need the person or have failed
 
   instant_t now, last_heard; // each 0 when unknown
   int64_t silent_for;

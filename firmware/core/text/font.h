@@ -8,9 +8,9 @@
 typedef struct {
   uint16_t code;
   uint8_t advance, width, height;
-  int8_t left, top; // from the pen, rightwards and upwards
-  // Coverage, row by row: '#' to '>' are 1 to 28 clear pixels, 'A' to 'Z' 1 to 26 solid ones, 'a' to 'n' one pixel
-  // of 1 to 14 fifteenths.
+  int8_t left, top; // of the bitmap, rightwards and upwards from the drawing position on the baseline
+  // The bitmap, row by row, run-length coded: '#' to '>' are 1 to 28 clear pixels, 'A' to 'Z' are 1 to 26 solid ones,
+  // and 'a' to 'n' are one pixel that is 1 to 14 fifteenths covered.
   const char *runs;
 } glyph_t;
 

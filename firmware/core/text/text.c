@@ -42,7 +42,7 @@ static bool has_no_width(uint32_t code) {
          within(code, 0x2060, 0x2069) || within(code, 0xfe00, 0xfe0f) || code == 0xfeff;
 }
 
-// The next character with its accents, as a space or as something that the fonts have.
+// Reads one character and its combining accents. Returns a space, a letter that the fonts have, or the placeholder.
 static uint32_t next_letter(const char **text) {
   uint32_t code = text_next(text);
   for (const char *after = *text; *after; *text = after) {

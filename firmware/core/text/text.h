@@ -1,4 +1,4 @@
-// UTF-8: making it fit to show, measuring it, and cutting it between letters.
+// UTF-8 text: cleaning it for the fonts, measuring it, and cutting it between letters.
 #pragma once
 
 #include "text/font.h"
@@ -11,11 +11,11 @@
 uint32_t text_next(const char **text);
 
 // Copies `in` as one line that the fonts can show: white space is collapsed, accents join their letters, and a run of
-// anything else becomes one placeholder. What does not fit in `size` bytes ends in an ellipsis.
+// unknown characters becomes one placeholder. What does not fit in `size` bytes ends in an ellipsis.
 void text_clean(char *out, size_t size, const char *in);
 
-// Where a text that ends in a question should be read from: its last sentence, and those before that fit in `room`
-// bytes with it. Any other text is read from its start.
+// For a text that is longer than `room` bytes and ends in a question, returns its tail: the last sentence, and as many
+// before it as fit in `room`. Any other text is returned whole.
 const char *text_closing_question(const char *text, size_t room);
 
 int text_width(const font_t *font, const char *text);

@@ -111,7 +111,7 @@ static void fuzz_frame(void) {
   };
   const char *valid = ONE_OF(commands);
   sample_t strings = damaged(valid + 1, strlen(valid + 1));
-  // Sound framing around damaged strings, or nothing would get past the checksum.
+  // Put the damaged strings in a valid frame. Otherwise nothing would get past the checksum.
   uint8_t data[255] = {(uint8_t)valid[0], (uint8_t)(strings.length % 254)};
   memcpy(data + 2, strings.bytes, data[1]);
   send_frame(data, 2u + data[1]);

@@ -1,7 +1,7 @@
 // Getting onto the network and the broker, and staying there.
 #include "rig.h"
 
-TEST("a blank board says so, and tries no network") {
+TEST("a blank display says so, and tries no network") {
   boot_blank("cyd");
   skip(MINUTE);
   CHECK_INT(view()->screen, SCREEN_NOT_SET_UP);
@@ -18,7 +18,7 @@ TEST("one failed handshake is not called a wrong password, two are, and it keeps
   CHECK_INT(view()->screen, SCREEN_IDLE);
 }
 
-TEST("a token that is revoked replaces the board at once") {
+TEST("a token that is revoked replaces the sessions at once") {
   boot_online("cyd");
   REPORT("s", "working", "shop");
   app_mqtt_closed(FAULT_UNREACHABLE);
@@ -26,7 +26,7 @@ TEST("a token that is revoked replaces the board at once") {
   CHECK_INT(view()->screen, SCREEN_REFUSED);
 }
 
-TEST("a short drop keeps the board on screen, marks it, and takes no press") {
+TEST("a short drop keeps the sessions on screen, marks the drop, and takes no press") {
   boot_online("cyd");
   REPORT("s", "needs_attention", "shop");
   app_wifi_lost(FAULT_UNREACHABLE);

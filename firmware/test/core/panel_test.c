@@ -16,7 +16,7 @@ TEST("ticking clocks redraw under a tenth of any screen") {
   for (size_t board = 0; board < board_count; board++) {
     boot_online(boards[board].name);
     int tenth = view()->width * view()->height / 10;
-    // Within these seconds the time of day turns, and then every age and every countdown at once.
+    // The worst case: in the seconds measured, the clock's minute changes, and then that of every age and countdown.
     skip(57 * SECOND);
     const char *ids[] = {"a", "b", "c", "d"};
     for (size_t i = 0; i < COUNT_OF(ids); i++) REPORT(ids[i], "waiting", "shop", "main", .age = 55, .deadline = 604);

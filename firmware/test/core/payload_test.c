@@ -1,4 +1,4 @@
-// Messages as they come off the wire, sound and otherwise.
+// MQTT messages as they arrive, both valid and damaged.
 #include "rig.h"
 
 #define TOPIC "agentbeacon/v1/sessions/MB16/codex/s"
@@ -7,7 +7,7 @@ static const char *question(void) {
   return session_json((report_t){"s", "needs_attention", "shop", .episode = 7});
 }
 
-// The question, with the first `old` replaced.
+// The JSON of question(), with the first `old` replaced by `new`.
 static const char *question_with(const char *old, const char *new) {
   static char json[4000];
   const char *whole = question(), *at = strstr(whole, old);
@@ -109,7 +109,7 @@ TEST("a newer version is skipped with advice, the header still counts it, and a 
   CHECK_TEXT(shown(), "shop");
 }
 
-TEST("half an emoji or a NUL in a message does not cost the question") {
+TEST("half an emoji or a NUL in a message does not hide the question") {
   boot_online("t-display");
   REPORT("s", "needs_attention", "shop", .message = "a\\ud83d b\\u0000c \\\\ud83d");
   CHECK_TEXT(view()->sessions[0]->message, "a\xef\xbf\xbd b c \\ud83d");

@@ -1,4 +1,4 @@
-// docs/serial-protocol.md, from the board's side.
+// docs/serial-protocol.md, from the display's side.
 #include "rig.h"
 
 #include "base/hash.h"
@@ -21,7 +21,7 @@ TEST("the protocol's example is answered byte for byte, among log lines and in s
   CHECK(memcmp(rig.serial, "\nIMPROV\x01\x01\x01\x02\xe2\n", 13) == 0);
 }
 
-TEST("a blank board is set up, shows sessions, and still knows it all after a restart") {
+TEST("a blank display is set up, shows sessions, and still knows it all after a restart") {
   boot_blank("c6-lcd-147");
   CHECK_TEXT(COMMAND(INFO, NULL), "result 03|AgentBeacon|" FIRMWARE_VERSION "|ESP32-C6|c6-lcd-147; ");
   CHECK_TEXT(COMMAND(WIFI, "Café \"Zoë\"", "crème brûlée"), "state 3; ");
@@ -50,7 +50,7 @@ TEST("neither the log nor the status gives away the password or the token") {
         !strstr(rig.log, "secret"));
 }
 
-TEST("a wrong password is refused with its cause, and the board returns to its old network") {
+TEST("a wrong password is refused with its cause, and the display returns to its old network") {
   boot_online("cyd");
   COMMAND(WIFI, "Other", "not this one");
   CHECK_TEXT(after_joining(FAULT_PASSWORD), "");
@@ -60,7 +60,7 @@ TEST("a wrong password is refused with its cause, and the board returns to its o
   CHECK_TEXT(rig.network.ssid, "Home");
 }
 
-TEST("a blank board that was given a wrong password says so on its screen") {
+TEST("a blank display that was given a wrong password says so on its screen") {
   boot_blank("t-display");
   COMMAND(WIFI, "Home", "not this one");
   after_joining(FAULT_PASSWORD);

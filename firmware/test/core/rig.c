@@ -13,7 +13,7 @@ static struct {
 } in_flight;
 
 void platform_panel_command(uint8_t code, const uint8_t *data, size_t length) {
-  // DMA may read the pixels until now.
+  // On a real display DMA may read the last pixels until this command, so the core must not have changed them.
   if (in_flight.data) CHECK(hash_bytes(in_flight.data, in_flight.length) == in_flight.hash);
   in_flight.data = NULL;
   virtual_panel_receive(&rig.panel, code, data, length);

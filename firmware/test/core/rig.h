@@ -29,11 +29,12 @@ typedef struct {
 
 extern rig_t rig;
 
-// A board that has never been set up, one that has, and one that shows the gateway's empty board.
+// Start a display that has never been set up, one that has, or one that is also connected and has no sessions.
+// `board` names the ESP32 board.
 void boot_blank(const char *board);
 void boot_provisioned(const char *board, int quarter_turns);
 void boot_online(const char *board);
-// Keeps the flash.
+// Restarts the display, keeping its stored settings.
 void reboot(void);
 // Puts these bytes in the flash, followed by the hash that makes them count as undamaged.
 void store_with_hash(const uint8_t *bytes, size_t length);
@@ -52,12 +53,12 @@ void hold(void);
 // Each waits for the core's next attempt, and answers it.
 void answer_wifi(fault_t fault);
 void answer_broker(fault_t fault);
-// Wi-Fi, the broker, and a live heartbeat.
+// Lets the display join Wi-Fi and connect to the broker, and sends a live heartbeat.
 void come_online(void);
 
 typedef struct {
   const char *id, *status;
-  // As they stand in JSON; NULL for none or a default.
+  // Already escaped for JSON. NULL gives null, or a default for the agent and the machine.
   const char *project, *branch, *agent, *machine, *message, *reason;
   int age, deadline; // seconds before and after now
   int episode;
@@ -73,10 +74,12 @@ void publish_gateway(bool online, bool retained);
 void heartbeat(void);
 void publish_summary(int needing_attention, int working, bool delivery_failing);
 
-// A broker that holds sessions numbered from `first`, the oldest first in rank, answers a subscription.
+// Answers a subscription as a broker would, with `count` retained working sessions. They are numbered from `first`, and
+// the lowest number is the oldest.
 void replay_working(int first, int count);
 
-// Sends an Improv command whose strings end in NULL. Returns the frames that have come since, as text.
+// Sends an Improv command; `strings` ends in NULL. Returns the frames that the display has sent since the last call, as
+// text.
 const char *command(uint8_t code, const char *const *strings);
 #define COMMAND(code, ...) command(code, (const char *const[]){__VA_ARGS__, NULL})
 void send_frame(const uint8_t *data, size_t length);

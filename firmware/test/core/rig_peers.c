@@ -1,4 +1,5 @@
-// What the gateway and a provisioning client say, written out from the specifications and not from the core's names.
+// What the gateway and a provisioning client send. It is written from the specifications, without the core's constants,
+// so that a wrong constant fails a test.
 #include "rig.h"
 
 #include <time.h>
@@ -77,7 +78,7 @@ void heartbeat(void) {
 }
 
 void replay_working(int first, int count) {
-  // 7 shares no factor with the counts in use, so each session comes once, in no useful order.
+  // Shuffle by stepping in sevens. 7 shares no factor with the counts in use, so each session comes exactly once.
   for (int i = 0; i < count; i++) {
     int number = first + i * 7 % count;
     char id[12];

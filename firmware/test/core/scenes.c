@@ -1,4 +1,4 @@
-// The scenes behind the golden pictures. Each is reached as on a desk: through messages, time and presses.
+// The scenes behind the golden pictures. Each is reached as on a real display: through messages, time and presses.
 #include "scenes.h"
 
 #include "rig.h"

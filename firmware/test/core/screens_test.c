@@ -1,4 +1,4 @@
-// What is on screen for a given board of sessions.
+// What is on screen for a given set of sessions.
 #include "rig.h"
 
 #include "screens/style.h"
@@ -75,7 +75,7 @@ TEST("an answered question leaves no trace on the glass") {
   CHECK_INT(picture_hash(), before);
 }
 
-TEST("a machine that sends no text still says what kind of thing is asked") {
+TEST("a work machine that sends no text still says what kind of thing is asked") {
   boot_online("cyd");
   REPORT("s", "needs_attention", .reason = "permission");
   CHECK_TEXT(shown(), "codex");

@@ -13,13 +13,13 @@ const ESP32_C6: Chip = { name: "ESP32-C6", imageId: 13, bootloaderOffset: 0 };
 export const CHIPS: readonly Chip[] = [ESP32, ESP32_C6];
 
 export interface Board {
-  /** Also its PlatformIO environment. */
+  /** Also the name of its PlatformIO environment. */
   name: string;
   title: string;
   chip: Chip;
 }
 
-/** A test holds these to firmware/core/base/board.c and platformio.ini. */
+/** A test checks that these match firmware/core/base/board.c and platformio.ini. */
 export const BOARDS: readonly Board[] = [
   { name: "cyd", title: "Cheap Yellow Display (ESP32-2432S028R) with one USB port", chip: ESP32 },
   { name: "cyd-2usb", title: "Cheap Yellow Display with two USB ports", chip: ESP32 },

@@ -9,7 +9,7 @@ import type { Broker, Credentials } from "./display.ts";
 const MQTTS_PORT = 8883;
 const AUTHORITY_BYTES = 2048;
 
-/** What `--mqtt` says. The gateway's broker supplies what it leaves out. */
+/** The parsed `--mqtt` option. Parts that it leaves out are taken from the gateway's own broker. */
 export interface BrokerAddress {
   host: string;
   port?: number;
@@ -25,7 +25,7 @@ export function parseBrokerAddress(text: string): BrokerAddress {
     url.port !== "0" &&
     /^mqtts?:$/.test(url.protocol) &&
     /^\/?$/.test(url.pathname + url.search + url.hash);
-  // The text may hold a token, so it is not repeated.
+  // The text may hold a token, so the error does not quote it.
   if (!url || !valid || !url.username !== !url.password) {
     throw new UserError(
       "--mqtt is not a broker's address. It looks like 192.168.1.20, pi.local:1883 or mqtts://name:password@host:8883.",
@@ -39,7 +39,7 @@ export function parseBrokerAddress(text: string): BrokerAddress {
   };
 }
 
-/** `own` is the gateway's broker, whose port serves unless the address asks for another kind of link. */
+/** `own` is the gateway's broker. Its port is the default, unless the address differs from it in the use of TLS. */
 export function completeAddress(address: BrokerAddress, own?: Omit<Broker, "host">): Broker {
   const tls = address.tls ?? own?.tls ?? false;
   const defaultPort = tls ? MQTTS_PORT : DEFAULT_PORTS.mqtt;
@@ -98,7 +98,7 @@ const TUNNEL_NAME =
   /\.(trycloudflare\.com|cfargotunnel\.com|ngrok(-free)?\.(io|app|dev)|loca\.lt|devtunnels\.ms|lhr\.life|serveo\.net)$/;
 const HOME_NAME = /^[^.]+$|\.(local|lan|home|internal|home\.arpa)$/;
 
-/** Why a board on the Wi-Fi would not reach this host, or null. `overHttps` is whether it was taken from an https address. */
+/** Why a display on Wi-Fi would not reach this host, or null. `overHttps`: the host came from an https URL. */
 export function whyUnreachable(host: string, overHttps: boolean): string | null {
   if (isThisMachine(host)) return "to a board, that name means the board itself";
   if (host.endsWith(".ts.net") || inSubnets(host, ["100.64.0.0", 10]))

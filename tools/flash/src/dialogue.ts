@@ -10,7 +10,7 @@ export interface Questions {
   secret(message: string): Promise<string>;
 }
 
-/** All that passes between these tools and the person. */
+/** How `flash` and `provision` tell the person things and ask for input. Unrelated to an agent's dialog. */
 export interface Dialogue {
   say(line: string): void;
   /** A line that the next one replaces. An empty one takes it away. */
@@ -39,7 +39,7 @@ const PROMPTS: Questions = {
   },
 };
 
-/** Speaks on standard error, which leaves standard output to data. */
+/** Writes to standard error, so that standard output holds only data. */
 export function terminalDialogue(): Dialogue {
   const { stderr, stdin } = process;
   let shown = "";

@@ -28,7 +28,7 @@ export interface Look {
   brightness?: number;
 }
 
-/** The words are those of docs/serial-protocol.md. A newer firmware may use more. */
+/** docs/serial-protocol.md lists the values. They are plain strings because a newer firmware may add more. */
 export interface Status extends Required<Look> {
   id: string;
   stored: string;
@@ -51,7 +51,7 @@ export interface Credentials {
   token: string;
 }
 
-/** A board that runs the firmware, at the other end of a serial line. */
+/** An ESP32 board that runs the firmware, at the other end of a serial line. */
 export class Display {
   readonly #line: SerialLine;
   readonly #client: ImprovClient;
@@ -63,7 +63,7 @@ export class Display {
     this.#patience = patience;
   }
 
-  /** Comes first. Any Improv device answers it. */
+  /** Call this first: it starts listening on the line. Any Improv device answers it, whatever its firmware. */
   async identify(timeoutMs: number): Promise<Identity> {
     this.#client.start();
     const strings = await this.#client.call({ command: COMMAND.info, timeoutMs, resendMs: this.#patience.resend });
@@ -71,7 +71,7 @@ export class Display {
     return { firmware, version, chip, board };
   }
 
-  /** Like `identify`, where only this firmware will do. */
+  /** Like `identify`, but throws unless the device runs AgentBeacon's firmware. */
   async greet(): Promise<Identity> {
     const identity = await this.identify(this.#patience.boot);
     if (identity.firmware === FIRMWARE_NAME) return identity;
@@ -110,7 +110,7 @@ export class Display {
     return networks.filter(({ name }, index) => networks.findIndex((other) => other.name === name) === index);
   }
 
-  /** Gives `joined`, or why not. */
+  /** Returns `joined`, or the cause of the failure: `wrong-password`, `not-found` or `failed`. */
   async join(ssid: string, password: string): Promise<string> {
     try {
       await this.#client.call({ command: COMMAND.wifi, fields: [ssid, password], timeoutMs: this.#patience.wifi });
@@ -149,7 +149,7 @@ export class Display {
     await this.#ask(COMMAND.erase);
   }
 
-  /** Ends only when the port goes away. It needs no answer, so it also shows a board that cannot start. */
+  /** Prints the log until the port goes away. It sends no command, so it also works when the firmware cannot start. */
   async followLog(print: (line: string) => void): Promise<never> {
     this.#client.onLog = print;
     this.#client.start();

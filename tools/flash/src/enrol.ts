@@ -20,18 +20,18 @@ import { explainWifiFailure } from "./wifi.ts";
 export interface BrokerRequest {
   address?: BrokerAddress;
   authority?: Buffer;
-  /** Of the viewer token. */
+  /** The name for the display's viewer token. */
   name?: string;
 }
 
-/** Where a display is to connect, and how it gets in. */
+/** The broker that a display is to connect to, and its login there. */
 export interface Enrolment {
   broker: Broker;
-  /** Called last, since minting a name again shuts out the token that the board has now. */
+  /** Call this as late as possible: a new token of the same name revokes the one that the display has now. */
   credentials(boardId: string): Promise<Credentials>;
 }
 
-/** A frame also holds five length bytes, a port and the word for the security. */
+/** The room for host, user name and token in one frame, after five length bytes, the port and the security word. */
 const BROKER_TEXT_BYTES = STRINGS_BYTES - 5 - "65535".length - "mqtts-ca".length;
 
 function checkFits({ host }: Broker, { name, token }: Credentials): Credentials {
@@ -57,7 +57,7 @@ function warnIfUnreachable({ host }: Broker, overHttps: boolean, dialogue: Dialo
   );
 }
 
-/** A gateway on this machine is `localhost` to it, so the person is offered the machine's other addresses. */
+/** A display cannot reach the gateway as `localhost`. For a gateway on this machine, offer its LAN addresses. */
 async function gatewayHost({ hostname }: URL, { ask }: Dialogue): Promise<string> {
   const addresses = isThisMachine(completeAddress({ host: hostname }).host) ? lanAddresses() : [];
   if (!ask || addresses.length === 0) return hostname;
@@ -67,7 +67,7 @@ async function gatewayHost({ hostname }: URL, { ask }: Dialogue): Promise<string
   ]);
 }
 
-/** Settles all that can be settled before the board is changed. */
+/** Chooses and checks the broker before anything on the display is changed, so that a mistake leaves it as it was. */
 export async function planEnrolment(request: BrokerRequest, env: Environment, dialogue: Dialogue): Promise<Enrolment> {
   const { address, authority } = request;
   const checkBroker = (broker: Broker, overHttps = false): Broker => {
@@ -129,7 +129,7 @@ function explainLinkFailure(broker: Broker, status: Status): UserError {
   }
 }
 
-/** Returns only once the board says that it has joined the broker. */
+/** Returns only once the display says that it has joined the broker. */
 export async function enrol(
   display: Display,
   { broker, credentials }: Enrolment,
@@ -141,7 +141,8 @@ export async function enrol(
   for (;;) {
     const status = await display.status();
     if (status.link === "connected") return login.name;
-    // A name or a route often fails once on a network just joined. A refusal would only be repeated.
+    // Just after joining Wi-Fi, a lookup or a connection often fails once, so keep waiting. A refused token or a TLS
+    // failure would only be repeated.
     const final = status.link === "refused" || status.link === "tls";
     if (final || performance.now() >= deadline) throw explainLinkFailure(broker, status);
     await sleep(patience.poll);

@@ -19,7 +19,7 @@ export interface FlashRequest {
   baud: number;
   /** The clone or the installed package, for its firmware sources. */
   root: string;
-  /** What to do if the board has no settings. Without it, `flash` ends at the reset. */
+  /** How to set the display up if it has no settings. Without it, `flash` ends once it has reset the chip. */
   setUp?: SetUp;
 }
 
@@ -30,7 +30,7 @@ interface Job extends Surroundings {
 
 const PROGRESS_STEP = 5;
 
-/** Leaves the board running whatever it holds, also when `work` fails. */
+/** Runs `work` in the chip's loader. Afterwards it resets the chip to start its firmware, also when `work` fails. */
 async function withLoader<T>(
   line: SerialLine,
   job: Job,
@@ -56,7 +56,7 @@ function wrongChip(found: string, wanted: string, neededBy: string): UserError {
   );
 }
 
-/** A board that already runs the firmware knows what it is. */
+/** Asks the firmware, if it is already installed, which ESP32 board it was built for. */
 async function runningBoard(line: SerialLine, { patience }: Job): Promise<Board | undefined> {
   try {
     const { firmware, board } = await new Display(line, patience).identify(patience.glance);
@@ -83,7 +83,7 @@ async function chooseBoard(chip: string, { dialogue }: Job): Promise<Board> {
   );
 }
 
-/** Meets the chip before the build, so that nobody waits minutes to hear of a bad cable. */
+/** Connects to the chip before the build, so that nobody waits minutes to hear of a bad cable. */
 async function buildForBoard(job: Job): Promise<Image> {
   const { request, ports, port, env, dialogue } = job;
   const board = await withLine(ports, port.path, 0, async (line) => {

@@ -97,14 +97,17 @@ export function readBuild(folder: string, chip: Chip): Image {
   return mergedImage(folder, merge(regions));
 }
 
-/** An update over the air may have chosen the other slot, and the board would go on starting the old firmware. */
+/**
+ * Erases the record of which application slot to start. An update over the air may have chosen the second slot, and the
+ * chip would then go on starting the old firmware.
+ */
 function blankBootChoice(partitions: Partition[]): Region[] {
   return partitions
     .filter(({ role }) => role === "boot-choice")
     .map(({ offset, size }) => ({ offset, bytes: Buffer.alloc(size, ERASED) }));
 }
 
-/** All of a merged image but the settings, over which it holds only padding. */
+/** A merged image without the settings partition. The image has only padding there, which would erase the settings. */
 export function regionsAroundSettings(flash: Buffer, partitions: Partition[]): Region[] {
   const regions: Region[] = [];
   let offset = 0;

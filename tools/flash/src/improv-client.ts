@@ -36,7 +36,7 @@ export interface Call {
   command: number;
   fields?: Field[];
   timeoutMs: number;
-  /** For a command that is safe to repeat: a board that is starting hears nothing. */
+  /** How often to resend, since a display that is starting misses commands. Set it only if a repeat is safe. */
   resendMs?: number;
   /** Takes each result, and says whether more will follow. */
   more?: (strings: string[]) => boolean;

@@ -2,7 +2,7 @@
 
 const HEADER = Buffer.from("IMPROV\x01");
 const LINE_FEED = Buffer.from("\n");
-/** Past this, bytes without a line break are given up as a line of the log. */
+/** When this many bytes have come with no line break and no frame, they are passed on as one line of the log. */
 const LONGEST_LINE_BYTES = 4096;
 
 export const FRAME = { state: 1, error: 2, command: 3, result: 4 } as const;
@@ -19,7 +19,7 @@ export const COMMAND = {
   erase: 0xa5,
 } as const;
 
-/** For the strings of one frame, each with its length byte. */
+/** The most that the strings of one frame may take, counting the length byte of each. */
 export const STRINGS_BYTES = 253;
 
 export interface Frame {
@@ -53,7 +53,7 @@ export function decodeStrings(data: Buffer): string[] {
   return strings;
 }
 
-/** Parts a board's output into frames and the lines of its log, however the bytes are split. */
+/** Separates a display's output into frames and lines of its log, in whatever chunks the bytes arrive. */
 export class FrameReader {
   #pending = Buffer.alloc(0);
 
@@ -74,7 +74,8 @@ export class FrameReader {
           const frame = this.#take(end + 1);
           yield { type: frame.readUInt8(HEADER.length), data: frame.subarray(dataAt, end) };
         } else {
-          // A frame that a restart cut short has swallowed the start of the next.
+          // A bad checksum. A restart may have cut this frame short, and the next may begin inside it.
+          // So skip only the header.
           this.#take(HEADER.length);
         }
       }

@@ -24,7 +24,7 @@ class WebSerialPort {
     });
   }
 
-  /** The line stays open: it is its opener's to close. */
+  /** Leaves the serial line open. The code that opened it closes it. */
   async close(): Promise<void> {
     this.readable = this.writable = null;
   }
@@ -55,10 +55,10 @@ export class LoaderTransport extends Transport {
     this.#lost = line.lost;
   }
 
-  /** The original prints to the console even when tracing is off. */
+  /** esptool-js's own method prints to the console even when tracing is off. */
   override trace(): void {}
 
-  /** The original waits out its time-out, which can be minutes, after the board is unplugged. */
+  /** esptool-js's own method waits out its time-out, which can be minutes, after the board is unplugged. */
   override async read(timeout: number): Promise<Uint8Array> {
     const deadline = performance.now() + timeout;
     while (this.inWaiting() === 0) {

@@ -9,7 +9,7 @@ import { CONSOLE_BAUD, type SerialLine } from "./serial-line.ts";
 export interface LoaderOptions {
   nativeUsb: boolean;
   baud: number;
-  /** Resets to try, at about a second each. */
+  /** How many times to try resetting the chip into its loader. Each try takes about a second. */
   attempts: number;
 }
 
@@ -57,7 +57,7 @@ export class Loader {
     return this.#esp.chip.CHIP_NAME;
   }
 
-  /** Gets ready to read and write, and gives the flash's size where the flash tells it. */
+  /** Gets ready to read and write, and returns the flash's size in bytes if it can be detected. */
   prepare(): Promise<number | undefined> {
     return this.#explained("starting the flasher", async () => {
       if (this.#options.nativeUsb && this.#esp.chip.CHIP_NAME === "ESP32-C6") await this.#stopWatchdogs();
@@ -99,7 +99,7 @@ export class Loader {
     });
   }
 
-  /** Starts whatever is in the flash. The hard reset of esptool-js never asserts RTS, so it does nothing. */
+  /** Resets the chip to start its firmware. RTS is pulsed here because esptool-js's hard reset never asserts it. */
   async leave(): Promise<void> {
     await this.#esp.transport.disconnect();
     if (this.#line.lost.aborted) return;
@@ -108,7 +108,7 @@ export class Loader {
     await this.#line.setSignals({ dtr: false, rts: false });
   }
 
-  /** A reset over the chip's own USB leaves them running, and they would restart it in the middle of a write. */
+  /** A reset over the chip's own USB leaves the watchdogs running, and they would restart the chip during a write. */
   async #stopWatchdogs(): Promise<void> {
     const { config, lock, superConfig, superLock } = C6_WATCHDOG;
     const writes = [

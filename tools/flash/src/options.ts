@@ -15,7 +15,7 @@ export interface SharedOptions {
   name?: string;
 }
 
-/** `npm run flash` starts in the clone's root, and a path is typed from where the person stands. */
+/** `npm run flash` runs in the clone's root, so resolve a path against the folder where the person typed it. */
 export function typedPath(path: string): string {
   const { npm_lifecycle_event: script, INIT_CWD: folder } = process.env;
   return script === "flash" && folder ? resolve(folder, path) : path;

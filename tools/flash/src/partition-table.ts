@@ -39,14 +39,14 @@ export function readPartitions(table: Buffer): Partition[] | null {
     }
     const [offset, size] = [entry.readUInt32LE(4), entry.readUInt32LE(8)];
     const role = roleOf(entry.readUInt8(2), entry.readUInt8(3));
-    // Flash is erased a sector at a time: settings that shared one with a neighbour could not be kept.
+    // Require whole sectors. Flash is erased by sector, so writing a neighbour would erase settings that shared one.
     if (magic !== ENTRY_MAGIC || offset % SECTOR_BYTES || (role === "settings" && size % SECTOR_BYTES)) return null;
     partitions.push({ role, offset, size });
   }
   return null;
 }
 
-/** What the bootloader starts while the boot choice is blank. */
+/** The application partition that the bootloader starts when the `boot-choice` partition is blank. */
 export function firstApplication(partitions: Partition[]): Partition | undefined {
   return partitions.find(({ role }) => role === "factory") ?? partitions.find(({ role }) => role === "slot");
 }

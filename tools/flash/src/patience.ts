@@ -1,14 +1,14 @@
-/** How long each step may take, in milliseconds. Any one failure is told within 20 s. */
+/** How long each step may take, in milliseconds. Any one failure is reported within 20 s. */
 export const PATIENCE = {
   /** For a first answer: opening the port restarts some boards. */
   boot: 8000,
-  /** For a board that may well be blank to say what it is. */
+  /** For asking a board which model it is before flashing. Short, because a new board never answers. */
   glance: 1500,
   answer: 4000,
   /** Before a command is sent again. */
   resend: 700,
   scan: 12_000,
-  /** The board itself gives up after 15 s. */
+  /** For joining a network. The display itself gives up after 15 s. */
   wifi: 17_000,
   broker: 10_000,
   /** Between two looks at the board's status. */

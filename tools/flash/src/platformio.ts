@@ -10,7 +10,7 @@ import type { Board } from "./boards.ts";
 import { type Dialogue, withProgress } from "./dialogue.ts";
 import { type Image, readBuild } from "./image.ts";
 
-/** What a firmware build reads, relative to the package. Its `files` must list them all. */
+/** What a firmware build reads, relative to the package. `files` in package.json must list them all. */
 export const FIRMWARE_SOURCES = [
   "platformio.ini",
   "CMakeLists.txt",
@@ -44,7 +44,10 @@ function copyWritable(from: string, to: string): void {
   writeFileSync(to, readFileSync(from));
 }
 
-/** PlatformIO writes beside its sources, and the package may be read-only. Only its own cache outlives a build. */
+/**
+ * Copies the sources to the build folder, because PlatformIO writes beside them and the package may be read-only.
+ * Of an earlier build, only PlatformIO's cache, `.pio`, is kept.
+ */
 function stageSources(root: string, project: string): void {
   const missing = FIRMWARE_SOURCES.find((source) => !existsSync(join(root, source)));
   if (missing) {

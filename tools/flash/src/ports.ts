@@ -20,7 +20,7 @@ export interface Ports {
 export const SYSTEM_PORTS: Ports = {
   async list() {
     const ports = await (await loadSerialPort()).list();
-    // macOS lists the dial-in side of each port, which waits for a carrier.
+    // macOS lists each port as /dev/tty.*, which waits for a modem's carrier when opened. /dev/cu.* does not.
     return ports.map((port) => ({ ...port, path: port.path.replace("/dev/tty.", "/dev/cu.") }));
   },
   open: openLine,
@@ -43,14 +43,15 @@ function usbId({ vendorId, productId }: Port): string {
   return `${vendorId}:${productId}`.toLowerCase();
 }
 
-/** Whether the port is the chip's own USB, which is reset otherwise than through a bridge. */
+/** Whether the port is the chip's own USB, which needs a different reset sequence from a USB-to-serial bridge. */
 export function isNativeUsb(port: Port): boolean {
   return usbId(port) === NATIVE_USB;
 }
 
 /** A named port, with its USB id where the system knows one. */
 async function describePort(ports: Ports, path: string): Promise<Port> {
-  // Listing needs udevadm, which containers lack. The port works without its id, and opening it tells any real fault.
+  // Ignore a failure: listing needs udevadm, which containers lack. The port works without its USB id, and any real
+  // fault shows when it is opened.
   const listed = await ports.list().catch(() => []);
   const device = existsSync(path) ? realpathSync(path).replace("/dev/tty.", "/dev/cu.") : path;
   return { ...listed.find((port) => port.path.toLowerCase() === device.toLowerCase()), path };

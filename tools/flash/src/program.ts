@@ -16,7 +16,7 @@ export function isApplication(bytes: Buffer): boolean {
   return startsWithProgram(bytes) && bytes.length >= at + 4 && bytes.readUInt32LE(at) === APPLICATION_MAGIC;
 }
 
-/** Checks a bootloader or an application as the chip will at boot. A fault completes "it …". */
+/** Checks a bootloader or an application as the chip will at boot. A fault reads on from "its bootloader …". */
 export function checkProgram(bytes: Buffer): { chipId: number } | { fault: string } {
   const cutShort = { fault: "is cut short" };
   if (!startsWithProgram(bytes)) return { fault: "is missing" };

@@ -4,7 +4,7 @@ import type { SerialPort } from "serialport";
 
 export const CONSOLE_BAUD = 115_200;
 
-/** True is asserted. On a board RTS pulls the chip's reset low and DTR its boot pin, unless both are asserted. */
+/** True is asserted. RTS pulls the ESP32's reset pin low and DTR its boot pin, unless both are asserted. */
 export interface Signals {
   dtr: boolean;
   rts: boolean;
@@ -81,10 +81,10 @@ export async function openLine(path: string): Promise<SerialLine> {
     .on("data", (bytes: Buffer) => listener(bytes))
     .on("error", lose)
     .on("close", lose);
-  // A port that hangs up in the middle of a read gives serialport no error, only empty reads for ever.
+  // Probe the port every second. If it hangs up during a read, serialport gets no error, only empty reads for ever.
   const watch = setInterval(() => port.isOpen && port.drain((error) => error && lose()), 1000).unref();
 
-  // Released, the lines neither hold the chip in reset nor press the button that shares its boot pin.
+  // Release both lines. RTS would hold the chip in reset, and DTR would read as a press of the button on the boot pin.
   const set = promisify(port.set.bind(port));
   const canReset = await set({ dtr: false, rts: false }).then(
     () => true,

@@ -11,7 +11,7 @@ export interface SetUp {
   broker: BrokerRequest;
 }
 
-/** Takes a display from wherever it is to the gateway's broker. */
+/** Puts a display on Wi-Fi, unless it is to keep its network, and then connects it to the broker. */
 export async function setUp(display: Display, request: SetUp, surroundings: Surroundings, json = false): Promise<void> {
   const { env, dialogue, print, patience } = surroundings;
   if (request.wifi !== "keep" && request.wifi.ssid === undefined && !dialogue.ask) {

@@ -7,7 +7,7 @@ import { type Ports, SYSTEM_PORTS } from "./ports.ts";
 export interface Surroundings {
   ports: Ports;
   dialogue: Dialogue;
-  /** Takes a line of data, as opposed to talk. */
+  /** Prints a line of data on standard output. Messages for the person go through `dialogue`. */
   print(line: string): void;
   env: Environment;
   patience: Patience;

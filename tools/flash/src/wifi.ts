@@ -11,7 +11,7 @@ export interface WifiRequest {
   password?: string;
 }
 
-/** Spaces at either end are part of a password, and an empty one means an open network. A line break is neither. */
+/** Strips only final line breaks. Spaces at either end belong to a password, and an empty one means an open network. */
 export function passwordFrom(env: Environment): string | undefined {
   return env.AGENTBEACON_WIFI_PASSWORD?.replace(/[\r\n]+$/, "") ?? readEnvironment(env).AGENTBEACON_WIFI_PASSWORD;
 }
@@ -63,7 +63,7 @@ async function askPassword(ssid: string, networks: Network[], { ask }: Dialogue)
   return password;
 }
 
-/** Phones name their hotspots with curly quotes, and one accent has two spellings that look the same. */
+/** Makes look-alike names equal: phones name hotspots with curly quotes, and an accent can be encoded in two ways. */
 function normaliseSpelling(ssid: string): string {
   return ssid.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').trim();
 }
