@@ -64,7 +64,7 @@ async function askPassword(ssid: string, networks: Network[], { ask }: Dialogue)
 }
 
 /** Makes look-alike names equal: phones name hotspots with curly quotes, and an accent can be encoded in two ways. */
-function normaliseSpelling(ssid: string): string {
+function plainSpelling(ssid: string): string {
   return ssid.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').trim();
 }
 
@@ -91,7 +91,9 @@ export async function joinWifi(display: Display, request: WifiRequest, dialogue:
   dialogue.say(`Joining "${oneLine(ssid)}"…`);
   let outcome = await display.join(ssid, password);
   if (outcome === "not-found") {
-    const lookalike = (await networks()).find(({ name }) => name !== ssid && normaliseSpelling(name) === normaliseSpelling(ssid));
+    const lookalike = (await networks()).find(
+      ({ name }) => name !== ssid && plainSpelling(name) === plainSpelling(ssid),
+    );
     if (!lookalike) throw explainWifiFailure(ssid, outcome, await networks());
     outcome = await display.join(lookalike.name, password);
   }
