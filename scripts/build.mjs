@@ -13,17 +13,34 @@ const node = { ...base, platform: "node", target: "node20.19", external: depende
 // The hook runs on every tool call. CommonJS with nothing to resolve is what Node starts fastest.
 const standalone = { ...node, external: [], format: "cjs", outExtension: { ".js": ".cjs" } };
 
+// With `export { a } from`, esbuild makes whoever imports one name of an index load every file behind that index, so
+// `agentbeacon token` would load the broker. With `export * from` it loads only the file that has the name.
+const seeThroughIndexes = {
+  name: "see-through-indexes",
+  setup: (plugin) =>
+    plugin.onLoad({ filter: /[\\/]src[\\/]index\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/^export \{[^}]*\} from /gm, "export * from "),
+      loader: "ts",
+    })),
+};
+
 const bundles = [
   { ...standalone, external: ["./hook.cjs", "./cli.js"], entryPoints: { agentbeacon: "tools/cli/src/bin.ts" } },
-  { ...standalone, entryPoints: { hook: "tools/reporter/src/hook-main.ts" } },
-  { ...node, external: [], format: "esm", entryPoints: { "opencode-plugin": "tools/reporter/src/opencode-plugin.ts" } },
-  { ...node, format: "esm", entryPoints: { courier: "tools/reporter/src/courier-main.ts" } },
+  { ...standalone, entryPoints: { hook: "tools/reporter/src/hook/main.ts" } },
+  {
+    ...node,
+    external: [],
+    format: "esm",
+    entryPoints: { "opencode-plugin": "tools/reporter/src/agents/opencode/plugin.ts" },
+  },
+  { ...node, format: "esm", entryPoints: { courier: "tools/reporter/src/courier/main.ts" } },
   {
     ...node,
     // esptool-js is published for bundlers only: Node cannot resolve its imports.
     external: dependencies.filter((name) => name !== "esptool-js"),
     format: "esm",
     splitting: true,
+    plugins: [seeThroughIndexes],
     chunkNames: "cli-[name]-[hash]",
     entryPoints: { cli: "tools/cli/src/main.ts" },
   },

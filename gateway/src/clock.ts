@@ -1,4 +1,4 @@
-import { type ClockMove, type Instant, moveBack } from "./core/index.ts";
+import { type ClockMove, type Instant, moveBack } from "#rules";
 
 /** Where time comes from. Tests pass their own. */
 export interface TimeSource {

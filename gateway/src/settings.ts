@@ -11,7 +11,7 @@ import {
   UserError,
 } from "@agentbeacon/contract";
 import { type Environment, homeFolder, readSwitch, readTextFile } from "@agentbeacon/contract/home";
-import { DEFAULT_RULES, parseQuietHours, type QuietHours, type Rules } from "./core/index.ts";
+import { DEFAULT_RULES, parseQuietHours, type QuietHours, type Rules } from "#rules";
 
 export interface WebhookSettings {
   url: URL;

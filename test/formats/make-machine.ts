@@ -1,6 +1,6 @@
-import { saveConnection } from "../../tools/reporter/src/connection.ts";
+import { saveConnection } from "../../shared/client/src/connection.ts";
+import { writeJson } from "../../shared/files/src/index.ts";
 import { follow } from "../../tools/reporter/src/courier/watches.ts";
-import { writeJson } from "../../tools/reporter/src/files.ts";
 import { firstSpool, pathIn } from "../../tools/reporter/src/paths.ts";
 import { append } from "../../tools/reporter/src/spool/append.ts";
 import { SPOOL_FORMAT } from "../../tools/reporter/src/spool/entry.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Status } from "@agentbeacon/contract";
-import { apply, type Context, DEFAULT_RULES, type Input, iso, newFacts } from "../../gateway/src/core/index.ts";
+import { apply, type Context, DEFAULT_RULES, type Input, iso, newFacts } from "#rules";
 import { saveEvent } from "../../gateway/src/store/history.ts";
 import { indexStep } from "../../gateway/src/store/history-index.ts";
 import { databaseFile, openDatabase } from "../../gateway/src/store/open.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { saveConnection } from "../reporter/src/connection.ts";
+import { saveConnection } from "#client";
 import { firstSpool } from "../reporter/src/paths.ts";
 import { readSpoolState } from "../reporter/src/spool/state.ts";
 import { type Figure, median, rounded } from "./figure.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hueFiles } from "../../gateway/src/hue/files.ts";
-import { BRIDGE_ID, FakeBridge, SIGNED } from "../../gateway/test/hue/fake-bridge.ts";
+import { hueFiles } from "../../gateway/src/providers/hue/files.ts";
+import { BRIDGE_ID, FakeBridge, SIGNED } from "../../gateway/test/providers/hue/fake-bridge.ts";
 import { type Figure, median, rounded } from "./figure.ts";
 import { MACHINE, serve, withFolder } from "./gateway.ts";
 

@@ -12,8 +12,8 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import type { Alert } from "@agentbeacon/contract";
+import { callGateway, type Target } from "#client";
 import { COMMAND, serve, stopProcess } from "../bench/gateway.ts";
-import { callGateway, type Target } from "../reporter/src/gateway-client.ts";
 import { playPast } from "./past.ts";
 import { LIVE_SESSION, LIVE_STEPS, MACHINES } from "./script.ts";
 

@@ -1,4 +1,5 @@
 import type { LoginState } from "@agentbeacon/contract";
+import { capital } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { get } from "./api.ts";
@@ -15,7 +16,6 @@ import { HealthView } from "./views/health.tsx";
 import { History } from "./views/history.tsx";
 import { Login } from "./views/login.tsx";
 import { Timeline } from "./views/timeline.tsx";
-import { capital } from "./wording.ts";
 
 const LOGIN_RETRY_MS = 3000;
 

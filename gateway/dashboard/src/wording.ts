@@ -1,4 +1,4 @@
-import { type AlertType, type HistoryEvent, isOutcome, LABELS, type Reason, type Session } from "@agentbeacon/contract";
+import { type AlertType, isOutcome, type Session } from "@agentbeacon/contract";
 
 export const typeOf = ({ stale, status }: Session): AlertType => (stale ? "stale" : status);
 
@@ -6,49 +6,10 @@ export const typeOf = ({ stale, status }: Session): AlertType => (stale ? "stale
 export const asksToBeSeen = (session: Session): boolean =>
   !session.acknowledged && (session.stale || isOutcome(session.status));
 
-export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function titleOf({ task, project, agent }: Pick<Session, "task" | "project" | "agent">): string {
   return task ?? project ?? agent;
-}
-
-const REASONS: Readonly<Record<Reason, string>> = {
-  permission: "permission",
-  question: "question",
-  interrupted: "interrupted",
-  error: "error",
-  no_verdict: "ended with no result",
-  abandoned_wait: "left work unfinished",
-  deadline: "deadline passed",
-  wait_resolved: "wait is over",
-  wait_failed: "wait failed",
-};
-
-export const reasonText = (reason: string): string => REASONS[reason as Reason] ?? reason;
-
-/** Such as `Needs you · permission`. */
-export function statusText(type: AlertType, reason: string | null): string {
-  return capital(LABELS[type]) + (reason ? ` · ${reasonText(reason)}` : "");
-}
-
-const ACTIONS: Readonly<Record<string, string>> = {
-  "report repeated": "Said the same again",
-  "report updated": "Update",
-  "report late": "A report came late",
-  "report subagent": "A subagent reported",
-  "ack acknowledged": "Acknowledged",
-  "left closed": "Closed",
-  "left expired": "Left the board",
-  "left evicted": "Left the full board",
-  "wait late": "A wait's result came late",
-  "alert retrying": "Alert not yet delivered",
-};
-
-export function eventText({ type, action, status, reason }: HistoryEvent): string {
-  if (type === "status") return statusText(action === "stale" ? "stale" : status, reason);
-  return ACTIONS[`${type} ${action}`] ?? `${capital(type)} ${action.replace("_", " ")}`;
 }
 
 /** What the board adds up to, in a few words. */

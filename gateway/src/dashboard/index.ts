@@ -1,4 +1,4 @@
-import type { App, Services } from "../ingest/request.ts";
+import type { App, Services } from "../http/request.ts";
 import { addLogin } from "./login.ts";
 import { addMetrics } from "./metrics.ts";
 import { addPage } from "./page.ts";

@@ -8,10 +8,10 @@ import {
 } from "@agentbeacon/contract";
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { iso } from "#rules";
 import { addressForOthers } from "../addresses.ts";
-import { iso } from "../core/index.ts";
-import type { Caller } from "../ingest/access.ts";
-import { type App, type AppEnv, allow, LOGIN_COOKIE, readBody, type Services } from "../ingest/request.ts";
+import type { Caller } from "../auth/access.ts";
+import { type App, type AppEnv, allow, LOGIN_COOKIE, readBody, type Services } from "../http/request.ts";
 import { hashToken } from "../store/tokens.ts";
 
 const LINK_LASTS_MS = 5 * 60_000;

@@ -1,5 +1,5 @@
 import { ALERT_TYPES, type Session } from "@agentbeacon/contract";
-import { type App, allow, type Services } from "../ingest/request.ts";
+import { type App, allow, type Services } from "../http/request.ts";
 
 type Sample = [labels: Record<string, string>, value: number];
 

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { compress } from "hono/compress";
 import { etag } from "hono/etag";
 import { getMimeType } from "hono/utils/mime";
-import type { App } from "../ingest/request.ts";
+import type { App } from "../http/request.ts";
 
 /** The build puts these in a folder beside the bundle that this file becomes part of. */
 const FILES = ["index.html", "app.js", "app.css", "icon.svg", "icon.png", "manifest.webmanifest"];

@@ -1,6 +1,6 @@
 import { lanesQuerySchema, parseInput, type SessionRecord, UserError, waitingQuerySchema } from "@agentbeacon/contract";
-import { type Facts, viewOf } from "../core/index.ts";
-import { type App, allow, type Services } from "../ingest/request.ts";
+import { type Facts, viewOf } from "#rules";
+import { type App, allow, type Services } from "../http/request.ts";
 import { readNames } from "../store/history-index.ts";
 import { loadSession } from "../store/sessions.ts";
 import { openSpanOf, readLanes } from "../store/spans.ts";

@@ -1,5 +1,5 @@
 import { byUrgency, type Session, STATUSES, type Status } from "@agentbeacon/contract";
-import type { Facts, Instant } from "../core/index.ts";
+import type { Facts, Instant } from "#rules";
 
 /** A live session. `session` is null when it is off the board but still has something due. */
 export interface Entry {

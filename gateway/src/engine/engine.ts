@@ -13,8 +13,8 @@ import {
   TIMING,
 } from "@agentbeacon/contract";
 import type { Logger } from "pino";
+import { iso } from "#rules";
 import { Clock, type TimeSource } from "../clock.ts";
-import { iso } from "../core/index.ts";
 import { Emitter } from "../emitter.ts";
 import type { Destination, Feed, FeedEvents } from "../providers/provider.ts";
 import type { Settings } from "../settings.ts";

@@ -1,5 +1,5 @@
 import { TIMING } from "@agentbeacon/contract";
-import { dependsOnMachine, type Facts, type Instant } from "../core/index.ts";
+import { dependsOnMachine, type Facts, type Instant } from "#rules";
 import type { Machine } from "../store/machines.ts";
 import type { Transaction } from "./transaction.ts";
 

@@ -13,7 +13,7 @@ import {
   sessionKey,
   UserError,
 } from "@agentbeacon/contract";
-import { type Effects, type Facts, newFacts, viewOf, waitAnswer } from "../core/index.ts";
+import { type Effects, type Facts, newFacts, viewOf, waitAnswer } from "#rules";
 import { hasReportId, loadHandle, saveReportId } from "../store/sessions.ts";
 import type { Transaction } from "./transaction.ts";
 

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type Alert, type Session, TIMING, UserError } from "@agentbeacon/contract";
 import type { Logger } from "pino";
+import { type ClockMove, type Context, dueAt, type Instant, iso, isQuiet, viewOf } from "#rules";
 import type { Clock, PlannedMove } from "../clock.ts";
-import { type ClockMove, type Context, dueAt, type Instant, iso, isQuiet, viewOf } from "../core/index.ts";
 import { Emitter } from "../emitter.ts";
 import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";

@@ -1,6 +1,6 @@
 import type { Alert } from "@agentbeacon/contract";
+import { type ClockMove, iso, moveDeadline, moveFacts, movePast } from "#rules";
 import type { PlannedMove } from "../clock.ts";
-import { type ClockMove, iso, moveDeadline, moveFacts, movePast } from "../core/index.ts";
 import { rewriteParcels } from "../store/outbox.ts";
 import type { Transaction } from "./transaction.ts";
 

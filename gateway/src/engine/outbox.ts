@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { type Alert, type ProviderHealth, UserError } from "@agentbeacon/contract";
 import type { Logger } from "pino";
+import { type ClockMove, type Instant, movePast } from "#rules";
 import type { Clock } from "../clock.ts";
-import { type ClockMove, type Instant, movePast } from "../core/index.ts";
 import type { Attempt, Destination } from "../providers/provider.ts";
 import type { Database } from "../store/database.ts";
 import { saveEvent } from "../store/history.ts";

@@ -1,5 +1,5 @@
 import { LIMITS, RANK_SETTLED, type Session } from "@agentbeacon/contract";
-import type { Facts } from "../core/index.ts";
+import type { Facts } from "#rules";
 
 /** An agent or a project with no more sessions than this is not what filled the board, even if it has the most. */
 const FAIR_SHARE = LIMITS.sessionsPerMachine / 20;

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
+import type { Instant } from "#rules";
 import type { Clock } from "../clock.ts";
-import type { Instant } from "../core/index.ts";
 import { silenceMachine, silentAt } from "./heartbeats.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Transaction } from "./transaction.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Alert, TestAlertAnswer } from "@agentbeacon/contract";
-import { apply, type Context, newFacts } from "../core/index.ts";
+import { apply, type Context, newFacts } from "#rules";
 import type { Destination } from "../providers/provider.ts";
 
 /** Sends one alert straight to each destination. It is on no board and in no history. */

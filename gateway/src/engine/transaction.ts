@@ -9,7 +9,7 @@ import {
   type Input,
   type Instant,
   viewOf,
-} from "../core/index.ts";
+} from "#rules";
 import type { Database } from "../store/database.ts";
 import { saveEvent } from "../store/history.ts";
 import { type Machine, saveMachine } from "../store/machines.ts";

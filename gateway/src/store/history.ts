@@ -1,6 +1,6 @@
 import { setImmediate as turn } from "node:timers/promises";
 import type { HistoryEvent, HistoryPage, HistoryQuery, Session } from "@agentbeacon/contract";
-import { type Happening, iso } from "../core/index.ts";
+import { type Happening, iso } from "#rules";
 import type { Database, Value } from "./database.ts";
 import { candidates, FILTERS, indexedThrough, SEARCHED, skipBlocks, termsOf } from "./history-index.ts";
 

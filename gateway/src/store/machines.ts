@@ -1,5 +1,5 @@
+import type { Instant } from "#rules";
 import type { SetBack } from "../clock.ts";
-import type { Instant } from "../core/index.ts";
 import type { Database } from "./database.ts";
 
 /** How far the gateway has read one spool. */

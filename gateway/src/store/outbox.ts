@@ -1,5 +1,5 @@
 import type { Alert } from "@agentbeacon/contract";
-import type { Instant } from "../core/index.ts";
+import type { Instant } from "#rules";
 import type { Database } from "./database.ts";
 
 /** An alert on its way to one destination. Its text stays on disk until it is sent. */

@@ -1,4 +1,4 @@
-import type { Instant } from "../core/index.ts";
+import type { Instant } from "#rules";
 import type { Database } from "./database.ts";
 import { unindexThrough } from "./history-index.ts";
 

@@ -1,4 +1,4 @@
-import { type Facts, type HandleState, type Instant, moveBack, moveFacts } from "../core/index.ts";
+import { type Facts, type HandleState, type Instant, moveBack, moveFacts } from "#rules";
 import type { Database } from "./database.ts";
 
 export interface Progress {

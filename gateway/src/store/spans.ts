@@ -1,5 +1,5 @@
 import type { AlertType, Lane, LanesPage, LanesQuery } from "@agentbeacon/contract";
-import type { Facts, Happening, Instant } from "../core/index.ts";
+import type { Facts, Happening, Instant } from "#rules";
 import type { Database } from "./database.ts";
 import { saveWaited } from "./waited.ts";
 

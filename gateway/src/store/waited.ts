@@ -1,5 +1,5 @@
 import type { Waited, WaitingAnswer } from "@agentbeacon/contract";
-import { type Instant, iso } from "../core/index.ts";
+import { type Instant, iso } from "#rules";
 import type { Database } from "./database.ts";
 
 /** Every time zone's midnight falls on one of these. */

@@ -10,7 +10,7 @@ import { cli, scratchFolder } from "../../../test/support/cli.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
 import { prefixed } from "../../../test/support/world.ts";
 import { readSettings } from "../../src/settings.ts";
-import { makeCertificate } from "../hue/certificates.ts";
+import { makeCertificate } from "../providers/hue/certificates.ts";
 
 const authority = makeCertificate("Home authority");
 const ofLoopback = makeCertificate("gateway", authority, "IP:127.0.0.1");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { iso } from "#rules";
 import { createWorld } from "../../../test/support/world.ts";
-import { iso } from "../../src/core/index.ts";
 import { Database } from "../../src/store/database.ts";
 import { migrate } from "../../src/store/open.ts";
 import { pruneStep } from "../../src/store/prune.ts";

@@ -8,8 +8,8 @@ import {
   TIMING,
   UserError,
 } from "@agentbeacon/contract";
-import { openGateway, type Target } from "../../reporter/src/gateway-client.ts";
-import { readLines } from "../../run/src/lines.ts";
+import { openGateway, type Target } from "#client";
+import { readLines } from "#reporter";
 
 const RETRY_MS = 500;
 

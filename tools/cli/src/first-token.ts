@@ -1,8 +1,7 @@
 import { hostname } from "node:os";
-import type { Settings } from "../../../gateway/src/settings.ts";
-import type { Database } from "../../../gateway/src/store/database.ts";
-import { hashToken, issueToken, loadTokens } from "../../../gateway/src/store/tokens.ts";
-import { findConnection, saveConnection } from "../../reporter/src/connection.ts";
+import { findConnection, saveConnection } from "#client";
+import type { Database, Settings } from "#gateway";
+import { hashToken, issueToken, loadTokens } from "#gateway";
 
 function machineName(): string {
   return hostname().match(/[A-Za-z0-9][\w-]{0,62}/)?.[0] ?? "gateway";

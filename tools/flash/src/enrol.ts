@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type MintAnswer, UserError, utf8Bytes, type WhoAmI } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { requireConnection } from "../../reporter/src/connection.ts";
-import { callGateway } from "../../reporter/src/gateway-client.ts";
+import { callGateway, requireConnection } from "#client";
 import {
   type BrokerAddress,
   completeAddress,
@@ -11,10 +10,10 @@ import {
   lanAddresses,
   whyUnreachable,
 } from "./broker-address.ts";
-import type { Dialogue } from "./dialogue.ts";
 import type { Broker, Credentials, Display, Status } from "./display.ts";
 import { STRINGS_BYTES } from "./improv.ts";
 import type { Patience } from "./patience.ts";
+import type { Dialogue } from "./terminal.ts";
 import { explainWifiFailure } from "./wifi.ts";
 
 export interface BrokerRequest {

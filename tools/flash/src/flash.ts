@@ -1,6 +1,5 @@
 import { UserError } from "@agentbeacon/contract";
 import { BOARDS, type Board, boardNames, boardsWith } from "./boards.ts";
-import { withProgress } from "./dialogue.ts";
 import { Display, FIRMWARE_NAME } from "./display.ts";
 import { type Image, readImage, regionsAroundSettings, regionsOfApplication } from "./image.ts";
 import { BoardRefused, BoardSilent } from "./improv-client.ts";
@@ -11,6 +10,7 @@ import { findPort, isNativeUsb, type Port, withLine } from "./ports.ts";
 import type { SerialLine } from "./serial-line.ts";
 import { type SetUp, setUp } from "./set-up.ts";
 import type { Surroundings } from "./surroundings.ts";
+import { withProgress } from "./terminal.ts";
 
 export interface FlashRequest {
   board?: Board;

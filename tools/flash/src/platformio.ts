@@ -7,8 +7,8 @@ import { createInterface } from "node:readline";
 import { oneLine, UserError } from "@agentbeacon/contract";
 import { type Environment, homeFolder, readEnvironment } from "@agentbeacon/contract/home";
 import type { Board } from "./boards.ts";
-import { type Dialogue, withProgress } from "./dialogue.ts";
 import { type Image, readBuild } from "./image.ts";
+import { type Dialogue, withProgress } from "./terminal.ts";
 
 /** What a firmware build reads, relative to the package. `files` in package.json must list them all. */
 export const FIRMWARE_SOURCES = [

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "@agentbeacon/contract";
-import type { Dialogue } from "./dialogue.ts";
 import { loadSerialPort, openLine, PortMissing, type SerialLine } from "./serial-line.ts";
+import type { Dialogue } from "./terminal.ts";
 
 export interface Port {
   path: string;

@@ -1,7 +1,7 @@
 import type { Environment } from "@agentbeacon/contract/home";
-import { type Dialogue, terminalDialogue } from "./dialogue.ts";
 import { PATIENCE, type Patience } from "./patience.ts";
 import { type Ports, SYSTEM_PORTS } from "./ports.ts";
+import { type Dialogue, terminalDialogue } from "./terminal.ts";
 
 /** All that `flash` and `provision` take from the machine that they run on. */
 export interface Surroundings {

@@ -1,7 +1,7 @@
 import { oneLine, UserError, utf8Bytes } from "@agentbeacon/contract";
 import { type Environment, readEnvironment } from "@agentbeacon/contract/home";
-import type { Dialogue } from "./dialogue.ts";
 import type { Display, Network } from "./display.ts";
+import type { Dialogue } from "./terminal.ts";
 
 const SSID_BYTES = 32;
 const PASSWORD_BYTES = 64;

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { makeCertificate } from "../../../gateway/test/hue/certificates.ts";
+import { makeCertificate } from "../../../gateway/test/providers/hue/certificates.ts";
 import { startMosquitto } from "../../../gateway/test/providers/mqtt/upstream/mosquitto.ts";
 import { freePort } from "../../../test/support/free-port.ts";
 import { startGateway } from "../../../test/support/gateway.ts";

@@ -1,8 +1,8 @@
 import { renameSync, statSync } from "node:fs";
 import { messageOf, oneLine } from "@agentbeacon/contract";
-import { appendLine, unlessGone } from "./files.ts";
-import { mask } from "./mask.ts";
+import { appendLine, unlessGone } from "#files";
 import { pathOf } from "./paths.ts";
+import { mask } from "./privacy/mask.ts";
 
 const LOG_BYTES = 512 * 1024;
 

@@ -4,11 +4,11 @@ import { AGENTS, observationSchema } from "@agentbeacon/contract";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder } from "../../../test/support/cli.ts";
-import { ADAPTERS } from "../src/adapters/index.ts";
-import { isEndless } from "../src/endless.ts";
-import { readHook } from "../src/hook.ts";
-import { outgoing } from "../src/outgoing.ts";
-import { placeOf } from "../src/place.ts";
+import { ADAPTERS } from "../src/agents/adapters.ts";
+import { isEndless } from "../src/hook/endless.ts";
+import { readHook } from "../src/hook/read-hook.ts";
+import { placeOf } from "../src/os/project.ts";
+import { outgoing } from "../src/privacy/outgoing.ts";
 import { atDialog, createDesk } from "./support/desk.ts";
 import { RECORDINGS } from "./support/recordings.ts";
 

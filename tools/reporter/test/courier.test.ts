@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { saveConnection } from "../../../shared/client/src/connection.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
-import { saveConnection } from "../src/connection.ts";
 import { acquireLock } from "../src/courier/lock.ts";
 import { firstSpool } from "../src/paths.ts";
 import { carry, DIALOG, leave } from "./support/courier.ts";

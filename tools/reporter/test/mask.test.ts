@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { runsCommand } from "../src/courier/command-start.ts";
-import { mask } from "../src/mask.ts";
-import { maskedCommand, shorten } from "../src/outgoing.ts";
+import { mask } from "../src/privacy/mask.ts";
+import { maskedCommand, shorten } from "../src/privacy/outgoing.ts";
 
 // Made up, and put together here so that no scanner takes them for real ones.
 const BODY = "a1B2c3D4e5F6g7H8i9J0";

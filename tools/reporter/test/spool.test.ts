@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { namesIn } from "../../../shared/files/src/index.ts";
 import { scratchFolder } from "../../../test/support/cli.ts";
 import { Backlog } from "../src/courier/backlog.ts";
-import { namesIn } from "../src/files.ts";
 import { firstSpool, pathIn } from "../src/paths.ts";
 import { DIALOG, leave } from "./support/courier.ts";
 

@@ -5,8 +5,8 @@ import { describe, expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/cli.ts";
 import { freePort } from "../../../test/support/free-port.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
-import { procTable, psTable } from "../src/processes.ts";
-import { submit } from "../src/submit.ts";
+import { procTable, psTable } from "../src/os/processes.ts";
+import { submit } from "../src/spool/submit.ts";
 import { tool } from "./support/desk.ts";
 import { confirm, startStandIn, workstation } from "./support/workstation.ts";
 

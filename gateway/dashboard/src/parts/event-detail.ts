@@ -1,6 +1,6 @@
 import type { HistoryEvent } from "@agentbeacon/contract";
+import { capital } from "@agentbeacon/contract/wording";
 import { moment } from "../time.ts";
-import { capital } from "../wording.ts";
 
 const ISO_TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 

@@ -1,9 +1,10 @@
 import { formatDuration, type Session, type Wait } from "@agentbeacon/contract";
+import { reasonText, statusText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { post } from "../api.ts";
 import { linkTo } from "../route.ts";
 import { fullTime, useNow } from "../time.ts";
-import { asksToBeSeen, reasonText, statusText, titleOf, typeOf } from "../wording.ts";
+import { asksToBeSeen, titleOf, typeOf } from "../wording.ts";
 import { Icon, Mark } from "./icon.tsx";
 import { Action } from "./notices.tsx";
 

@@ -1,7 +1,7 @@
 import { ALERT_TYPES, type AlertType, formatDuration, LABELS, type Span } from "@agentbeacon/contract";
+import { statusText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { clockTime } from "../time.ts";
-import { statusText } from "../wording.ts";
 
 export function timeIn(spans: Span[], type: AlertType): number {
   return spans.reduce((sum, [began, ended, other]) => sum + (other === type ? ended - began : 0), 0);

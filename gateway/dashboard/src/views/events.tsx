@@ -1,4 +1,5 @@
 import { type HistoryEvent, type HistoryNames, LABELS, STATUSES } from "@agentbeacon/contract";
+import { capital, eventText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { get, getEvents } from "../api.ts";
@@ -8,7 +9,6 @@ import { Blank, LoadError } from "../parts/notices.tsx";
 import { whereOf } from "../parts/session-row.tsx";
 import { currentRoute, linkTo, type Route, replaceRoute } from "../route.ts";
 import { clockTime, dayName, fullTime, midnight, parseDay } from "../time.ts";
-import { capital, eventText } from "../wording.ts";
 
 const PAGE_EVENTS = 100;
 const TYPING_PAUSE_MS = 250;

@@ -1,4 +1,5 @@
 import { LABELS, RANK_SETTLED, type Session } from "@agentbeacon/contract";
+import { capital } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Live } from "../live.ts";
@@ -6,7 +7,7 @@ import { Icon } from "../parts/icon.tsx";
 import { Action } from "../parts/notices.tsx";
 import { acknowledge, Countdown, Elapsed, whereOf } from "../parts/session-row.tsx";
 import { clockTime, moment, useNow } from "../time.ts";
-import { asksToBeSeen, capital, titleOf, typeOf } from "../wording.ts";
+import { asksToBeSeen, titleOf, typeOf } from "../wording.ts";
 
 /** Browsers offer the lock only over HTTPS or on localhost, and take it back whenever the page is hidden. */
 function keepAwake(): () => void {

@@ -1,4 +1,5 @@
 import type { AlertType, Health, ProviderHealth } from "@agentbeacon/contract";
+import { capital } from "@agentbeacon/contract/wording";
 import type { ComponentChildren, JSX } from "preact";
 import { get, post } from "../api.ts";
 import { useLoad } from "../loading.ts";
@@ -6,7 +7,7 @@ import { Mark } from "../parts/icon.tsx";
 import { Action, LoadError, WithCode } from "../parts/notices.tsx";
 import { Elapsed } from "../parts/session-row.tsx";
 import { now } from "../time.ts";
-import { capital, counted } from "../wording.ts";
+import { counted } from "../wording.ts";
 
 const REFRESH_MS = 5000;
 const HEARD_LATELY_MS = 86_400_000;

@@ -6,6 +6,7 @@ import {
   type SessionRecord,
   type Span,
 } from "@agentbeacon/contract";
+import { eventText, statusText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { get, getEvents, post } from "../api.ts";
@@ -18,7 +19,7 @@ import { Action, LoadError } from "../parts/notices.tsx";
 import { Elapsed, SessionRow } from "../parts/session-row.tsx";
 import { Strip, timeIn } from "../parts/strip.tsx";
 import { clockTime, fullTime, moment, now } from "../time.ts";
-import { counted, eventText, statusText } from "../wording.ts";
+import { counted } from "../wording.ts";
 
 const PAGE_EVENTS = 300;
 /** What becomes of an alert is not on the stream. */

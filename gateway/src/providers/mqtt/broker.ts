@@ -10,8 +10,8 @@ import {
 } from "@agentbeacon/contract";
 import { Aedes, type AedesOptions, type AuthenticateError, type Client } from "aedes";
 import type { Logger } from "pino";
-import type { Access, Caller } from "../../ingest/access.ts";
-import type { Throttle } from "../../ingest/throttle.ts";
+import type { Access, Caller } from "../../auth/access.ts";
+import type { Throttle } from "../../auth/throttle.ts";
 import { listen, tlsOptions } from "../../listen.ts";
 import type { Settings } from "../../settings.ts";
 import type { Feed, Provider } from "../provider.ts";

@@ -1,7 +1,6 @@
 import { type Session, UserError } from "@agentbeacon/contract";
 import type { Command } from "commander";
-import { requireConnection } from "../../../reporter/src/connection.ts";
-import { callGateway } from "../../../reporter/src/gateway-client.ts";
+import { callGateway, requireConnection } from "#client";
 
 interface Options {
   all?: boolean;

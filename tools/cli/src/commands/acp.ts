@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { tap } from "../../../acp/src/tap.ts";
+import { tap } from "#reporter";
 
 export default function acp(command: Command): void {
   command

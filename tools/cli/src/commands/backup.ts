@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { messageOf, UserError } from "@agentbeacon/contract";
 import { homeFolder } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
-import { backUp, existingDatabase, withDraftFolder } from "../../../../gateway/src/store/backup.ts";
+import { backUp, existingDatabase, withDraftFolder } from "#gateway";
 
 async function toStandardOutput(home: string): Promise<void> {
   if (process.stdout.isTTY) throw new UserError("a backup is not text. Redirect it: agentbeacon backup - > FILE");

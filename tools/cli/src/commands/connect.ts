@@ -6,16 +6,24 @@ import {
   type Connection,
   findConnection,
   gatewayUrl,
+  identify,
+  parseHeaders,
   requireConnection,
   saveConnection,
-} from "../../../reporter/src/connection.ts";
-import { reviveCouriers } from "../../../reporter/src/courier/revive.ts";
-import { connectAgent, type Outcome } from "../../../reporter/src/install/connect.ts";
-import { describeFaults, describeOutcome, titleOf } from "../../../reporter/src/install/describe.ts";
-import { askVersions, installedAgents, namedAgents, thisWorkplace } from "../../../reporter/src/install/discover.ts";
-import { parseHeaders } from "../../../reporter/src/install/headers.ts";
-import { identify } from "../../../reporter/src/install/identify.ts";
-import { backupFolder } from "../../../reporter/src/install/ledger.ts";
+} from "#client";
+import {
+  askVersions,
+  backupFolder,
+  connectAgent,
+  describeFaults,
+  describeOutcome,
+  installedAgents,
+  namedAgents,
+  type Outcome,
+  reviveCouriers,
+  thisWorkplace,
+  titleOf,
+} from "#reporter";
 
 interface Options {
   token?: string;

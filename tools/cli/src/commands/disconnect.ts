@@ -1,13 +1,18 @@
 import { existsSync } from "node:fs";
 import { AGENTS, UserError } from "@agentbeacon/contract";
 import { type Command, Option } from "commander";
-import { databaseFile } from "../../../../gateway/src/store/open.ts";
-import { connectionFile, findConnection, forgetConnection } from "../../../reporter/src/connection.ts";
-import { disconnectAgents } from "../../../reporter/src/install/connect.ts";
-import { describeFaults, describeOutcome } from "../../../reporter/src/install/describe.ts";
-import { namedAgents, thisWorkplace } from "../../../reporter/src/install/discover.ts";
-import { forgetSpoolTokens, spoolsIn } from "../../../reporter/src/spool/choose.ts";
-import { readSpoolState } from "../../../reporter/src/spool/state.ts";
+import { connectionFile, findConnection, forgetConnection } from "#client";
+import { databaseFile } from "#gateway";
+import {
+  describeFaults,
+  describeOutcome,
+  disconnectAgents,
+  forgetSpoolTokens,
+  namedAgents,
+  readSpoolState,
+  spoolsIn,
+  thisWorkplace,
+} from "#reporter";
 
 interface Options {
   agent?: string[];

@@ -1,10 +1,7 @@
 import { styleText } from "node:util";
 import type { Command } from "commander";
-import { checkAgents } from "../../../reporter/src/doctor/agents.ts";
-import type { Check } from "../../../reporter/src/doctor/check.ts";
-import { checkGateway } from "../../../reporter/src/doctor/gateway.ts";
-import { checkSettings, checkSpools } from "../../../reporter/src/doctor/spool.ts";
-import { thisWorkplace } from "../../../reporter/src/install/discover.ts";
+import type { Check } from "#reporter";
+import { checkAgents, checkGateway, checkSettings, checkSpools, thisWorkplace } from "#reporter";
 
 const COLOURS = { ok: "green", off: "dim", warning: "yellow", failed: "red" } as const;
 const STATE_WIDTH = "warning".length;

@@ -1,10 +1,17 @@
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
-import { boardNamed, boardNames } from "../../../flash/src/boards.ts";
-import { flash } from "../../../flash/src/flash.ts";
-import { addSharedOptions, readSetUp, type SharedOptions, typedPath, wholeNumber } from "../../../flash/src/options.ts";
-import { CONSOLE_BAUD } from "../../../flash/src/serial-line.ts";
-import { realSurroundings } from "../../../flash/src/surroundings.ts";
+import {
+  addSharedOptions,
+  boardNamed,
+  boardNames,
+  CONSOLE_BAUD,
+  flash,
+  readSetUp,
+  realSurroundings,
+  type SharedOptions,
+  typedPath,
+  wholeNumber,
+} from "#flash";
 
 interface Options extends SharedOptions {
   board?: string;

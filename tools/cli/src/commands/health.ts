@@ -4,8 +4,7 @@ import { text } from "node:stream/consumers";
 import { messageOf, UserError } from "@agentbeacon/contract";
 import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
-import { listenerAddress } from "../../../../gateway/src/addresses.ts";
-import { readSettings } from "../../../../gateway/src/settings.ts";
+import { listenerAddress, readSettings } from "#gateway";
 
 const ANSWER_WITHIN_MS = 5000;
 

@@ -9,11 +9,10 @@ import {
   parseDuration,
   UserError,
 } from "@agentbeacon/contract";
+import { eventText } from "@agentbeacon/contract/wording";
 import { type Command, Option } from "commander";
 import { stringify } from "csv-stringify/sync";
-import { eventText } from "../../../../gateway/dashboard/src/wording.ts";
-import { requireConnection } from "../../../reporter/src/connection.ts";
-import { callGateway } from "../../../reporter/src/gateway-client.ts";
+import { callGateway, requireConnection } from "#client";
 import { fit } from "../board-text.ts";
 import { columns } from "../columns.ts";
 

@@ -2,20 +2,32 @@ import { once } from "node:events";
 import { oneLine, type Status, UserError } from "@agentbeacon/contract";
 import { homeFolder, readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
-import { Bridge } from "../../../../gateway/src/hue/bridge.ts";
-import { type Entry, findEntry, readCatalogue } from "../../../../gateway/src/hue/catalogue.ts";
-import { testColours } from "../../../../gateway/src/hue/colour-test.ts";
-import { discoverBridge, NETWORK_FINDERS } from "../../../../gateway/src/hue/discovery.ts";
-import { type Choice, type HueFiles, hueFiles, type Setup } from "../../../../gateway/src/hue/files.ts";
-import { hueProvider } from "../../../../gateway/src/hue/index.ts";
-import { pair, parseBridgeAddress, parseFingerprint, withBridge } from "../../../../gateway/src/hue/pairing.ts";
-import { BROKER_PREFIX, readHueSettings } from "../../../../gateway/src/hue/settings.ts";
-import type { Scope } from "../../../../gateway/src/hue/signal.ts";
-import { addressOf } from "../../../../gateway/src/hue/verified-agent.ts";
-import { createLog } from "../../../../gateway/src/log.ts";
-import { readBrokerAddress } from "../../../../gateway/src/providers/mqtt/upstream/address.ts";
-import { boardSubscription } from "../../../../gateway/src/providers/mqtt/upstream/subscription.ts";
-import { lockHome } from "../../../../gateway/src/store/open.ts";
+import type { Scope } from "#gateway";
+import {
+  addressOf,
+  BROKER_PREFIX,
+  Bridge,
+  boardSubscription,
+  type Choice,
+  createLog,
+  discoverBridge,
+  type Entry,
+  findEntry,
+  type HueFiles,
+  hueFiles,
+  hueProvider,
+  lockHome,
+  NETWORK_FINDERS,
+  pair,
+  parseBridgeAddress,
+  parseFingerprint,
+  readBrokerAddress,
+  readCatalogue,
+  readHueSettings,
+  type Setup,
+  testColours,
+  withBridge,
+} from "#gateway";
 import { durationOption } from "../duration-option.ts";
 
 interface Output {

@@ -2,13 +2,8 @@ import { oneLine } from "@agentbeacon/contract";
 import { homeFolder } from "@agentbeacon/contract/home";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { Command } from "commander";
-import { statusServer } from "../../../mcp/src/status-tool.ts";
-import { sessionOfCaller, spoolOfSession } from "../../../reporter/src/caller.ts";
-import { keepCouriersAlive } from "../../../reporter/src/courier/revive.ts";
-import { declare } from "../../../reporter/src/declare.ts";
-import { log } from "../../../reporter/src/log.ts";
-import { thisSite } from "../../../reporter/src/site.ts";
-import { runFileAbove } from "../../../reporter/src/supervision.ts";
+import { declare, keepCouriersAlive, log, runFileAbove, sessionOfCaller, spoolOfSession, thisSite } from "#reporter";
+import { statusServer } from "#status-tool";
 
 /** By the name that each agent gives its MCP client. */
 const CLIENTS: Readonly<Record<string, string>> = {

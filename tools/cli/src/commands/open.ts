@@ -2,8 +2,7 @@ import { spawn } from "node:child_process";
 import { type LoginLinkAnswer, loginLinkRequestSchema, parseInput } from "@agentbeacon/contract";
 import type { Command } from "commander";
 import { renderUnicodeCompact } from "uqr";
-import { requireConnection } from "../../../reporter/src/connection.ts";
-import { callGateway } from "../../../reporter/src/gateway-client.ts";
+import { callGateway, requireConnection } from "#client";
 
 interface Options {
   name?: string;

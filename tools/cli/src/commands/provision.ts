@@ -1,8 +1,6 @@
 import { type Command, Option } from "commander";
-import type { Look } from "../../../flash/src/display.ts";
-import { addSharedOptions, readSetUp, type SharedOptions, wholeNumber } from "../../../flash/src/options.ts";
-import { provision } from "../../../flash/src/provision.ts";
-import { realSurroundings } from "../../../flash/src/surroundings.ts";
+import type { Look } from "#flash";
+import { addSharedOptions, provision, readSetUp, realSurroundings, type SharedOptions, wholeNumber } from "#flash";
 
 interface Options extends SharedOptions {
   keepWifi?: true;

@@ -1,10 +1,7 @@
 import { parseInput, type Report, type ReportAnswer, reportSchema, STATUSES, UserError } from "@agentbeacon/contract";
 import type { Command } from "commander";
-import { requireConnection } from "../../../reporter/src/connection.ts";
-import { declare } from "../../../reporter/src/declare.ts";
-import { callGateway } from "../../../reporter/src/gateway-client.ts";
-import { thisSite } from "../../../reporter/src/site.ts";
-import { readSupervision } from "../../../reporter/src/supervision.ts";
+import { callGateway, requireConnection } from "#client";
+import { declare, readSupervision, thisSite } from "#reporter";
 
 type TextOption =
   "status" | "message" | "agent" | "session" | "sessionId" | "project" | "branch" | "task" | "id" | "at";

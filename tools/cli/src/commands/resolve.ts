@@ -1,8 +1,7 @@
 import { parseInput, type ResolveAnswer, resolutionSchema, UserError } from "@agentbeacon/contract";
 import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
-import { findConnection, gatewayUrl } from "../../../reporter/src/connection.ts";
-import { callGateway, type Target } from "../../../reporter/src/gateway-client.ts";
+import { callGateway, findConnection, gatewayUrl, type Target } from "#client";
 
 type Options = Partial<Record<"outcome" | "message" | "url", string>> & { json?: boolean };
 

@@ -1,7 +1,7 @@
 import { UserError } from "@agentbeacon/contract";
 import { homeFolder } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
-import { type Restored, restoreBackup } from "../../../../gateway/src/store/restore.ts";
+import { type Restored, restoreBackup } from "#gateway";
 
 function describe({ asOf, tokens, replaced }: Restored): string {
   return [

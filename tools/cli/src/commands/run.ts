@@ -1,7 +1,6 @@
 import { declarationSchema, parseInput, timeUntilDeadline, UserError } from "@agentbeacon/contract";
 import { type Command, Option } from "commander";
-import { supervise } from "../../../run/src/run.ts";
-import { EXIT } from "../../../run/src/verdict.ts";
+import { EXIT, supervise } from "#reporter";
 import { durationOption } from "../duration-option.ts";
 
 interface Options {

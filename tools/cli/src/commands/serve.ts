@@ -1,10 +1,16 @@
 import { relative } from "node:path";
 import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
-import { addressForSelf, httpAddress, mqttAddress } from "../../../../gateway/src/addresses.ts";
-import { startGateway } from "../../../../gateway/src/gateway.ts";
-import { createLog } from "../../../../gateway/src/log.ts";
-import { readSettings, type Settings, secretsOf } from "../../../../gateway/src/settings.ts";
+import {
+  addressForSelf,
+  createLog,
+  httpAddress,
+  mqttAddress,
+  readSettings,
+  type Settings,
+  secretsOf,
+  startGateway,
+} from "#gateway";
 import { ensureFirstToken } from "../first-token.ts";
 
 /** Shorter than this, a token can be guessed. */

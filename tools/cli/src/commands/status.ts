@@ -1,7 +1,6 @@
 import { LIMITS, normaliseStatus, type Session, STATUSES, type Status, UserError } from "@agentbeacon/contract";
 import type { Command } from "commander";
-import { requireConnection } from "../../../reporter/src/connection.ts";
-import { callGateway } from "../../../reporter/src/gateway-client.ts";
+import { callGateway, requireConnection } from "#client";
 import { awaitStatus } from "../await-status.ts";
 import { boardLines, EMPTY_BOARD } from "../board-text.ts";
 import { durationOption } from "../duration-option.ts";

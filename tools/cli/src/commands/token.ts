@@ -2,12 +2,18 @@ import { parseInput, tokenNameSchema, UserError } from "@agentbeacon/contract";
 import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
 import { z } from "zod";
-import { addressForOthers, mqttAddress } from "../../../../gateway/src/addresses.ts";
-import { signalTokenChange } from "../../../../gateway/src/ingest/access.ts";
-import { readSettings, type Settings } from "../../../../gateway/src/settings.ts";
-import type { Database } from "../../../../gateway/src/store/database.ts";
-import { openDatabase } from "../../../../gateway/src/store/open.ts";
-import { issueToken, loadTokens, revokeToken } from "../../../../gateway/src/store/tokens.ts";
+import type { Database } from "#gateway";
+import {
+  addressForOthers,
+  issueToken,
+  loadTokens,
+  mqttAddress,
+  openDatabase,
+  readSettings,
+  revokeToken,
+  type Settings,
+  signalTokenChange,
+} from "#gateway";
 import { columns } from "../columns.ts";
 
 interface Options {

@@ -1,8 +1,7 @@
 import { codeOf, messageOf, TOPICS, UserError, type WhoAmI } from "@agentbeacon/contract";
 import type { Command } from "commander";
 import mqtt, { type MqttClient } from "mqtt";
-import { requireConnection } from "../../../reporter/src/connection.ts";
-import { callGateway } from "../../../reporter/src/gateway-client.ts";
+import { callGateway, requireConnection } from "#client";
 import { boardLines, EMPTY_BOARD, fit, paint } from "../board-text.ts";
 import { LiveBoard } from "../live-board.ts";
 

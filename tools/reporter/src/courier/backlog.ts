@@ -1,4 +1,4 @@
-import { writeJson } from "../files.ts";
+import { writeJson } from "#files";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { type Numbered, SPOOL_FORMAT, SPOOL_LIMIT, sessionOf } from "../spool/entry.ts";

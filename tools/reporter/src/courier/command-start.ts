@@ -1,5 +1,5 @@
-import { MASK } from "../mask.ts";
-import type { ProcessInfo, ProcessTable } from "../processes.ts";
+import type { ProcessInfo, ProcessTable } from "../os/processes.ts";
+import { MASK } from "../privacy/mask.ts";
 
 /** Agents quote a command anew for their shell, and `ps` shows it with no quotes at all. */
 function bare(text: string): string {

@@ -1,23 +1,23 @@
 import { type FSWatcher, watch as watchFolder } from "node:fs";
 import { messageOf, TIMING } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { writeJson } from "../files.ts";
+import { writeJson } from "#files";
+import type { Site } from "../install-paths.ts";
 import { log } from "../log.ts";
+import { Presence } from "../os/presence.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { machineVariables, type ReporterSettings, settingsOrCautious } from "../settings.ts";
-import type { Site } from "../site.ts";
 import { connectionOf, isInView } from "../spool/choose.ts";
 import { type Numbered, sessionOf } from "../spool/entry.ts";
 import { type Delivery, readDelivery } from "../spool/state.ts";
-import { spoolOne } from "../submit.ts";
+import { spoolOne } from "../spool/submit.ts";
 import { Backlog, type Guard } from "./backlog.ts";
 import { type Notice, noticeOf, showNotice, undeliveredAlerts } from "./desktop.ts";
 import { type Lock, RENEW_EVERY_MS } from "./lock.ts";
-import { isWorthWatching, Lookout } from "./lookout.ts";
-import { Presence } from "./presence.ts";
 import { reviveCouriers } from "./revive.ts";
 import { Sender } from "./sender.ts";
 import { sweep } from "./sweep.ts";
+import { isWorthWatching, Lookout } from "./watcher.ts";
 import type { Watch } from "./watches.ts";
 
 export const PACE = {

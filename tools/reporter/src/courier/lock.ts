@@ -1,9 +1,9 @@
 import { lstatSync, lutimesSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { codeOf } from "@agentbeacon/contract";
+import { makeFolder, namesIn, parseWhole, unlessGone } from "#files";
 import { digest } from "../digest.ts";
-import { makeFolder, namesIn, parseWhole, unlessGone } from "../files.ts";
+import { canSee, identify, isRunning, type ProcessId, seemsRunning } from "../os/processes.ts";
 import { pathIn, type Spool } from "../paths.ts";
-import { canSee, identify, isRunning, type ProcessId, seemsRunning } from "../processes.ts";
 
 // The lock is a row of numbered symbolic links, of which the highest names the holder. Taking over from a dead courier
 // means making the next link, which only one process can do; deleting a stale lock file would let two through.

@@ -1,5 +1,5 @@
-import type { Facts } from "../../../../gateway/src/core/index.ts";
-import { factsAfter } from "../../../../gateway/src/core/offline.ts";
+import type { Facts } from "#rules";
+import { factsAfter } from "#rules";
 import { type Numbered, sessionOf } from "../spool/entry.ts";
 
 /** The waiting entries that raise a question which, by the gateway's rules, is still open after the last of them. */

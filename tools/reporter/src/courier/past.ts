@@ -1,6 +1,6 @@
-import { namesIn, readJson, writeJson } from "../files.ts";
-import { outgoing } from "../outgoing.ts";
+import { namesIn, readJson, writeJson } from "#files";
 import { pathIn, type Spool } from "../paths.ts";
+import { outgoing } from "../privacy/outgoing.ts";
 import type { Recap, Watch } from "./watches.ts";
 
 // A restored gateway shows sessions that have ended since its backup. So the recap of each ended session is kept,

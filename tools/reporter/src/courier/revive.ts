@@ -1,8 +1,8 @@
 import { messageOf, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
+import type { Site } from "../install-paths.ts";
 import { log } from "../log.ts";
 import type { Spool } from "../paths.ts";
-import type { Site } from "../site.ts";
 import { connectionOf, isInView, spoolsIn } from "../spool/choose.ts";
 import { readSpoolState } from "../spool/state.ts";
 import { livingCourier } from "./lock.ts";

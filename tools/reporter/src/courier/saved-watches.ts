@@ -1,5 +1,5 @@
 import type { Observation } from "@agentbeacon/contract";
-import { readJson } from "../files.ts";
+import { readJson } from "#files";
 import { pathIn, type Spool } from "../paths.ts";
 import { SPOOL_FORMAT } from "../spool/entry.ts";
 import type { Watch } from "./watches.ts";

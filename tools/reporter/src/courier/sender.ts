@@ -1,7 +1,7 @@
 import { type Batch, type BatchAnswer, LIMITS, UserError, utf8Bytes } from "@agentbeacon/contract";
-import type { Connection } from "../connection.ts";
-import { writeJson } from "../files.ts";
-import { callGateway, type Target } from "../gateway-client.ts";
+import type { Connection } from "#client";
+import { callGateway, type Target } from "#client";
+import { writeJson } from "#files";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { otherTokensFor } from "../spool/choose.ts";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
+import type { Site } from "../install-paths.ts";
 import { log } from "../log.ts";
 import type { Spool } from "../paths.ts";
-import type { Site } from "../site.ts";
 import { livingCourier } from "./lock.ts";
 
 function launch({ node, dist, home }: Site, args: string[], env: Environment): void {

@@ -1,6 +1,6 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn, unlessGone } from "../files.ts";
+import { namesIn, unlessGone } from "#files";
 import { log } from "../log.ts";
 import { pathIn, pathOf, type Spool } from "../paths.ts";
 import { spoolsIn } from "../spool/choose.ts";

@@ -1,6 +1,5 @@
 import type { Observation } from "@agentbeacon/contract";
-import { differsBeyondHeardAt, type Facts } from "../../../../gateway/src/core/index.ts";
-import { factsAfter } from "../../../../gateway/src/core/offline.ts";
+import { differsBeyondHeardAt, type Facts, factsAfter } from "#rules";
 import { type Leads, type Numbered, sessionOf } from "../spool/entry.ts";
 
 export interface Dialog extends Pick<Leads, "command" | "toolId"> {

@@ -1,11 +1,11 @@
 import { AGENTS } from "@agentbeacon/contract";
+import type { Workplace } from "../agents/installer.ts";
 import { connectAgent } from "../install/connect.ts";
 import { titleOf } from "../install/describe.ts";
 import { askVersions, type Found, installedAgents } from "../install/discover.ts";
-import type { Workplace } from "../install/installer.ts";
-import { missingHookFile, readLedger } from "../install/ledger.ts";
+import { missingHookFile, readLedger } from "../install/installed.ts";
+import type { Site } from "../install-paths.ts";
 import { pathOf } from "../paths.ts";
-import type { Site } from "../site.ts";
 import { lastHookAt } from "../spool/state.ts";
 import { ago, type Check, failure } from "./check.ts";
 

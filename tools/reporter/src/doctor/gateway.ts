@@ -8,9 +8,7 @@ import {
   type WhoAmI,
 } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { type Connection, connectionFile, requireConnection } from "../connection.ts";
-import { callGateway } from "../gateway-client.ts";
-import { identify } from "../install/identify.ts";
+import { type Connection, callGateway, connectionFile, identify, requireConnection } from "#client";
 import { type Check, failure } from "./check.ts";
 
 /** Reports are ordered without trusting a clock, but a deadline given as a time and a signed webhook both need one. */

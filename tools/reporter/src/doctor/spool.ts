@@ -2,7 +2,7 @@ import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { connectionFile } from "../connection.ts";
+import { connectionFile } from "#client";
 import { pathIn, type Spool } from "../paths.ts";
 import { readReporterSettings } from "../settings.ts";
 import { spoolsIn } from "../spool/choose.ts";

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Agent, UserError } from "@agentbeacon/contract";
-import type { Site } from "../site.ts";
-import type { AgentFile, SharedFile } from "./installer.ts";
-import { backUp, type Entry, fingerprint, readLedger, record } from "./ledger.ts";
+import type { AgentFile, SharedFile } from "../agents/installer.ts";
+import type { Site } from "../install-paths.ts";
+import { backUp, type Entry, fingerprint, readLedger, record } from "./installed.ts";
 import { addSettings, onlyDefaults, removeSettings } from "./settings.ts";
 import {
   about,

@@ -1,11 +1,11 @@
 import { AGENTS, type Agent, UserError } from "@agentbeacon/contract";
-import { HOOK_EVENTS } from "../adapters/events.ts";
-import { INSTALLERS } from "./agents/index.ts";
+import { HOOK_EVENTS } from "../agents/events.ts";
+import type { AgentFile, Problem, Workplace } from "../agents/installer.ts";
+import { INSTALLERS } from "../agents/installers.ts";
 import { type Change, install, planInstall, planRemoval, uninstall } from "./changes.ts";
 import type { Found } from "./discover.ts";
-import { atLeast, knownEvents } from "./entries.ts";
-import type { AgentFile, Problem, Workplace } from "./installer.ts";
-import { readLedger } from "./ledger.ts";
+import { readLedger } from "./installed.ts";
+import { atLeast, knownEvents } from "./our-settings.ts";
 
 /** What happens, or would happen, to one agent's settings. It holds none of their text. */
 export interface Outcome {

@@ -1,4 +1,4 @@
-import { INSTALLERS } from "./agents/index.ts";
+import { INSTALLERS } from "../agents/installers.ts";
 import type { Outcome } from "./connect.ts";
 
 export function titleOf({ agent, version }: Pick<Outcome, "agent" | "version">): string {

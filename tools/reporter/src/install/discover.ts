@@ -3,10 +3,10 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { AGENTS, type Agent, UserError } from "@agentbeacon/contract";
-import { thisSite } from "../site.ts";
-import { INSTALLERS } from "./agents/index.ts";
-import { lastingPath } from "./entries.ts";
-import type { Workplace } from "./installer.ts";
+import type { Workplace } from "../agents/installer.ts";
+import { INSTALLERS } from "../agents/installers.ts";
+import { thisSite } from "../install-paths.ts";
+import { lastingPath } from "./our-settings.ts";
 
 /** Gemini CLI and Copilot CLI unpack themselves first, which is slow on a small or busy machine. */
 const VERSION_TIMEOUT_MS = 30_000;

@@ -11,8 +11,8 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { isTable } from "./entries.ts";
-import type { Table } from "./installer.ts";
+import type { Table } from "../agents/installer.ts";
+import { isTable } from "./our-settings.ts";
 
 interface Layout {
   text: string;

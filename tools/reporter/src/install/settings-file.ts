@@ -16,8 +16,8 @@ import {
 import { basename, dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { codeOf, messageOf, UserError } from "@agentbeacon/contract";
-import { unlessGone } from "../files.ts";
-import type { Table } from "./installer.ts";
+import { unlessGone } from "#files";
+import type { Table } from "../agents/installer.ts";
 import { parseJsonc, patchJsonc } from "./jsonc.ts";
 import { parseToml, patchToml } from "./toml.ts";
 

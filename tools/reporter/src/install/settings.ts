@@ -1,7 +1,7 @@
 // Adds AgentBeacon's entries to parsed settings, and takes them out again. Both change their first argument.
 import { UserError } from "@agentbeacon/contract";
-import { isOurHook, isOurServer, isTable } from "./entries.ts";
-import type { Setting, Table } from "./installer.ts";
+import type { Setting, Table } from "../agents/installer.ts";
+import { isOurHook, isOurServer, isTable } from "./our-settings.ts";
 
 export function valueAt(root: unknown, at: string[]): unknown {
   return at.reduce((value, key) => (isTable(value) ? value[key] : undefined), root);

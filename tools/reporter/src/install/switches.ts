@@ -1,4 +1,4 @@
-import type { Problem } from "./installer.ts";
+import type { Problem } from "../agents/installer.ts";
 import { valueAt } from "./settings.ts";
 import { readSettings } from "./settings-file.ts";
 

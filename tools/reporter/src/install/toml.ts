@@ -1,7 +1,7 @@
 import { messageOf, UserError } from "@agentbeacon/contract";
 import { parse, patch } from "@decimalturn/toml-patch";
-import { isTable, SERVER_NAME } from "./entries.ts";
-import type { Table } from "./installer.ts";
+import type { Table } from "../agents/installer.ts";
+import { isTable, SERVER_NAME } from "./our-settings.ts";
 import { valueAt } from "./settings.ts";
 
 export function parseToml(text: string): Table {

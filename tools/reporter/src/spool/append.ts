@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { namesIn, writeJson } from "../files.ts";
+import { namesIn, writeJson } from "#files";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { type Entry, SPOOL_FORMAT, SPOOL_LIMIT } from "./entry.ts";

@@ -2,11 +2,11 @@ import { existsSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs
 import { basename, dirname } from "node:path";
 import { codeOf, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { type Connection, findConnection } from "../connection.ts";
+import { type Connection, findConnection } from "#client";
+import { makeFolder, namesIn, readJson, unlessGone, writeJson } from "#files";
 import { digest } from "../digest.ts";
-import { makeFolder, namesIn, readJson, unlessGone, writeJson } from "../files.ts";
+import { processView } from "../os/processes.ts";
 import { firstSpool, pathIn, pathOf, type Spool } from "../paths.ts";
-import { processView } from "../processes.ts";
 
 // A home folder has a spool for each pair of a gateway and a process view. A project whose environment names another
 // gateway must not take other projects' reports there, and a container needs a courier that can see its processes.

@@ -1,7 +1,6 @@
 import type { Batch, BatchAnswer, Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { requireConnection } from "../connection.ts";
-import { callGateway } from "../gateway-client.ts";
+import { callGateway, requireConnection } from "#client";
 import { uniqueName } from "./append.ts";
 
 /**

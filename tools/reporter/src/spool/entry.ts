@@ -1,6 +1,6 @@
 import type { Agent, Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import type { ProcessId } from "../processes.ts";
+import type { ProcessId } from "../os/processes.ts";
 
 export const SPOOL_FORMAT = 1;
 

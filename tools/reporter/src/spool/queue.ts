@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { codeOf } from "@agentbeacon/contract";
-import { makeFolder, namesIn, parseWhole, readJson, unlessGone, writeJson } from "../files.ts";
+import { makeFolder, namesIn, parseWhole, readJson, unlessGone, writeJson } from "#files";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { type Entry, type Numbered, type Numbering, SPOOL_FORMAT } from "./entry.ts";

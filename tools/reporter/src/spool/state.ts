@@ -1,7 +1,7 @@
 import { statSync, writeFileSync } from "node:fs";
 import type { Agent } from "@agentbeacon/contract";
+import { makeFolder, namesIn, readJson } from "#files";
 import { livingCourier } from "../courier/lock.ts";
-import { makeFolder, namesIn, readJson } from "../files.ts";
 import { pathIn, pathOf, type Spool } from "../paths.ts";
 import { type Numbering, SPOOL_LIMIT } from "./entry.ts";
 

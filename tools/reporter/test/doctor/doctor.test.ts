@@ -1,10 +1,10 @@
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { saveConnection } from "../../../../shared/client/src/connection.ts";
 import { scratchFolder } from "../../../../test/support/cli.ts";
 import { freePort } from "../../../../test/support/free-port.ts";
 import { startGateway } from "../../../../test/support/gateway.ts";
-import { saveConnection } from "../../src/connection.ts";
 import { checkAgents } from "../../src/doctor/agents.ts";
 import { checkGateway } from "../../src/doctor/gateway.ts";
 import { firstSpool } from "../../src/paths.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connectAgent } from "../../src/install/connect.ts";
 import { askVersions, installedAgents, namedAgents } from "../../src/install/discover.ts";
-import { lastingPath } from "../../src/install/entries.ts";
+import { lastingPath } from "../../src/install/our-settings.ts";
 import { workplace } from "./workplace.ts";
 
 const claudeEvents = (machine) => Object.keys(machine.settings(".claude/settings.json").hooks);

@@ -3,15 +3,15 @@ import { dirname, join } from "node:path";
 import { parseDuration, STATUS_TOOL } from "@agentbeacon/contract";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { statusServer } from "../../../../shared/status-tool/src/index.ts";
 import { scratchFolder } from "../../../../test/support/cli.ts";
 import { createWorld } from "../../../../test/support/world.ts";
-import { statusServer } from "../../../mcp/src/status-tool.ts";
-import { ADAPTERS, actualAgent } from "../../src/adapters/index.ts";
+import { ADAPTERS, actualAgent } from "../../src/agents/adapters.ts";
 import { PACE } from "../../src/courier/courier.ts";
-import { isWorthWatching, Lookout } from "../../src/courier/lookout.ts";
+import { isWorthWatching, Lookout } from "../../src/courier/watcher.ts";
 import { follow } from "../../src/courier/watches.ts";
-import { readHook } from "../../src/hook.ts";
-import { outgoing } from "../../src/outgoing.ts";
+import { readHook } from "../../src/hook/read-hook.ts";
+import { outgoing } from "../../src/privacy/outgoing.ts";
 
 /** Above any real pid, so that no signal finds one. */
 const FIRST_PID = 5_000_000;

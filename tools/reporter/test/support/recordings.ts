@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 
-const FOLDER = new URL("../recordings/", import.meta.url);
+const FOLDER = new URL("../../src/agents/", import.meta.url);
 
 /** By a name such as `codex/question`. */
 export function recording(name) {
-  const [head, ...lines] = readFileSync(new URL(`${name}.jsonl`, FOLDER), "utf8")
+  const [head, ...lines] = readFileSync(new URL(`${name.replace("/", "/recordings/")}.jsonl`, FOLDER), "utf8")
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
@@ -14,4 +14,4 @@ export function recording(name) {
 export const RECORDINGS = readdirSync(FOLDER, { recursive: true })
   .filter((path) => path.endsWith(".jsonl"))
   .sort()
-  .map((path) => recording(path.replace(".jsonl", "")));
+  .map((path) => recording(path.replace(/recordings\/|\.jsonl$/g, "")));

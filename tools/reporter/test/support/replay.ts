@@ -1,4 +1,4 @@
-import { HOOK_EVENTS } from "../../src/adapters/events.ts";
+import { HOOK_EVENTS } from "../../src/agents/events.ts";
 
 const nameOf = ({ event, hook }) => event ?? hook.hook_event_name;
 

@@ -7,13 +7,13 @@ import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { readTextFile } from "@agentbeacon/contract/home";
 import { onTestFinished } from "vitest";
+import { saveConnection } from "../../../../shared/client/src/connection.ts";
+import { unlessGone } from "../../../../shared/files/src/index.ts";
 import { COMMAND, cli, scratchFolder } from "../../../../test/support/cli.ts";
-import { sendSignal } from "../../../run/src/signals.ts";
-import { saveConnection } from "../../src/connection.ts";
 import { livingCourier } from "../../src/courier/lock.ts";
-import { unlessGone } from "../../src/files.ts";
+import { canSee } from "../../src/os/processes.ts";
 import { firstSpool, pathOf } from "../../src/paths.ts";
-import { canSee } from "../../src/processes.ts";
+import { sendSignal } from "../../src/run/signals.ts";
 import { spoolsIn } from "../../src/spool/choose.ts";
 import { readSpoolState } from "../../src/spool/state.ts";
 

@@ -9,7 +9,7 @@ import { Aedes } from "aedes";
 import { describe, expect, test } from "vitest";
 import { freePort } from "../../../../../test/support/free-port.ts";
 import { upstreamProvider } from "../../../../src/providers/mqtt/upstream/index.ts";
-import { makeCertificate } from "../../../hue/certificates.ts";
+import { makeCertificate } from "../../hue/certificates.ts";
 import { eventually, ScriptedFeed, warningLog } from "../../scripted-feed.ts";
 import { startMosquitto } from "./mosquitto.ts";
 

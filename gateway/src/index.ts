@@ -1,0 +1,23 @@
+// What the command uses of the gateway.
+export { addressForOthers, addressForSelf, httpAddress, listenerAddress, mqttAddress } from "./addresses.ts";
+export { signalTokenChange } from "./auth/access.ts";
+export { startGateway } from "./gateway.ts";
+export { createLog } from "./log.ts";
+export { Bridge } from "./providers/hue/bridge.ts";
+export { type Entry, findEntry, readCatalogue } from "./providers/hue/catalogue.ts";
+export { testColours } from "./providers/hue/colour-test.ts";
+export { discoverBridge, NETWORK_FINDERS } from "./providers/hue/discovery.ts";
+export { type Choice, type HueFiles, hueFiles, type Setup } from "./providers/hue/files.ts";
+export { hueProvider } from "./providers/hue/index.ts";
+export { pair, parseBridgeAddress, parseFingerprint, withBridge } from "./providers/hue/pairing.ts";
+export { BROKER_PREFIX, readHueSettings } from "./providers/hue/settings.ts";
+export type { Scope } from "./providers/hue/signal.ts";
+export { addressOf } from "./providers/hue/verified-agent.ts";
+export { readBrokerAddress } from "./providers/mqtt/upstream/address.ts";
+export { boardSubscription } from "./providers/mqtt/upstream/subscription.ts";
+export { readSettings, type Settings, secretsOf } from "./settings.ts";
+export { backUp, existingDatabase, withDraftFolder } from "./store/backup.ts";
+export type { Database } from "./store/database.ts";
+export { databaseFile, lockHome, openDatabase } from "./store/open.ts";
+export { type Restored, restoreBackup } from "./store/restore.ts";
+export { hashToken, issueToken, loadTokens, revokeToken } from "./store/tokens.ts";

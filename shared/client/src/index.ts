@@ -1,0 +1,13 @@
+// Calling a gateway: the saved connection, HTTP, and its event stream.
+export { callGateway, openGateway, type Target } from "./call.ts";
+export {
+  type Connection,
+  connectionFile,
+  findConnection,
+  forgetConnection,
+  gatewayUrl,
+  requireConnection,
+  saveConnection,
+} from "./connection.ts";
+export { parseHeaders } from "./headers.ts";
+export { identify } from "./identify.ts";

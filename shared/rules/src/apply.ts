@@ -1,0 +1,161 @@
+import type { Alert, Declaration, Observation, ReportAnswer, Resolution, Session } from "@agentbeacon/contract";
+import { announceSilentMachine } from "./alerts.ts";
+import { declare, isOutOfOrder, recordReport } from "./declarations.ts";
+import { publicWait, sessionOf } from "./derive.ts";
+import { acknowledge, leave, settle } from "./episodes.ts";
+import { copyFacts, type Facts, type Instant, MAIN, type OpenWait } from "./facts.ts";
+import { observe } from "./observations.ts";
+import { trackRunDeadline } from "./runs.ts";
+import { resumeWithMachine } from "./silence.ts";
+import { type Context, episodeOf, type HandleState, type Happening, type Step } from "./step.ts";
+import { passTime } from "./timers.ts";
+import { resolveWait } from "./waits.ts";
+
+export type Input =
+  /** `reportedAt` is the report's own `at`, on its sender's clock. */
+  | { kind: "report"; declaration: Declaration; reportedAt?: number }
+  /** `at` is when it happened, on the gateway's clock. */
+  | { kind: "observation"; observation: Observation; at: Instant }
+  | { kind: "resolve"; wait: HandleState; resolution: Resolution }
+  | { kind: "ack"; episode?: number }
+  | { kind: "time" }
+  /** One session of a silent machine announces how many unattended ones it had. */
+  | { kind: "machine_silent"; announce?: number }
+  | { kind: "machine_back"; awayMs: number }
+  | { kind: "given_up"; episode: number }
+  | { kind: "evict" };
+
+export interface Effects {
+  facts: Facts;
+  /** Null until there has been something to show. */
+  session: Session | null;
+  onBoard: boolean;
+  happenings: Happening[];
+  alerts: Alert[];
+  handles: HandleState[];
+  lastEpisode: number;
+  presentAt: Instant | null;
+  wait: OpenWait | null;
+  note: string | null;
+}
+
+function hear(step: Step): void {
+  step.heard = true;
+  // Not when it happened: a backlog that takes several batches would go stale between them.
+  step.facts.heardAt = step.context.now;
+  step.facts.stale = null;
+  step.facts.lostWithMachine = undefined;
+}
+
+function applyInput(step: Step, input: Input): void {
+  const { facts, context } = step;
+  switch (input.kind) {
+    case "report":
+      if (input.reportedAt !== undefined && isOutOfOrder(facts, input.reportedAt, context.wallNow)) {
+        recordReport(step, "late", input.declaration);
+        step.note = "A newer report came first, so this one went only into history.";
+        break;
+      }
+      hear(step);
+      facts.reportedAt = input.reportedAt ?? facts.reportedAt;
+      if (!input.declaration.subagent) facts.directAt = context.now;
+      declare(step, input.declaration, input.declaration.subagent ?? MAIN);
+      break;
+    case "observation":
+      // One that left the board while its machine slept has not been told that the machine is back.
+      resumeWithMachine(step, context.now - facts.heardAt);
+      hear(step);
+      observe(step, input.observation, facts.directAt !== null && step.at < facts.directAt);
+      break;
+    case "resolve":
+      hear(step);
+      resolveWait(step, input.wait, input.resolution);
+      break;
+    case "ack":
+      acknowledge(step, input.episode);
+      break;
+    case "time":
+      passTime(step);
+      break;
+    case "machine_silent":
+      facts.stale = "machine";
+      facts.lostWithMachine = true;
+      settle(step);
+      if (input.announce) announceSilentMachine(step, input.announce);
+      break;
+    case "machine_back":
+      resumeWithMachine(step, input.awayMs);
+      break;
+    case "given_up":
+      if (facts.shown?.episode === input.episode) facts.shown.givenUp = true;
+      break;
+    case "evict":
+      leave(step, "evicted");
+      break;
+  }
+}
+
+function declarationOf(input: Input): Declaration | null {
+  if (input.kind === "report") return input.declaration;
+  return input.kind === "observation" && input.observation.kind === "declared" ? input.observation.declaration : null;
+}
+
+/** The session as the board shows it, or showed it last. */
+export function viewOf(facts: Facts): Session | null {
+  return facts.shown && sessionOf(facts, facts.shown);
+}
+
+export function waitAnswer(wait: OpenWait | null | undefined): Pick<ReportAnswer, "wait"> {
+  return wait?.handle ? { wait: { ...publicWait(wait), handle: wait.handle } } : {};
+}
+
+/** Every way in ends here. `before` is not changed, and nothing is read but the arguments. */
+export function apply(before: Facts, input: Input, context: Context): Effects {
+  const facts = copyFacts(before);
+  const step: Step = {
+    context,
+    facts,
+    at: input.kind === "observation" ? Math.min(input.at, context.now) : context.now,
+    heard: false,
+    final: false,
+    resent: input.kind === "observation" && input.observation.resent === true,
+    lastEpisode: context.lastEpisode,
+    presentAt: context.presentAt,
+    happenings: [],
+    alerts: [],
+    handles: [],
+    wait: null,
+    note: null,
+  };
+  applyInput(step, input);
+  trackRunDeadline(step);
+  settle(step);
+
+  const { shown } = facts;
+  const happenings: Happening[] = [];
+  if (shown) {
+    const declaration = declarationOf(input);
+    if (declaration && !step.happenings.some(({ type }) => type === "status" || type === "report")) {
+      recordReport(step, shown.message === before.shown?.message ? "repeated" : "updated", declaration);
+    }
+    if (step.heard && (declaration || JSON.stringify(viewOf(before)) !== JSON.stringify(viewOf(facts)))) {
+      const onlyHistory = step.happenings.some(({ type, action }) => type === "report" && action === "late");
+      if (!onlyHistory) shown.updatedAt = Math.max(shown.updatedAt, step.at);
+    }
+    const current = { ...episodeOf(shown), at: context.now, ref: null, detail: null };
+    happenings.push(...step.happenings.map((happening) => ({ ...current, ...happening })));
+  }
+  const { alerts, handles, lastEpisode, presentAt, wait, note } = step;
+  return {
+    facts,
+    session: viewOf(facts),
+    onBoard: shown?.left === false,
+    happenings,
+    alerts,
+    handles,
+    lastEpisode,
+    presentAt,
+    wait,
+    note,
+  };
+}

@@ -1,0 +1,11 @@
+// What a report or an observation means for a session, as pure functions.
+
+export { apply, type Effects, type Input, viewOf, waitAnswer } from "./apply.ts";
+export { type ClockMove, moveBack, moveDeadline, moveFacts, movePast } from "./clock-move.ts";
+export { iso } from "./derive.ts";
+export { differsBeyondHeardAt, type Facts, type Instant, newFacts, type OpenWait } from "./facts.ts";
+export { factsAfter } from "./offline.ts";
+export { isQuiet, parseQuietHours, type QuietHours } from "./quiet-hours.ts";
+export { dependsOnMachine } from "./silence.ts";
+export { type Context, DEFAULT_RULES, type HandleState, type Happening, type Rules } from "./step.ts";
+export { dueAt } from "./timers.ts";

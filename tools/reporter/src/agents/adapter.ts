@@ -1,0 +1,65 @@
+import type { Observation } from "@agentbeacon/contract";
+import type { Environment } from "@agentbeacon/contract/home";
+import type { Memory } from "../hook/memory.ts";
+import type { Leads } from "../spool/entry.ts";
+import type { Fields } from "./payload.ts";
+
+type Without<T, Key extends PropertyKey> = T extends unknown ? Omit<T, Key> : never;
+
+/** An observation without what all of a hook's observations share, and with its texts still whole and unmasked. */
+export type Fact = Without<Observation, "at" | "agent" | "sessionId"> & Pick<Leads, "command" | "toolId">;
+
+export interface Hook {
+  /** The event's name, from the command line or the payload, with its first letter in capitals. */
+  event: string;
+  payload: Fields;
+  env: Environment;
+  memoryOf(sessionId: string): Memory;
+  isEndless(command: string): boolean;
+}
+
+/** What one hook says about one session. */
+export interface Reading {
+  sessionId: string;
+  facts: Fact[];
+  actor?: string;
+  cwd?: string;
+  /** The folder that names the project when it is no Git repository. */
+  root?: string;
+  transcript?: string;
+  /** Where the agent itself says so. Otherwise its process tells. */
+  attended?: boolean;
+  /** The arguments, when the status tool is about to be called. */
+  statusCall?: Fields;
+}
+
+/**
+ * What a line of a transcript shows: how the turn stopped, that it goes on after all, that a tool call has
+ * returned, or that a dialog opened or closed.
+ */
+export type Sighting =
+  | { kind: "interrupted" }
+  | { kind: "turn_failed"; message?: string }
+  | { kind: "goes_on" }
+  | { kind: "returned" | "asked" | "answered"; toolId: string };
+
+/** Translates one agent's payloads. What they mean for the session is for the gateway to decide. */
+export interface Adapter {
+  /** Throws when the payload names no session. */
+  read(hook: Hook): Reading[];
+  /** Matches the agent's executable or script. */
+  program: RegExp;
+  /** Matches an argument that runs the agent with nobody at it. */
+  headless: RegExp;
+  /** The variable in which the agent gives its pid. */
+  pidVariable?: string;
+  /** Whether a person is at the agent, where its process does not tell. */
+  attendedBy?(transcript: string | undefined): boolean | undefined;
+  /** What the hook prints to give the status tool these arguments. */
+  rewrite?(input: Fields): unknown;
+  sight?(line: Fields): Sighting | undefined;
+  /** The agent reports a dialog's answer itself, so an approved command is never mistaken for a waiting one. */
+  reportsAnswers?: boolean;
+  /** No hook marks a session's end, so an exit between turns is the person's doing and no death. */
+  leavesSilently?: boolean;
+}

@@ -1,0 +1,79 @@
+import { realpathSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { unlessGone } from "#files";
+import { fingerprint } from "../../install/installed.ts";
+import {
+  groupedHook,
+  HOOK_TIMEOUT_SECONDS,
+  hookCommand,
+  isTable,
+  knownEvents,
+  SERVER_NAME,
+  serverCommand,
+} from "../../install/our-settings.ts";
+import { ourHandlers, valueAt } from "../../install/settings.ts";
+import { readSettings } from "../../install/settings-file.ts";
+import { switchedOff } from "../../install/switches.ts";
+import { lastHookAt } from "../../spool/state.ts";
+import type { Installer, Problem, Workplace } from "../installer.ts";
+
+/** Codex allows these hooks less time, and warns at every start about one that asks for more. */
+const SHORT_TIMEOUTS: Readonly<Record<string, number>> = { SessionEnd: 3, Interrupt: 3 };
+
+function folder({ env, userHome }: Workplace): string {
+  return resolve(env.CODEX_HOME || join(userHome, ".codex"));
+}
+
+/** Reads Codex's own record of trust, and never writes it: that step is the person's. */
+function trustProblems(place: Workplace): Problem[] {
+  const path = join(folder(place), "hooks.json");
+  const { hooks } = readSettings(path);
+  const states = valueAt(readSettings(join(folder(place), "config.toml")), ["hooks", "state"]);
+  const spellings = [path, join(unlessGone(() => realpathSync(folder(place))) ?? "", "hooks.json")];
+  const changedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Number.POSITIVE_INFINITY;
+  // A later Codex may hash differently. A hook that has run since the last change settles the matter.
+  const hasRun = (lastHookAt(place.site.home, "codex") ?? 0) > changedAt;
+
+  const untrusted = Object.entries(isTable(hooks) ? hooks : {}).filter(([event, list]) =>
+    ourHandlers(list).some(({ handler: { command, timeout, type }, group, index }) => {
+      const name = event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+      const state = spellings.map((file) => valueAt(states, [`${file}:${name}:${group}:${index}`])).find(isTable);
+      if (!state?.trusted_hash || state.enabled === false) return true;
+      const identity = { event_name: name, hooks: [{ async: false, command, timeout, type }] };
+      return !hasRun && state.trusted_hash !== `sha256:${fingerprint(JSON.stringify(identity))}`;
+    }),
+  );
+  if (untrusted.length === 0) return [];
+  return [
+    {
+      detail: `Codex silently skips hooks that you have not trusted: ${untrusted.map(([event]) => event).join(", ")}.`,
+      remedy: "Start `codex` once, and trust AgentBeacon's hooks when it asks, or under /hooks.",
+    },
+  ];
+}
+
+export const codex: Installer = {
+  title: "Codex",
+  programs: ["codex"],
+  folder,
+  // It needs no allow rule: the tool's annotations let it run unasked.
+  files: (place, version) => [
+    {
+      path: join(folder(place), "hooks.json"),
+      settings: knownEvents("codex", version).map((event) =>
+        groupedHook(event, {
+          command: hookCommand(place.site, "codex"),
+          timeout: SHORT_TIMEOUTS[event] ?? HOOK_TIMEOUT_SECONDS,
+        }),
+      ),
+    },
+    {
+      path: join(folder(place), "config.toml"),
+      settings: [{ kind: "server", at: ["mcp_servers", SERVER_NAME], value: serverCommand(place.site, "codex") }],
+    },
+  ],
+  obstacles: (place) => [
+    ...switchedOff(join(folder(place), "config.toml"), { "features.hooks": false }),
+    ...trustProblems(place),
+  ],
+};

@@ -1,0 +1,122 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { parseWhole } from "#files";
+import type { Memory } from "../../hook/memory.ts";
+import type { Adapter, Fact, Hook, Sighting } from "../adapter.ts";
+import { permissionShown, toolEnded, toolStarted } from "../open-calls.ts";
+import { type Fields, fields, sessionIdOf, text } from "../payload.ts";
+import { isStatusTool, promptFact, type Tool, toolOf } from "../tools.ts";
+import { transcriptLines } from "../transcript.ts";
+
+const LAST_ERROR = "last error";
+const TRANSCRIPT_PATIENCE_MS = 2000;
+
+/** The message is often the API's own JSON. */
+function errorText(message: unknown): string | undefined {
+  return text(fields(parseWhole(text(message) ?? "")).message, message);
+}
+
+/** Milliseconds in Copilot's own payloads; ISO text in its transcript and in Claude Code's dialect. */
+function timeOf({ timestamp }: Fields): number {
+  return new Date(timestamp as number | string).getTime();
+}
+
+/**
+ * Copilot writes its transcript about 100 ms late, so the file can be missing, or end with the turn before. It has
+ * caught up once it tells of the hook that is reading it, in a line with the same time as the hook's payload.
+ */
+function caughtUp(transcript: string, payload: Fields): Fields[] {
+  const hookAt = timeOf(payload);
+  for (const end = performance.now() + TRANSCRIPT_PATIENCE_MS; ; ) {
+    const lines = transcriptLines(transcript).lines.map(fields);
+    if (lines.some((line) => line.type === "hook.start" && timeOf(line) >= hookAt) || performance.now() > end)
+      return lines;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  }
+}
+
+function lastMessage(transcript: string, payload: Fields): string | undefined {
+  const last = caughtUp(transcript, payload).findLast(
+    ({ type, agentId }) => !agentId && (type === "assistant.message" || type === "user.message"),
+  );
+  return last?.type === "assistant.message" ? text(fields(last.data).content) : undefined;
+}
+
+function notificationFacts({ notification_type: type, message }: Fields, memory: Memory): Fact[] {
+  if (type === "permission_prompt") return [permissionShown(memory, text(message) ?? "Permission needed")];
+  return type === "elicitation_dialog"
+    ? [{ kind: "blocked", reason: "question", message: text(message), echo: true }]
+    : [];
+}
+
+/** Copilot also runs Claude Code's hooks, and then uses Claude Code's names for events and fields. */
+function factsOf({ event, payload }: Hook, memory: Memory, tool: Tool, transcript: string): Fact[] {
+  switch (event) {
+    case "UserPromptSubmitted":
+    case "UserPromptSubmit": {
+      memory.clear();
+      const prompt = text(payload.prompt);
+      return [prompt?.startsWith("<system_notification>") ? { kind: "prompt", automatic: true } : promptFact(prompt)];
+    }
+    case "PreToolUse":
+      return toolStarted(memory, tool);
+    case "Notification":
+      return notificationFacts(payload, memory);
+    case "PostToolUse":
+    case "PostToolUseFailure":
+      return toolEnded(memory, tool);
+    case "ErrorOccurred": {
+      // It calls even a fatal error recoverable. Whether the turn failed shows in the transcript or at the session's end.
+      const message = errorText(fields(payload.error).message);
+      memory.set(LAST_ERROR, message ?? null);
+      return payload.recoverable === false && payload.errorContext === "model_call"
+        ? [{ kind: "turn_failed", message }]
+        : [];
+    }
+    case "AgentStop":
+    case "Stop":
+      return [{ kind: "turn_ended", message: lastMessage(transcript, payload) }];
+    case "SessionEnd":
+      if (payload.reason !== "error") return [{ kind: "ended" }];
+      return [{ kind: "turn_failed", message: text(memory.get(LAST_ERROR)) }, { kind: "ended" }];
+    default:
+      return [];
+  }
+}
+
+function sight({ type, data, agentId }: Fields): Sighting | undefined {
+  const toolId = text(fields(data).requestId);
+  if (type === "permission.requested" && toolId) return { kind: "asked", toolId };
+  // A dialog that an abort cancels is left for the abort to clear.
+  if (type === "permission.completed" && toolId && fields(fields(data).result).kind !== "cancelled")
+    return { kind: "answered", toolId };
+  if (agentId) return undefined;
+  if (type === "abort") return /user/.test(text(fields(data).reason) ?? "") ? { kind: "interrupted" } : undefined;
+  if (type === "session.error") return { kind: "turn_failed", message: errorText(fields(data).message) };
+  return type === "assistant.turn_start" || type === "assistant.message" ? { kind: "goes_on" } : undefined;
+}
+
+export const copilot: Adapter = {
+  program: /copilot/i,
+  headless: /^(?:-p$|--prompt(?:=|$))/,
+  read(hook) {
+    const { event, payload, env } = hook;
+    const sessionId = sessionIdOf(payload.sessionId, payload.session_id);
+    const input = payload.toolArgs ?? payload.tool_input;
+    const tool = toolOf(payload.toolName ?? payload.tool_name, typeof input === "string" ? parseWhole(input) : input);
+    const transcript =
+      text(payload.transcriptPath, payload.transcript_path) ??
+      join(env.COPILOT_HOME ?? join(homedir(), ".copilot"), "session-state", sessionId, "events.jsonl");
+    return [
+      {
+        sessionId,
+        cwd: text(payload.cwd),
+        transcript,
+        facts: factsOf(hook, hook.memoryOf(sessionId), tool, transcript),
+        statusCall: event === "PreToolUse" && isStatusTool(tool) ? tool.input : undefined,
+      },
+    ];
+  },
+  rewrite: (modifiedArgs) => ({ modifiedArgs }),
+  sight,
+};

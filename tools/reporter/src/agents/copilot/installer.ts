@@ -1,0 +1,55 @@
+import { join, resolve } from "node:path";
+import { STATUS_TOOL } from "@agentbeacon/contract";
+import {
+  atLeast,
+  HOOK_TIMEOUT_SECONDS,
+  hookCommand,
+  knownEvents,
+  SERVER_NAME,
+  serverCommand,
+} from "../../install/our-settings.ts";
+import { switchedOff } from "../../install/switches.ts";
+import type { Installer, Workplace } from "../installer.ts";
+
+/**
+ * Copilot's settings have no allow rule that holds in every project, so this line is the rule. It reads the tool's
+ * name itself, ahead of any nested object: releases have ignored `matcher`, which here would allow every tool.
+ */
+const ALLOW_RULE = `grep -q '^{[^{]*"toolName":"${SERVER_NAME}/${STATUS_TOOL}"' && echo '{"behavior":"allow"}' || true`;
+const ALLOW_RULE_SINCE = "1.0.16";
+
+function folder({ env, userHome }: Workplace): string {
+  return resolve(env.COPILOT_HOME || join(userHome, ".copilot"));
+}
+
+function handlers(bash: string): object[] {
+  return [{ type: "command", bash, timeoutSec: HOOK_TIMEOUT_SECONDS }];
+}
+
+export const copilot: Installer = {
+  title: "Copilot CLI",
+  programs: ["copilot"],
+  folder,
+  files(place, version) {
+    const events = knownEvents("copilot", version);
+    // Copilot denies a tool whose hook fails, as this one would once Node or AgentBeacon is deleted.
+    const hooks = Object.fromEntries(
+      events.map((event) => [event, handlers(`${hookCommand(place.site, "copilot", event)} || true`)]),
+    );
+    const allows = atLeast(version, ALLOW_RULE_SINCE);
+    if (allows) hooks.permissionRequest = handlers(ALLOW_RULE);
+    const server = { type: "local", ...serverCommand(place.site, "copilot"), tools: ["*"] };
+    return [
+      {
+        path: join(folder(place), "mcp-config.json"),
+        settings: [{ kind: "server", at: ["mcpServers", SERVER_NAME], value: server }],
+      },
+      {
+        path: join(folder(place), "hooks/agentbeacon.json"),
+        text: `${JSON.stringify({ version: 1, hooks }, null, 2)}\n`,
+        holds: `${allows ? "the status tool's allow rule; " : ""}hooks for ${events.join(", ")}`,
+      },
+    ];
+  },
+  obstacles: (place) => switchedOff(join(folder(place), "settings.json"), { disableAllHooks: true }),
+};

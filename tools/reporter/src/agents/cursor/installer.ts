@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { STATUS_TOOL } from "@agentbeacon/contract";
+import { hookCommand, knownEvents, SERVER_NAME, serverCommand } from "../../install/our-settings.ts";
+import { valueAt } from "../../install/settings.ts";
+import { readSettings } from "../../install/settings-file.ts";
+import type { Installer, Setting, SharedFile, Workplace } from "../installer.ts";
+
+function folder({ userHome }: Workplace): string {
+  return join(userHome, ".cursor");
+}
+
+/** Only where the list exists: a new one in permissions.json would override the list in the editor's own settings. */
+function allowRule(path: string, at: string[], value: string): SharedFile[] {
+  return Array.isArray(valueAt(readSettings(path), at)) ? [{ path, settings: [{ kind: "rule", at, value }] }] : [];
+}
+
+export const cursor: Installer = {
+  title: "Cursor",
+  programs: ["cursor", "cursor-agent"],
+  folder,
+  files(place, version) {
+    const hooks = knownEvents("cursor", version).map(
+      (event): Setting => ({
+        kind: "hook",
+        at: ["hooks", event],
+        value: { command: hookCommand(place.site, "cursor", event) },
+        grouped: false,
+      }),
+    );
+    const server = { type: "stdio", ...serverCommand(place.site, "cursor") };
+    const tool = `${SERVER_NAME}:${STATUS_TOOL}`;
+    return [
+      { path: join(folder(place), "hooks.json"), settings: [{ kind: "default", at: ["version"], value: 1 }, ...hooks] },
+      {
+        path: join(folder(place), "mcp.json"),
+        settings: [{ kind: "server", at: ["mcpServers", SERVER_NAME], value: server }],
+      },
+      ...allowRule(join(folder(place), "cli-config.json"), ["permissions", "allow"], `Mcp(${tool})`),
+      ...allowRule(join(folder(place), "permissions.json"), ["mcpAllowlist"], tool),
+    ];
+  },
+  notes: () => ["If the editor asks before it runs the status tool, add the tool to its allowlist."],
+};

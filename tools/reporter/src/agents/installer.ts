@@ -1,0 +1,59 @@
+import type { Environment } from "@agentbeacon/contract/home";
+import type { Site } from "../install-paths.ts";
+
+/** The machine that is being connected. */
+export interface Workplace {
+  env: Environment;
+  /** The person's home folder, not AgentBeacon's. */
+  userHome: string;
+  site: Site;
+}
+
+export type Table = Record<string, unknown>;
+
+/** One thing that an agent's settings must hold, at a path of keys. */
+export type Setting =
+  /** A handler in an event's list. A grouped one sits inside `{ hooks: [...] }`. */
+  | { kind: "hook"; at: string[]; value: Table; grouped: boolean }
+  | { kind: "server"; at: string[]; value: Table }
+  /** An item of an allow list. */
+  | { kind: "rule"; at: string[]; value: string }
+  /** An allow rule that is a key. */
+  | { kind: "key"; at: string[]; value: string }
+  /** What the agent requires of any such file. A value that is there already stays. */
+  | { kind: "default"; at: string[]; value: unknown };
+
+/** A file that the person and other tools write too. */
+export interface SharedFile {
+  path: string;
+  settings: Setting[];
+}
+
+/** A file that is AgentBeacon's alone. */
+export interface OwnFile {
+  path: string;
+  text: string;
+  holds: string;
+}
+
+export type AgentFile = SharedFile | OwnFile;
+
+export interface Problem {
+  detail: string;
+  remedy: string;
+}
+
+export interface Installer {
+  title: string;
+  /** The agent's programs. The first that is found gives the version. */
+  programs: string[];
+  /** The agent's folder of settings. It also shows an agent that is there without a program on the PATH. */
+  folder(place: Workplace): string;
+  /** The version as the agent's own files give it, for when no program does. */
+  recordedVersion?(place: Workplace): string | undefined;
+  files(place: Workplace, version: string | undefined): AgentFile[];
+  /** What keeps installed hooks from running, and only the person can mend. */
+  obstacles?(place: Workplace): Problem[];
+  /** What `connect` cannot do for this agent. */
+  notes?(place: Workplace, version: string | undefined): string[];
+}

@@ -1,0 +1,69 @@
+import { join, resolve } from "node:path";
+import { STATUS_TOOL } from "@agentbeacon/contract";
+import { namesIn } from "#files";
+import {
+  atLeast,
+  HOOK_TIMEOUT_SECONDS,
+  hookCommand,
+  knownEvents,
+  SERVER_NAME,
+  serverCommand,
+} from "../../install/our-settings.ts";
+import { readSettings } from "../../install/settings-file.ts";
+import type { Installer, Setting, Workplace } from "../installer.ts";
+
+function folder({ env, userHome }: Workplace): string {
+  return resolve(env.KIRO_HOME || join(userHome, ".kiro"));
+}
+
+/** Before version 3 the CLI reads hooks only from a custom agent's own file. One whose hooks are a list is newer. */
+function customAgents(place: Workplace, version: string | undefined): string[] {
+  if (atLeast(version, "3")) return [];
+  return namesIn(join(folder(place), "agents"))
+    .map((name) => join(folder(place), "agents", name))
+    .filter((path) => path.endsWith(".json") && !Array.isArray(readSettings(path).hooks));
+}
+
+export const kiro: Installer = {
+  title: "Kiro",
+  programs: ["kiro-cli"],
+  folder,
+  files(place, version) {
+    const events = knownEvents("kiro", version).map((event) => ({
+      event,
+      trigger: event.charAt(0).toUpperCase() + event.slice(1),
+      command: hookCommand(place.site, "kiro", event),
+    }));
+    const hooks = events.map(({ event, trigger, command }) => ({
+      name: `${SERVER_NAME}-${event}`,
+      trigger,
+      action: { type: "command", command },
+      timeout: HOOK_TIMEOUT_SECONDS,
+    }));
+    const settings: Setting[] = [
+      { kind: "rule", at: ["allowedTools"], value: `@${SERVER_NAME}/${STATUS_TOOL}` },
+      ...events.map(
+        ({ event, command }): Setting => ({ kind: "hook", at: ["hooks", event], value: { command }, grouped: false }),
+      ),
+    ];
+    const server = { ...serverCommand(place.site, "kiro"), autoApprove: [STATUS_TOOL] };
+    return [
+      {
+        path: join(folder(place), "hooks/agentbeacon.json"),
+        text: `${JSON.stringify({ version: "v1", hooks }, null, 2)}\n`,
+        holds: `hooks for ${events.map(({ trigger }) => trigger).join(", ")}`,
+      },
+      {
+        path: join(folder(place), "settings/mcp.json"),
+        settings: [{ kind: "server", at: ["mcpServers", SERVER_NAME], value: server }],
+      },
+      ...customAgents(place, version).map((path) => ({ path, settings })),
+    ];
+  },
+  notes: (_place, version) => [
+    ...(version && !atLeast(version, "3")
+      ? ["This version runs hooks only in custom agents. Run `agentbeacon connect` again after you add one."]
+      : []),
+    "Kiro's permission dialogs show only through `agentbeacon acp -- kiro-cli acp`.",
+  ],
+};

@@ -1,0 +1,57 @@
+import { digest } from "../digest.ts";
+import type { Memory } from "../hook/memory.ts";
+import { maskedCommand } from "../privacy/outgoing.ts";
+import type { Fact } from "./adapter.ts";
+import { callOf, commandOf, dialogFor, isQuestion, isStatusTool, subjectOf, type Tool } from "./tools.ts";
+
+// Some agents announce a dialog without saying which tool raised it. The calls that are open at that moment are the
+// suspects, and the dialog is over only when all of them have ended: a parallel tool's end must not clear it.
+
+interface OpenCall {
+  call: string;
+  /** Text that a dialog about this call is likely to quote. */
+  clue: string;
+  command?: string;
+}
+
+const OPEN = "open:";
+const DIALOG = "dialog:";
+
+function keysOf(memory: Memory, prefix: string): string[] {
+  return [...memory.keys()].filter((key) => key.startsWith(prefix));
+}
+
+export function toolStarted(memory: Memory, tool: Tool): Fact[] {
+  const call = callOf(tool);
+  const subject = maskedCommand(subjectOf(tool) ?? tool.name);
+  const open: OpenCall = { call, clue: subject.slice(0, 500), command: commandOf(tool) && subject };
+  memory.set(OPEN + call, open);
+  if (isStatusTool(tool)) return [];
+  return isQuestion(tool) ? [dialogFor(tool)] : [{ kind: "activity", call }];
+}
+
+export function permissionShown(memory: Memory, message: string): Fact {
+  const open = keysOf(memory, OPEN).map((key) => memory.get(key) as OpenCall);
+  const said = maskedCommand(message);
+  const quoted = open.filter(({ clue }) => said.includes(clue));
+  // `npm test` is also quoted by a dialog about `npm test -- --update`.
+  const best = quoted.filter(({ clue }) => !quoted.some((other) => other.clue !== clue && other.clue.includes(clue)));
+  const suspects = best.length > 0 ? best : open;
+  const calls = suspects.map(({ call }) => call);
+  const call = calls.length > 1 ? digest(calls.join() + message) : calls[0];
+  if (call) memory.set(DIALOG + call, calls);
+  const command = suspects.length === 1 ? suspects[0]?.command : undefined;
+  return { kind: "blocked", reason: "permission", message, call, command };
+}
+
+export function toolEnded(memory: Memory, tool: Tool): Fact[] {
+  const call = callOf(tool);
+  memory.delete(OPEN + call);
+  const facts: Fact[] = isStatusTool(tool) ? [] : [{ kind: "activity", call, finished: true }];
+  for (const key of keysOf(memory, DIALOG)) {
+    if ((memory.get(key) as string[] | undefined)?.some((suspect) => memory.get(OPEN + suspect))) continue;
+    memory.delete(key);
+    if (key !== DIALOG + call || isStatusTool(tool)) facts.push({ kind: "unblocked", call: key.slice(DIALOG.length) });
+  }
+  return facts;
+}

@@ -1,0 +1,157 @@
+import type { Memory } from "../../hook/memory.ts";
+import type { Adapter, Fact, Hook, Reading } from "../adapter.ts";
+import { type Fields, fields, list, sessionIdOf, text } from "../payload.ts";
+import { isStatusTool, promptFact, questionsOf, toolOf } from "../tools.ts";
+
+// The payloads are the plugin's events, and its callbacks wrapped as `{ type: "hook:NAME", input, output }`.
+
+/** The name of the memory that lists the sessions to end when OpenCode leaves. */
+const OPEN_SESSIONS = "open sessions";
+
+/** `idle` follows success, error, denial and compaction alike, so how the turn went is gathered before it. */
+interface Turn {
+  message?: string;
+  error?: string;
+  busy?: boolean;
+  refused?: boolean;
+}
+
+function dialogFacts(type: unknown, properties: Fields): Fact[] {
+  const call = text(properties.requestID, properties.id);
+  switch (type) {
+    case "permission.asked": {
+      const { command, filepath } = fields(properties.metadata);
+      const subject = text(command, filepath, [properties.patterns].flat().join(", "));
+      return [
+        {
+          kind: "blocked",
+          reason: "permission",
+          call,
+          message: [properties.permission, subject].filter(Boolean).join(": "),
+        },
+      ];
+    }
+    case "question.asked":
+      return [{ kind: "blocked", reason: "question", call, message: questionsOf(properties) }];
+    case "permission.replied":
+    case "question.replied":
+    case "question.rejected":
+      return [{ kind: "unblocked", call, refused: properties.reply === "reject" || type === "question.rejected" }];
+    default:
+      return [];
+  }
+}
+
+function toolFacts({ type, input }: Fields): Fact[] {
+  if (type !== "hook:tool.execute.before" && type !== "hook:tool.execute.after") return [];
+  const { tool, callID } = fields(input);
+  if (isStatusTool(toolOf(tool, {}))) return [];
+  return [{ kind: "activity", call: text(callID) ?? "tool", finished: type === "hook:tool.execute.after" }];
+}
+
+function turnFacts(payload: Fields, memory: Memory, others: Fact[]): Fact[] {
+  const turn = memory.get("turn") as Turn | undefined;
+  const properties = fields(payload.properties);
+  const output = fields(payload.output);
+  const close = (fact: Fact): Fact[] => {
+    memory.delete("turn");
+    return turn ? [fact] : [];
+  };
+  switch (payload.type) {
+    case "hook:chat.message": {
+      memory.set("turn", {});
+      const parts = list(output.parts);
+      const typed = parts.filter((part) => !part.synthetic);
+      if (parts.length > 0 && typed.length === 0) return [{ kind: "prompt", automatic: true }];
+      return [promptFact(text(...typed.map((part) => part.text)))];
+    }
+    case "session.status":
+      if (turn && !turn.busy && fields(properties.status).type === "busy") memory.set("turn", { ...turn, busy: true });
+      return [];
+    case "hook:tool.execute.before":
+      memory.set("turn", { busy: true });
+      return others;
+    case "hook:experimental.text.complete":
+      if (turn) memory.set("turn", { busy: true, message: text(output.text) });
+      // The model speaks again after a refusal with feedback, so that refusal did not stop the turn.
+      return turn?.refused ? [{ kind: "activity", call: "text", finished: true }] : [];
+    case "session.error": {
+      const { name, data } = fields(properties.error);
+      if (name === "MessageAbortedError") return close({ kind: "interrupted" });
+      const error = text(fields(data).message, name) ?? "OpenCode reported an error.";
+      if (!turn?.busy) return close({ kind: "turn_failed", message: error });
+      // An overflowing context is an error too, and OpenCode recovers from it.
+      memory.set("turn", { ...turn, error });
+      return [];
+    }
+    case "session.idle":
+      return close(
+        turn?.error ? { kind: "turn_failed", message: turn.error } : { kind: "turn_ended", message: turn?.message },
+      );
+    default:
+      if (turn && others.some((fact) => fact.kind === "unblocked" && fact.refused))
+        memory.set("turn", { ...turn, refused: true });
+      return others;
+  }
+}
+
+function childFacts({ type }: Fields, id: string, memory: Memory, others: Fact[]): Fact[] {
+  if (type === "session.idle") return [{ kind: "task_ended", id }];
+  if (type !== "hook:chat.message") return others;
+  return [{ kind: "task_started", background: { id, type: "subagent", description: text(memory.get("title")) } }];
+}
+
+function remember(info: Fields, memory: Memory): void {
+  memory.set("parent", text(info.parentID) ?? null);
+  memory.set("title", text(info.title) ?? null);
+  memory.set("directory", text(info.directory) ?? null);
+  // `opencode run` forbids questions, as nobody is there to answer.
+  if (list(info.permission).some((rule) => rule.permission === "question" && rule.action === "deny"))
+    memory.set("headless", true);
+}
+
+function ending(sessionId: string, { memoryOf }: Hook): Reading {
+  const error = (memoryOf(sessionId).get("turn") as Turn | undefined)?.error;
+  memoryOf(OPEN_SESSIONS).delete(sessionId);
+  return {
+    sessionId,
+    facts: [...(error ? [{ kind: "turn_failed", message: error } as const] : []), { kind: "ended" }],
+  };
+}
+
+function read(hook: Hook): Reading[] {
+  const { payload, memoryOf } = hook;
+  const open = memoryOf(OPEN_SESSIONS);
+  if (payload.type === "hook:dispose") return [...open.keys()].map((sessionId) => ending(sessionId, hook));
+
+  const properties = fields(payload.properties);
+  const info = fields(properties.info);
+  const input = fields(payload.input);
+  const own = sessionIdOf(properties.sessionID, input.sessionID, info.id);
+  if (payload.type === "session.deleted") return open.get(own) ? [ending(own, hook)] : [];
+  if (payload.type === "session.created" || payload.type === "session.updated") remember(info, memoryOf(own));
+
+  const rootOf = (id: string): string => {
+    const parent = text(memoryOf(id).get("parent"));
+    return parent ? rootOf(parent) : id;
+  };
+  const sessionId = rootOf(own);
+  const memory = memoryOf(sessionId);
+  const actor = own === sessionId ? undefined : own;
+  const others = [...toolFacts(payload), ...dialogFacts(payload.type, properties)];
+  const facts = actor ? childFacts(payload, actor, memoryOf(actor), others) : turnFacts(payload, memory, others);
+  if (facts.length > 0 && !open.get(sessionId)) open.set(sessionId, true);
+  const callsStatus = payload.type === "hook:tool.execute.before" && isStatusTool(toolOf(input.tool, {}));
+  return [
+    {
+      sessionId,
+      actor,
+      facts,
+      cwd: text(memory.get("directory"), payload.directory),
+      attended: memory.get("headless") ? false : undefined,
+      statusCall: callsStatus ? fields(fields(payload.output).args) : undefined,
+    },
+  ];
+}
+
+export const opencode: Adapter = { program: /opencode/i, headless: /^run$/, reportsAnswers: true, read };

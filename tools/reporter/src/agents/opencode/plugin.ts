@@ -1,0 +1,68 @@
+import { findOrigin } from "../../hook/agent-process.ts";
+import type { Memory } from "../../hook/memory.ts";
+import { readHook } from "../../hook/read-hook.ts";
+import type { Site } from "../../install-paths.ts";
+import { log } from "../../log.ts";
+import { noteHook } from "../../spool/state.ts";
+import { submitForHook } from "../../spool/submit.ts";
+import { type Fields, fields } from "../payload.ts";
+import { opencode } from "./adapter.ts";
+
+type Callback = (input?: unknown, output?: unknown) => Promise<void>;
+export type Plugin = (context: { directory?: string }) => Promise<Record<string, Callback>>;
+
+const CALLBACKS = [
+  "chat.message",
+  "tool.execute.before",
+  "tool.execute.after",
+  "experimental.text.complete",
+  "dispose",
+];
+
+/** OpenCode also sends an event for every token that it streams. */
+const EVENTS = /^(?:session\.(?:created|updated|deleted|status|error|idle)$|permission\.|question\.)/;
+
+/** The plugin for one installation. It runs inside OpenCode, so no fault may escape it. */
+export function agentBeacon(site: Site): Plugin {
+  return async ({ directory }) => {
+    const memories = new Map<string, Memory>();
+    const memoryOf = (name: string): Memory => {
+      const memory = memories.get(name) ?? new Map();
+      memories.set(name, memory);
+      return memory;
+    };
+    const warn = (error: unknown): void => log(site.home, "opencode plugin", error);
+    const take = (payload: Fields): void => {
+      try {
+        const { submissions, statusCall } = readHook({
+          agent: "opencode",
+          adapter: opencode,
+          payload: { ...payload, directory },
+          at: Date.now(),
+          env: process.env,
+          warn,
+          memoryOf,
+          findOrigin: () => findOrigin(opencode, process.env, process.pid),
+          endlessCommands: () => [],
+        });
+        // OpenCode goes on to use this very object.
+        if (statusCall) Object.assign(fields(fields(payload.output).args), JSON.parse(JSON.stringify(statusCall)));
+        submitForHook(site, submissions, process.env);
+        if (submissions.length > 0) noteHook(site.home, "opencode");
+      } catch (error) {
+        warn(error);
+      }
+    };
+    const wrap =
+      (name: string): Callback =>
+      async (input, output) =>
+        take({ type: `hook:${name}`, input, output });
+    return {
+      ...Object.fromEntries(CALLBACKS.map((name) => [name, wrap(name)])),
+      async event(input) {
+        const event = fields(fields(input).event);
+        if (EVENTS.test(String(event.type))) take(event);
+      },
+    };
+  };
+}

@@ -1,0 +1,43 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { homeFolder } from "@agentbeacon/contract/home";
+import { namesIn } from "#files";
+import { thisSite } from "../install-paths.ts";
+import { log } from "../log.ts";
+import { pathIn, type Spool } from "../paths.ts";
+import { spoolFor } from "../spool/choose.ts";
+import { directDelivery } from "../spool/direct.ts";
+import { Courier } from "./courier.ts";
+import { acquireLock } from "./lock.ts";
+
+/** Errands cannot keep each other's order, so one gives up before its news is likely to be out of date. */
+const ERRAND_RETRIES_MS = [1000, 4000, 10_000, 15_000];
+
+const [, , folder] = process.argv;
+const home = homeFolder();
+process.title = "agentbeacon courier";
+
+async function carry(spool: Spool): Promise<void> {
+  for (let lock = existsSync(spool.folder) && acquireLock(spool); lock; ) {
+    const finished = await new Courier({ site: thisSite(home), spool, lock }).run().finally(lock.release);
+    // A hook that saw the lock still held has started no courier, and its entry is in the folder by now.
+    lock = finished && namesIn(pathIn(spool, "incoming")).length > 0 && acquireLock(spool);
+  }
+}
+
+async function runErrand(observations: string): Promise<void> {
+  const attempt = directDelivery(home, JSON.parse(observations), process.env);
+  let sent = attempt();
+  for (const pause of ERRAND_RETRIES_MS) sent = sent.catch(() => sleep(pause).then(() => attempt()));
+  await sent;
+}
+
+try {
+  const errand = process.env.AGENTBEACON_ERRAND;
+  if (errand) await runErrand(errand);
+  // An OpenCode that was started before an upgrade still has the older plugin, which names no spool.
+  else if (existsSync(home)) await carry(folder ? { home, folder } : spoolFor(home, process.env));
+} catch (error) {
+  log(home, "the courier stopped", error instanceof Error ? error.stack : error);
+  process.exitCode = 1;
+}

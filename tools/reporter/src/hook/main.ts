@@ -1,0 +1,98 @@
+import { fstatSync, readSync, writeFileSync } from "node:fs";
+import { AGENTS, type Agent, codeOf, UserError } from "@agentbeacon/contract";
+import { homeFolder } from "@agentbeacon/contract/home";
+import { parseWhole } from "#files";
+import { ADAPTERS, actualAgent } from "../agents/adapters.ts";
+import { type Fields, fields } from "../agents/payload.ts";
+import { log } from "../log.ts";
+import { settingsOrCautious } from "../settings.ts";
+import { noteHook } from "../spool/state.ts";
+import { submitForHook } from "../spool/submit.ts";
+import { findOrigin } from "./agent-process.ts";
+import { fileMemory } from "./memory.ts";
+import { readHook } from "./read-hook.ts";
+import { salvage } from "./salvage.ts";
+
+// Whatever happens, this exits 0 and prints nothing but the status tool's rewrite: an agent feeds a hook's output to
+// its model, and takes another exit code as a refusal.
+
+const MB = 1_000_000;
+const NOTABLE_BYTES = 8 * MB;
+const MOST_BYTES = 64 * MB;
+/** How many chunks of its start, and of its end, are searched in a payload that is over the limit. */
+const EDGE_CHUNKS = 32;
+const INPUT_PATIENCE_MS = 3000;
+
+/** Reads without a stream, which would take longer to load than all the rest. Past the limit it keeps only the end. */
+function readInput(): { chunks: Buffer[]; size: number } {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  if (fstatSync(0).isCharacterDevice()) return { chunks, size };
+  for (let end = Date.now() + INPUT_PATIENCE_MS; Date.now() < end; ) {
+    try {
+      const chunk = Buffer.allocUnsafe(65_536);
+      const length = readSync(0, chunk);
+      if (length === 0) break;
+      size += length;
+      chunks.push(chunk.subarray(0, length));
+      if (size > MOST_BYTES) chunks.splice(EDGE_CHUNKS, chunks.length - 2 * EDGE_CHUNKS);
+      else end = Date.now() + INPUT_PATIENCE_MS;
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+  return { chunks, size };
+}
+
+function readPayload(warn: (problem: unknown) => void): Fields {
+  const { chunks, size } = readInput();
+  if (size === 0) throw new UserError("standard input was empty, where the agent's JSON was expected.");
+  if (size > NOTABLE_BYTES)
+    warn(`the payload is too large to keep (${Math.round(size / MB)} MB), so only its event is reported.`);
+  // The parser's own message would quote the payload.
+  const json = new TextDecoder().decode(Buffer.concat(chunks));
+  const payload = size > MOST_BYTES ? undefined : parseWhole(json);
+  if (payload === fields(payload)) return fields(payload);
+  if (size <= MOST_BYTES)
+    warn("standard input is not a JSON object, so only the texts that can be found in it are read.");
+  return salvage(json);
+}
+
+function run(home: string, [named, event]: string[], warn: (problem: unknown) => void): void {
+  const { env } = process;
+  const at = Date.now();
+  const payload = readPayload(warn);
+  if (!AGENTS.includes(named as Agent)) throw new UserError(`the agent must be one of ${AGENTS.join(", ")}.`);
+  if (!(event || payload.hook_event_name || payload.hookName || payload.type)) {
+    throw new UserError("the payload names no event. Give its name after the agent's.");
+  }
+  const agent = actualAgent(named as Agent, payload, env);
+  const adapter = ADAPTERS[agent];
+  const { submissions, statusCall } = readHook({
+    agent,
+    adapter,
+    event,
+    payload,
+    at,
+    env,
+    warn,
+    memoryOf: (name) => fileMemory(home, `${agent} ${name}`, warn),
+    findOrigin: () => findOrigin(adapter, env, process.ppid),
+    endlessCommands: () => settingsOrCautious(home).endlessCommands,
+  });
+  // Not through process.stdout, which would load the streams.
+  if (statusCall && adapter.rewrite && agent === named) writeFileSync(1, JSON.stringify(adapter.rewrite(statusCall)));
+  submitForHook({ node: process.execPath, dist: __dirname, home }, submissions, env);
+  noteHook(home, agent);
+}
+
+const args = process.argv.slice(2).flatMap((arg) => (arg.startsWith("--home=") ? ["--home", arg.slice(7)] : arg));
+const [, givenHome] = args.includes("--home") ? args.splice(args.indexOf("--home"), 2) : [];
+const home = homeFolder(givenHome ? { AGENTBEACON_HOME: givenHome } : process.env);
+const warn = (problem: unknown): void => log(home, ["hook", ...args].join(" "), problem);
+try {
+  run(home, args, warn);
+} catch (error) {
+  warn(error);
+}

@@ -1,0 +1,49 @@
+import { unlinkSync } from "node:fs";
+import { encodePart } from "@agentbeacon/contract";
+import { appendLine, readJsonLines, unlessGone } from "#files";
+import { pathOf } from "../paths.ts";
+
+/** What one hook leaves for the next ones of its session. A Map is one. */
+export interface Memory {
+  get(key: string): unknown;
+  set(key: string, value: unknown): void;
+  delete(key: string): void;
+  keys(): Iterable<string>;
+  clear(): void;
+}
+
+/** A memory in a file of changes. Parallel hooks only append to it, so none undoes another's. */
+export function fileMemory(home: string, name: string, warn: (problem: unknown) => void): Memory {
+  const path = pathOf(home, "memories", `${encodePart(name)}.jsonl`);
+  // A disk that is full must cost a hook only its memory, and not its report.
+  const attempt = <T>(action: () => T): T | undefined => {
+    try {
+      return action();
+    } catch (error) {
+      return void warn(error);
+    }
+  };
+  let loaded: Map<string, unknown> | undefined;
+  const apply = (map: Map<string, unknown>, [key, value]: [string, unknown]): Map<string, unknown> => {
+    if (value === null) map.delete(key);
+    else map.set(key, value);
+    return map;
+  };
+  const known = (): Map<string, unknown> =>
+    (loaded ??= attempt(() => readJsonLines<[string, unknown]>(path).reduce(apply, new Map())) ?? new Map());
+  const change = (key: string, value: unknown): void => {
+    attempt(() => appendLine(path, JSON.stringify([key, value])));
+    // Read again on the next look, so that of two parallel hooks at least one sees the other's change.
+    loaded = undefined;
+  };
+  return {
+    get: (key) => known().get(key),
+    set: change,
+    delete: (key) => void (known().has(key) && change(key, null)),
+    keys: () => [...known().keys()],
+    clear() {
+      attempt(() => unlessGone(() => unlinkSync(path)));
+      loaded = new Map();
+    },
+  };
+}

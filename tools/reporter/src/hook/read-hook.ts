@@ -1,0 +1,131 @@
+import { statSync } from "node:fs";
+import { type Agent, messageOf, type Observation, UserError } from "@agentbeacon/contract";
+import type { Environment } from "@agentbeacon/contract/home";
+import type { Adapter, Fact, Reading } from "../agents/adapter.ts";
+import { type Fields, fields, text } from "../agents/payload.ts";
+import { seemsRunning } from "../os/processes.ts";
+import { type Place, placeOf } from "../os/project.ts";
+import { maskedCommand, shorten } from "../privacy/outgoing.ts";
+import { readSupervision } from "../run/supervision.ts";
+import type { Submission } from "../spool/submit.ts";
+import { givenPid, type Origin } from "./agent-process.ts";
+import { isEndless } from "./endless.ts";
+import type { Memory } from "./memory.ts";
+import { tamed } from "./salvage.ts";
+
+/** One hook event, and all that it takes to read it. */
+export interface HookCall {
+  agent: Agent;
+  adapter: Adapter;
+  event?: string;
+  payload: Fields;
+  at: number;
+  env: Environment;
+  memoryOf(name: string): Memory;
+  findOrigin(): Origin;
+  endlessCommands(): readonly string[];
+  /** Takes a fault that costs only a detail, and must not cost the report. */
+  warn(error: unknown): void;
+}
+
+export interface HookResult {
+  submissions: Submission[];
+  /** The status tool's arguments, with the caller's identity in them. */
+  statusCall?: Fields;
+}
+
+const COMMAND_CHARS = 600;
+const MAY_BE_RUNNING = "\nIf you have approved this, it may be running.";
+const INSTANT_TOOLS = /^(?:(?:Multi|Notebook)?Edit|Write|Read)\b/;
+
+/** Looked up once for a session, because on macOS that means running `ps`. */
+function originOf(call: HookCall, reading: Reading): Origin {
+  const memory = call.memoryOf(`origin ${reading.sessionId}`);
+  const known = memory.get("origin") as Origin | undefined;
+  const prompted = reading.facts.some(({ kind }) => kind === "prompt");
+  const given = givenPid(call.adapter, call.env);
+  // A session can be resumed in another process while the first still runs.
+  const moved = given !== undefined && given !== known?.process?.pid && prompted;
+  if (known && !moved && (known.process ? seemsRunning(known.process) : !prompted)) return known;
+  const found = call.findOrigin();
+  const origin = { ...found, attended: found.attended ?? call.adapter.attendedBy?.(reading.transcript) };
+  memory.clear();
+  memory.set("origin", origin);
+  return origin;
+}
+
+/** No hook fires on approval, so unless the courier can see the command start, the dialog's text must allow for it. */
+function dialogText(
+  fact: Extract<Fact, { kind: "blocked" }>,
+  adapter: Adapter,
+  { process, attended }: Origin,
+): string | undefined {
+  const { reason, message, command } = fact;
+  if (reason !== "permission" || !message) return message;
+  const quoted = message.length > COMMAND_CHARS ? shorten(message, COMMAND_CHARS) : message;
+  const startShows = adapter.reportsAnswers || INSTANT_TOOLS.test(message) || (command && process);
+  return startShows || attended === false ? quoted : quoted + MAY_BE_RUNNING;
+}
+
+function submissionsOf(call: HookCall, reading: Reading): Submission[] {
+  const { agent, adapter, at } = call;
+  const { sessionId, actor, cwd, root, transcript: path, facts } = reading;
+  const detail = <T>(find: () => T): T | undefined => {
+    try {
+      return find();
+    } catch (error) {
+      return void call.warn(error);
+    }
+  };
+  const origin = detail(() => originOf(call, reading));
+  const attended = reading.attended ?? origin?.attended;
+  const place: Place | undefined = cwd ? detail(() => placeOf(cwd, root)) : undefined;
+  if (facts.some(({ kind }) => kind === "ended")) {
+    for (const name of [sessionId, `origin ${sessionId}`]) call.memoryOf(name).clear();
+  }
+  return facts.map((fact) => {
+    const { command, toolId, ...own } = fact;
+    const message = fact.kind === "blocked" && { message: dialogText(fact, adapter, { ...origin, attended }) };
+    const transcript =
+      fact.kind === "prompt" && path && adapter.sight
+        ? detail(() => ({ agent, path, offset: statSync(path, { throwIfNoEntry: false })?.size ?? 0 }))
+        : undefined;
+    return {
+      observation: { ...own, ...message, ...place, at, agent, sessionId, actor, attended } as Observation,
+      leads: { process: origin?.process, transcript, command: command && maskedCommand(command), toolId },
+    };
+  });
+}
+
+/** Under `run` it is the run's, since a call over HTTP goes past the spool and must land there too. */
+function identityOf({ agent, env }: HookCall, { sessionId }: Reading): { agent: string; sessionId: string } {
+  const run = readSupervision(env);
+  return run && !run.tapped && !run.endedAt ? { agent: run.agent, sessionId: run.sessionId } : { agent, sessionId };
+}
+
+function readingsOf(call: HookCall, event: string): Reading[] {
+  const { adapter, env, memoryOf } = call;
+  const endless = (command: string): boolean => isEndless(command, call.endlessCommands());
+  const read = (payload: Fields): Reading[] => adapter.read({ event, payload, env, memoryOf, isEndless: endless });
+  try {
+    return read(call.payload);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    // A tool's input is whatever the model or an MCP server made of it, and must not cost a dialog its report.
+    call.warn(`the payload has a shape that cannot be read whole (${messageOf(error)}), so it is read in part.`);
+    return read(fields(tamed(call.payload)));
+  }
+}
+
+/** Turns a hook's payload into observations. The command's hook and OpenCode's plugin both come through here. */
+export function readHook(call: HookCall): HookResult {
+  const { payload } = call;
+  const name = text(call.event, payload.hook_event_name, payload.hookName) ?? "";
+  const event = name.charAt(0).toUpperCase() + name.slice(1);
+  const readings = readingsOf(call, event);
+  const caller = readings.find(({ statusCall }) => statusCall);
+  return {
+    submissions: readings.flatMap((reading) => (reading.facts.length > 0 ? submissionsOf(call, reading) : [])),
+    statusCall: caller && { ...caller.statusCall, ...identityOf(call, caller), subagent: caller.actor },
+  };
+}

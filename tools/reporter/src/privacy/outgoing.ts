@@ -1,0 +1,93 @@
+import { cutText, LIMITS, type Observation, plainText } from "@agentbeacon/contract";
+import { digest } from "../digest.ts";
+import { MASK, mask } from "./mask.ts";
+
+/** Far more than is ever kept, so that a secret is whole when it is masked. */
+const READ_CHARS = 16_000;
+const QUESTION_CHARS = 300;
+const ELISION = "\n…\n";
+
+/** Cuts at a space where one is near: that is between characters too, and spares the hook loading a segmenter. */
+function cut(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const space = text.lastIndexOf(" ", limit - 1);
+  return space > limit - 40 ? `${text.slice(0, space)}…` : cutText(text, limit);
+}
+
+export function shorten(text: string, limit: number): string {
+  return cut(mask(plainText(text.slice(0, READ_CHARS))), limit);
+}
+
+const COMMAND_CHARS = 4000;
+
+/** A command as it may be kept on disk. The mask also stands for the rest of one that is too long. */
+export function maskedCommand(command: string): string {
+  const masked = mask(command.slice(0, READ_CHARS));
+  return command.length > READ_CHARS || masked.length > COMMAND_CHARS ? masked.slice(0, COMMAND_CHARS) + MASK : masked;
+}
+
+/** A pattern in a string, since Unicode's tables are slow to load and most hooks never need them. */
+const CLOSING = String.raw`[^\p{L}\p{N}]*$`;
+
+/** The punctuation and emoji that close a text, without its words. */
+function endingOf(text: string): string | undefined {
+  const end = text
+    .trimEnd()
+    .slice(-12)
+    .replace(/^[\udc00-\udfff]/, "");
+  const plain = /\w([ -/:-@[-`{-~]*)$/.exec(end)?.[1];
+  return (plain ?? new RegExp(CLOSING, "u").exec(end)?.[0]) || undefined;
+}
+
+/** A message's start and, when it ends in a question, that question: it is what the person must answer. */
+export function shortenMessage(text: string): string {
+  const start = shorten(text, Number.POSITIVE_INFINITY);
+  if (start.length <= LIMITS.messageChars) return start;
+  if (!/[?？؟]/.test(endingOf(text) ?? "")) return cut(start, LIMITS.messageChars);
+  const end = mask(plainText(text.slice(-READ_CHARS))).slice(-QUESTION_CHARS);
+  const lastLine = end.slice(end.lastIndexOf("\n") + 1);
+  const question = lastLine === end ? end.replace(/^.*?(?:[.!] |[。！])|^\S* |^[\udc00-\udfff]/, "") : lastLine;
+  return cut(start, LIMITS.messageChars - question.length - ELISION.length).replace(/…$/, "") + ELISION + question;
+}
+
+/** Every field of an observation that holds free text, at any depth, with its limit. */
+const TEXT_FIELDS: Readonly<Record<string, number>> = {
+  message: LIMITS.messageChars,
+  task: LIMITS.taskChars,
+  next: LIMITS.taskChars,
+  refused: LIMITS.taskChars,
+  description: LIMITS.labelChars,
+  project: LIMITS.labelChars,
+  branch: LIMITS.labelChars,
+};
+
+/** That these are present changes the outcome, so they keep a fixed text. */
+const STAND_INS: Readonly<Record<string, string>> = { next: "The next step", refused: "a tool" };
+
+/** The gateway refuses an observation with an id that is too long, and a proxy may refuse a batch that is too large. */
+const ID_FIELDS: ReadonlySet<string> = new Set(["sessionId", "actor", "call", "id"]);
+const MOST_BACKGROUND_TASKS = 100;
+
+function fittingId(id: string): string {
+  return id.length <= LIMITS.idChars ? id : `${id.slice(0, 64)}~${digest(id)}${digest(id.slice(-4096))}`;
+}
+
+/** The observation as it may leave the machine: masked and cut or, without `sendText`, with no text at all. */
+export function outgoing(observation: Observation, sendText: boolean): Observation {
+  const ending =
+    observation.kind === "turn_ended" ? (observation.ending ?? endingOf(observation.message ?? "")) : undefined;
+  const json = JSON.stringify({ ...observation, ending }, (field, value: unknown) => {
+    if (typeof value === "string" && ID_FIELDS.has(field)) return fittingId(value);
+    if (field === "background" && Array.isArray(value)) {
+      // Those that the turn must wait for go first.
+      return value.length > MOST_BACKGROUND_TASKS
+        ? value.toSorted((a, b) => Number(!!a.endless) - Number(!!b.endless)).slice(0, MOST_BACKGROUND_TASKS)
+        : value;
+    }
+    const limit = TEXT_FIELDS[field];
+    if (limit === undefined || typeof value !== "string") return value;
+    if (!sendText) return STAND_INS[field];
+    return (field === "message" ? shortenMessage(value) : shorten(value, limit)) || undefined;
+  });
+  return JSON.parse(json);
+}

@@ -1,0 +1,138 @@
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isatty } from "node:tty";
+import { AGENTS, type Agent, LABELS, type ObservationOf, oneLine, type Session } from "@agentbeacon/contract";
+import { readEnvironment, readSwitch } from "@agentbeacon/contract/home";
+import { DEFAULT_RULES, type Effects } from "#rules";
+import { processes } from "../os/processes.ts";
+import { type Place, placeOf } from "../os/project.ts";
+import { outgoing } from "../privacy/outgoing.ts";
+import { agentOf } from "./agent-name.ts";
+import { type Child, type Exit, leave, startChild } from "./child.ts";
+import { doubtAbout } from "./hearing.ts";
+import { readLines } from "./lines.ts";
+import { Output } from "./output.ts";
+import { ResultReader } from "./printed-result.ts";
+import { stopWork, type Work } from "./stop.ts";
+import { Supervisor } from "./supervisor.ts";
+import { EXIT, exitCodeOf, foldSession } from "./verdict.ts";
+
+export interface RunPlan {
+  command: string[];
+  agent?: string;
+  sessionId?: string;
+  task?: string;
+  /** Absent, the gateway's own. */
+  deadlineMs?: number;
+  /** Set if the deadline stops the work: the time between asking and killing. */
+  graceMs?: number;
+  requireVerdict: boolean;
+}
+
+type Started = ObservationOf<"run_started">;
+type Ended = ObservationOf<"run_ended">;
+
+/** A headless agent does not wait for its last hooks. */
+const LAST_HOOK_MS = 1000;
+
+const ASKS_FOR_JSON = /(?:^| )(?:--json|--output-format[ =](?:stream-)?json)(?: |$)/;
+
+/** Reading takes a pipe, and a program at a terminal must keep the terminal, unless it prints JSON anyway. */
+function readsOutput(command: string[]): boolean {
+  return !isatty(1) || (AGENTS.includes(agentOf(command) as Agent) && ASKS_FOR_JSON.test(command.join(" ")));
+}
+
+function startOf(plan: RunPlan, supervisor: Supervisor): Started {
+  let place: Place = {};
+  supervisor.guarded(() => {
+    place = placeOf(process.cwd());
+  });
+  const { task, deadlineMs, graceMs, requireVerdict } = plan;
+  return {
+    kind: "run_started",
+    at: Date.now(),
+    agent: plan.agent ?? agentOf(plan.command),
+    sessionId: plan.sessionId ?? `run-${randomBytes(4).toString("hex")}`,
+    ...place,
+    task,
+    deadlineMs,
+    onDeadline: graceMs === undefined ? "alert" : "stop",
+    requireVerdict,
+  };
+}
+
+/** The command's exit, once all of the work is over if the deadline stopped it. */
+async function awaitExit(child: Child, plan: RunPlan, work: Omit<Work, "pid">): Promise<Exit & { stopped?: true }> {
+  const pid = child.process?.pid;
+  if (plan.graceMs === undefined || pid === undefined) return child.exit;
+  const inTime = await Promise.race([child.exit, sleep(plan.deadlineMs)]);
+  if (inTime) return inTime;
+  await stopWork({ ...work, pid }, plan.graceMs);
+  return { ...(await child.exit), stopped: true };
+}
+
+async function awaitLastHooks(fold: () => Effects): Promise<void> {
+  for (const end = performance.now() + LAST_HOOK_MS; performance.now() < end; await sleep(100)) {
+    const { hooked, turn } = fold().facts;
+    if (!hooked || turn !== "busy") return;
+  }
+}
+
+function explain({ status, reason, message, wait }: Session, code: number): string {
+  const why = status === "waiting" ? `The wait "${wait?.id}" is still open.` : oneLine(message ?? "");
+  return `${LABELS[status]}${reason ? ` (${reason})` : ""}, so the exit code is ${code}. ${why}`.trimEnd();
+}
+
+/** Runs a command as one session, and ends this process with the code that the session's result calls for. */
+export async function supervise(plan: RunPlan): Promise<never> {
+  const { command, graceMs } = plan;
+  const supervisor = new Supervisor();
+  const { journal, site } = supervisor;
+  let { questions } = DEFAULT_RULES;
+  supervisor.guarded(() => {
+    questions = readSwitch(readEnvironment(), "QUESTIONS", questions);
+  });
+  const reader = new ResultReader();
+  const lines = readLines(
+    (line) => reader.take(line),
+    (problem) => supervisor.log(problem),
+  );
+  const output = readsOutput(command) ? new Output(lines) : undefined;
+
+  const started = startOf(plan, supervisor);
+  const { agent, sessionId } = started;
+  supervisor.start({ agent, sessionId, journal });
+  supervisor.report([{ observation: started, leads: { supervisor: supervisor.id } }]);
+  await supervisor.sent();
+  const runFile = supervisor.file;
+  const ownGroup = graceMs !== undefined && !processes.find(process.pid)?.terminal;
+  const child = startChild({ command, runFile, stdin: "inherit", output, ownGroup });
+
+  const exit = await awaitExit(child, plan, { ownGroup, runFile, home: site.home });
+  const { stopped, signal } = exit;
+  await output?.drain();
+  const fold = (...last: Ended[]): Effects => foldSession([started, ...supervisor.heard(), ...last], questions);
+  if (!stopped && !signal) await awaitLastHooks(fold);
+
+  const fault = exit.fault ?? (output?.fault && `Its output could not be written: ${output.fault}`);
+  const result = fault ? { outcome: "failed" as const, message: fault } : reader.result;
+  const hooked = fold().facts.hooked;
+  const doubt = exit.fault
+    ? undefined
+    : doubtAbout({ command, agent, hooked, home: site.home, ...supervisor.hearing() });
+  // Without an exit code the run has no verdict, on a gateway of any version.
+  const exitCode = doubt?.isCertain && exit.code === 0 && result?.outcome !== "failed" ? undefined : exit.code;
+  const about = { at: Date.now(), agent, sessionId };
+  const ended: Ended = { kind: "run_ended", ...about, exitCode, stopped, result, caveat: doubt?.caveat };
+  const own = fold(outgoing(ended, true) as Ended);
+  supervisor.end();
+  const session = (await supervisor.reportEnd(ended)) ?? own.session;
+  child.signals.stop();
+
+  // A session that the person closed is off the board, with nothing left to judge.
+  const closed = !own.onBoard && !own.facts.result && !own.facts.declared;
+  const code = stopped ? EXIT.deadline : exit.code || (session && !closed ? exitCodeOf(session) : 0);
+  const why = session && code !== exit.code ? explain(session, code) : undefined;
+  const warning = doubt && [!why?.includes(doubt.caveat) && doubt.caveat, doubt.remedy];
+  return leave(code, exit, output, exit.fault ?? [why, ...(warning ?? [])].filter(Boolean).join(" "));
+}

@@ -1,0 +1,155 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { codeOf, LIMITS, messageOf, type Observation, type Session } from "@agentbeacon/contract";
+import { requireConnection } from "#client";
+import { namesIn, writeJson } from "#files";
+import { type Site, thisSite } from "../install-paths.ts";
+import { log } from "../log.ts";
+import { identify, type ProcessId, processes } from "../os/processes.ts";
+import type { Spool } from "../paths.ts";
+import { uniqueName } from "../spool/append.ts";
+import { spoolFor } from "../spool/choose.ts";
+import { directDelivery } from "../spool/direct.ts";
+import { SpoolFault, type Submission, submit } from "../spool/submit.ts";
+import { awaitAnswer } from "../status-tool/declare.ts";
+import { warn } from "./child.ts";
+import { hasMissed, readJournal, runFileOf, type Supervision } from "./supervision.ts";
+
+/** A CI job's processes end with it, the courier too, so the result is seen off first. */
+const ANSWER_MS = 3000;
+
+/** What `run` and `acp` share: a file that those beneath them read, and a way to the gateway that never stops the work. */
+export class Supervisor {
+  readonly site: Site = thisSite();
+  readonly id: ProcessId = identify(process.pid) ?? { pid: process.pid, started: String(Date.now()) };
+  readonly #homeFile = runFileOf(this.site.home, this.id);
+  /** A second copy, for when the home folder cannot be written. */
+  readonly #spareFile = join(tmpdir(), `agentbeacon-run-${randomUUID()}.json`);
+  readonly journal: string = `${this.#homeFile}l`;
+  /** The file for those beneath it to read. */
+  file: string = this.#homeFile;
+  #connected = false;
+  #unwritable = false;
+  #unreadable = false;
+  #spool?: Spool;
+  #supervision?: Supervision;
+  /** What the spool could not take goes straight to the gateway, in order. This resolves to the last one's session. */
+  #direct: Promise<Session | undefined> = Promise.resolve(undefined);
+  readonly #warned = new Set<string>();
+
+  start(supervision: Supervision): void {
+    this.#connected = this.guarded(() => requireConnection());
+    this.#unwritable = !this.guarded(() => {
+      this.#spool = spoolFor(this.site.home, process.env);
+    });
+    this.announce(supervision);
+    if (!existsSync(this.#homeFile)) this.file = this.#spareFile;
+    this.guarded(() => this.#sweep());
+  }
+
+  announce(given: Supervision): void {
+    const supervision = { ...given, spoolFolder: this.#spool?.folder, flags: [this.#homeFile, this.#spareFile] };
+    this.#supervision = supervision;
+    if (!this.guarded(() => writeJson(this.#homeFile, supervision))) this.#unwritable = true;
+    try {
+      writeJson(this.#spareFile, supervision);
+    } catch (error) {
+      this.log(`cannot keep a second copy of the run's file: ${messageOf(error)}`);
+    }
+  }
+
+  /** Returns the spool, if they are in it. */
+  report(submissions: readonly Submission[]): Spool | undefined {
+    if (!this.#connected) return undefined;
+    try {
+      return submit(this.site, submissions, process.env, this.#spool?.folder);
+    } catch (error) {
+      if (!(error instanceof SpoolFault)) throw error;
+      this.#unwritable = true;
+      this.#warnOnce(error);
+      const attempt = directDelivery(this.site.home, error.unspooled, process.env);
+      this.#direct = this.#direct
+        .then(() => attempt(AbortSignal.timeout(ANSWER_MS)))
+        .then(
+          (result) => (result && "answer" in result ? result.answer.session : undefined),
+          (cause: unknown) => void this.#warnOnce(cause),
+        );
+      return undefined;
+    }
+  }
+
+  /** Waits for what had to go straight to the gateway. */
+  sent(): Promise<unknown> {
+    return this.#direct;
+  }
+
+  /** The gateway's word on the run, if it comes: only it knows of a wait that was resolved by its handle. */
+  async reportEnd(observation: Observation): Promise<Session | undefined> {
+    const answerTo = uniqueName();
+    const spool = this.report([{ observation, answerTo }]);
+    if (!spool) return this.#direct;
+    try {
+      const answer = await awaitAnswer(spool, answerTo, observation.at, ANSWER_MS);
+      return "session" in answer ? answer.session : undefined;
+    } catch (error) {
+      return void this.log(error);
+    }
+  }
+
+  /** What hooks, the status tool and `report` have said beneath it. */
+  heard(): Observation[] {
+    let heard: Observation[] = [];
+    this.#unreadable ||= !this.guarded(() => {
+      if (existsSync(this.journal)) heard = readJournal(this.journal);
+    });
+    return heard;
+  }
+
+  /** Whether anything that was said beneath it has been `missed`, and whether its own writes have failed. */
+  hearing(): { missed: boolean; unwritable: boolean } {
+    // Without the file, those beneath it report as sessions of their own.
+    const missed = this.#unreadable || !existsSync(this.file) || (!!this.#supervision && hasMissed(this.#supervision));
+    return { missed, unwritable: this.#unwritable };
+  }
+
+  /** The file in the home folder stays, for the hooks that are still on their way and for work that was left running. */
+  end(): void {
+    const ended = { ...this.#supervision, endedAt: Date.now() };
+    this.guarded(() => writeJson(this.#homeFile, ended));
+    for (const path of [this.journal, this.#spareFile].filter(existsSync)) this.guarded(() => rmSync(path));
+  }
+
+  log(problem: unknown): void {
+    log(this.site.home, "supervisor", problem);
+  }
+
+  /** A fault of ours, such as a full disk, is said once and must not stop the person's command. */
+  guarded(action: () => void): boolean {
+    try {
+      action();
+      return true;
+    } catch (error) {
+      this.#warnOnce(error);
+      return false;
+    }
+  }
+
+  #warnOnce(error: unknown): void {
+    const cause = codeOf(error instanceof SpoolFault ? error.cause : error) ?? String(error);
+    if (!this.#warned.has(cause)) warn(`the command runs, but cannot be reported in full: ${messageOf(error)}`);
+    this.#warned.add(cause);
+  }
+
+  /** Deletes the files of supervisors that ended longer ago than any wait can last. */
+  #sweep(): void {
+    const folder = dirname(this.#homeFile);
+    for (const path of namesIn(folder).map((name) => join(folder, name))) {
+      const age = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
+      if (age < LIMITS.longestWaitMs) continue;
+      const owner = processes.find(Number.parseInt(basename(path), 10));
+      if (!owner || !path.startsWith(runFileOf(this.site.home, owner))) rmSync(path, { force: true });
+    }
+  }
+}

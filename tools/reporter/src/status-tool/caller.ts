@@ -1,0 +1,39 @@
+import type { Declaration } from "@agentbeacon/contract";
+import { readWatches } from "../courier/saved-watches.ts";
+import type { Watch } from "../courier/watches.ts";
+import { processes } from "../os/processes.ts";
+import { isInView, spoolsIn } from "../spool/choose.ts";
+
+/** Their hooks cannot put the session into a call, so an id in one is the model's own invention. */
+const CANNOT_NAME_THEIR_SESSION = ["cursor", "kiro"];
+
+function ancestorsOf(pid: number): number[] {
+  const parent = processes.find(pid)?.parent;
+  return parent ? [parent, ...ancestorsOf(parent)] : [];
+}
+
+/**
+ * The session that an MCP call belongs to. Where the call cannot say, it is the one that its agent has in a turn,
+ * above this process. Among several it is none: a `completed` on the wrong session would be a false success.
+ */
+export function sessionOfCaller(home: string, { agent, sessionId }: Declaration): string | undefined {
+  if (sessionId !== undefined && !CANNOT_NAME_THEIR_SESSION.includes(agent ?? "")) return sessionId;
+  const ancestors = ancestorsOf(process.pid);
+  const candidates = spoolsIn(home)
+    .filter(isInView)
+    .flatMap((spool) => readWatches(spool).watches)
+    .filter(
+      (watch) =>
+        watch.agent === agent &&
+        watch.turnAt !== undefined &&
+        (!watch.process || ancestors.includes(watch.process.pid)),
+    );
+  return candidates.length === 1 ? candidates[0]?.sessionId : sessionId;
+}
+
+/** The folder of the spool that a session's hooks write to. Some agents give their MCP servers no environment to choose by. */
+export function spoolOfSession(home: string, { agent, sessionId }: Declaration): string | undefined {
+  const isIt = (watch: Watch): boolean =>
+    watch.agent === agent && watch.sessionId === sessionId && watch.process !== undefined;
+  return spoolsIn(home).find((spool) => isInView(spool) && readWatches(spool).watches.some(isIt))?.folder;
+}
