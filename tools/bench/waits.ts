@@ -3,9 +3,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Alert, type HistoryPage, LIMITS, type Session, type StreamEvents } from "@agentbeacon/contract";
-import { callGateway, openGateway } from "#client";
-import { readLines } from "../reporter/src/run/lines.ts";
+import { type Alert, codeOf, type HistoryPage, LIMITS } from "@agentbeacon/contract";
+import { callGateway, type GatewayEvent, gatewayEvents } from "#client";
 import { type Figure, rounded } from "./figure.ts";
 import { type BenchGateway, serve, withFolder } from "./gateway.ts";
 import { flood, post } from "./load.ts";
@@ -43,16 +42,17 @@ async function eventually(done: () => boolean): Promise<void> {
 
 /** Notes when a subscriber first sees each session expired, which is after its commit. */
 async function watchExpiries(gateway: BenchGateway, seenAt: Map<string, number>): Promise<void> {
-  const response = await openGateway(target(gateway), "/api/v1/stream", { signal: new AbortController().signal });
-  const lines = readLines((line) => {
-    if (!line.startsWith("data: ")) return;
-    const data: Session & Partial<StreamEvents["board"]> = JSON.parse(line.slice("data: ".length));
-    for (const { sessionId, reason } of data.sessions ?? [data]) {
+  const events = gatewayEvents(target(gateway), new AbortController().signal);
+  function note({ name, data }: GatewayEvent): void {
+    for (const { sessionId, reason } of name === "board" ? data.sessions : name === "session" ? [data] : []) {
       if (reason === "deadline" && !seenAt.has(sessionId)) seenAt.set(sessionId, Date.now());
     }
-  }, console.error);
+  }
+  note((await events.next()).value);
   // The stream ends with the gateway. One that ends sooner shows as waits that never expired.
-  response.on("data", lines.write).on("error", () => response.destroy());
+  void (async () => {
+    for await (const event of events) note(event);
+  })().catch((error: unknown) => codeOf(error) === "ECONNRESET" || console.error(error));
 }
 
 async function expiriesInHistory(gateway: BenchGateway): Promise<string[]> {

@@ -1,19 +1,17 @@
-import { type Agent, type Declaration, type ReportAnswer, UserError } from "@agentbeacon/contract";
+import { AGENTS, type Agent, type Declaration, type ReportAnswer, UserError } from "@agentbeacon/contract";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import type { Context } from "hono";
 import { statusServer } from "#status-tool";
 import type { AppEnv, Services } from "./request.ts";
 
-/** A stateless call carries no client name, only a User-Agent. */
-const USER_AGENTS: readonly [RegExp, Agent][] = [
-  [/^claude-(code|cli)/i, "claude-code"],
-  [/^codex/i, "codex"],
-  [/^gemini/i, "gemini"],
-  [/^opencode/i, "opencode"],
-  [/^(github-)?copilot/i, "copilot"],
-  [/^cursor/i, "cursor"],
-  [/^kiro/i, "kiro"],
-];
+/** A stateless call carries no client name. Its User-Agent begins with the agent's name, or with one of two aliases. */
+function agentOf(userAgent = ""): Agent | undefined {
+  const name = userAgent
+    .toLowerCase()
+    .replace(/^claude-cli/, "claude-code")
+    .replace(/^github-copilot/, "copilot");
+  return AGENTS.find((agent) => name.startsWith(agent));
+}
 
 /** One request, answered by a server that lives only for it. */
 export async function answerMcp(c: Context<AppEnv>, body: unknown, { engine, log }: Services): Promise<Response> {
@@ -22,7 +20,7 @@ export async function answerMcp(c: Context<AppEnv>, body: unknown, { engine, log
       if (!(err instanceof UserError)) log.error({ err }, "a call of the status tool failed");
       throw err;
     });
-  const agent = USER_AGENTS.find(([pattern]) => pattern.test(c.req.header("user-agent") ?? ""))?.[1];
+  const agent = agentOf(c.req.header("user-agent"));
   const server = statusServer(declare, { agent });
   // The caller has been answered with the fault. Claude Code causes one at every start, by probing for a newer protocol.
   server.onerror = (err) => log.debug({ err }, "refused an MCP request");

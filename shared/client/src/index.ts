@@ -1,5 +1,5 @@
 // Calling a gateway: the saved connection, HTTP, and its event stream.
-export { callGateway, openGateway, type Target } from "./call.ts";
+export { callGateway, type Target } from "./call.ts";
 export {
   type Connection,
   connectionFile,
@@ -9,5 +9,6 @@ export {
   requireConnection,
   saveConnection,
 } from "./connection.ts";
+export { type GatewayEvent, gatewayEvents } from "./events.ts";
 export { parseHeaders } from "./headers.ts";
 export { identify } from "./identify.ts";

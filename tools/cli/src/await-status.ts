@@ -1,15 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  isOutcome,
-  messageOf,
-  type Session,
-  type Status,
-  type StreamEvents,
-  TIMING,
-  UserError,
-} from "@agentbeacon/contract";
-import { openGateway, type Target } from "#client";
-import { readLines } from "#reporter";
+import { isOutcome, messageOf, type Session, type Status, UserError } from "@agentbeacon/contract";
+import { gatewayEvents, type Target } from "#client";
 
 const RETRY_MS = 500;
 
@@ -26,36 +17,12 @@ export interface Ending {
   session?: Session;
 }
 
-/** Not `readline`, which also breaks at a U+2028 in somebody's message. */
-async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  const lines: string[] = [];
-  const reader = readLines((line) => lines.push(line), console.error);
-  for await (const chunk of chunks) {
-    reader.write(chunk);
-    yield* lines.splice(0);
-  }
-}
-
 /** Each state of one session until the stream breaks, and null while it is not on the board. */
 async function* statesOf(target: Target, key: string, stop: AbortSignal): AsyncGenerator<Session | null> {
-  // The gateway speaks with every heartbeat, so a longer silence is a dead connection.
-  const silence = new AbortController();
-  const watchdog = setTimeout(() => silence.abort(), TIMING.silenceMs);
-  try {
-    const response = await openGateway(target, "/api/v1/stream", { signal: AbortSignal.any([stop, silence.signal]) });
-    let event = "";
-    for await (const line of linesOf(response)) {
-      watchdog.refresh();
-      const [, field, value = ""] = /^(event|data): (.*)/s.exec(line) ?? [];
-      if (field === "event") event = value;
-      if (field !== "data") continue;
-      const data: Partial<StreamEvents["board"]> & Session = JSON.parse(value);
-      if (event === "board") yield data.sessions?.find((session) => session.key === key) ?? null;
-      else if (data.key === key) yield event === "left" ? null : data;
-    }
-  } finally {
-    clearTimeout(watchdog);
-    silence.abort();
+  for await (const { name, data } of gatewayEvents(target, stop)) {
+    if (name === "board") yield data.sessions.find((session) => session.key === key) ?? null;
+    else if (name === "session" && data.key === key) yield data;
+    else if (name === "left" && data.key === key) yield null;
   }
 }
 

@@ -13,7 +13,7 @@ import {
 import type { Broker, Credentials, Display, Status } from "./display.ts";
 import { STRINGS_BYTES } from "./improv.ts";
 import type { Patience } from "./patience.ts";
-import type { Dialogue } from "./terminal.ts";
+import type { Terminal } from "./terminal.ts";
 import { explainWifiFailure } from "./wifi.ts";
 
 export interface BrokerRequest {
@@ -47,17 +47,17 @@ function checkFits({ host }: Broker, { name, token }: Credentials): Credentials 
   return { name, token };
 }
 
-function warnIfUnreachable({ host }: Broker, overHttps: boolean, dialogue: Dialogue): void {
+function warnIfUnreachable({ host }: Broker, overHttps: boolean, terminal: Terminal): void {
   const reason = whyUnreachable(host, overHttps);
   if (!reason) return;
   const example = (isThisMachine(host) && lanAddresses()[0]) || "192.168.1.20";
-  dialogue.say(
+  terminal.say(
     `Warning: a board will probably not reach ${host}: ${reason}.\nGive the broker's address on the board's Wi-Fi, as in --mqtt ${example}.`,
   );
 }
 
 /** A display cannot reach the gateway as `localhost`. For a gateway on this machine, offer its LAN addresses. */
-async function gatewayHost({ hostname }: URL, { ask }: Dialogue): Promise<string> {
+async function gatewayHost({ hostname }: URL, { ask }: Terminal): Promise<string> {
   const addresses = isThisMachine(completeAddress({ host: hostname }).host) ? lanAddresses() : [];
   if (!ask || addresses.length === 0) return hostname;
   return ask.choose("The gateway is on this machine. At which address can the display reach it?", [
@@ -67,14 +67,14 @@ async function gatewayHost({ hostname }: URL, { ask }: Dialogue): Promise<string
 }
 
 /** Chooses and checks the broker before anything on the display is changed, so that a mistake leaves it as it was. */
-export async function planEnrolment(request: BrokerRequest, env: Environment, dialogue: Dialogue): Promise<Enrolment> {
+export async function planEnrolment(request: BrokerRequest, env: Environment, terminal: Terminal): Promise<Enrolment> {
   const { address, authority } = request;
   const checkBroker = (broker: Broker, overHttps = false): Broker => {
     if (authority && !broker.tls)
       throw new UserError(
         `--ca needs TLS, and ${describeBroker(broker)} has none.\nName the broker as --mqtt mqtts://HOST.`,
       );
-    warnIfUnreachable(broker, overHttps, dialogue);
+    warnIfUnreachable(broker, overHttps, terminal);
     return { ...broker, authority };
   };
 
@@ -92,7 +92,7 @@ export async function planEnrolment(request: BrokerRequest, env: Environment, di
     );
   }
   const url = new URL(connection.url);
-  const chosen = address ?? { host: await gatewayHost(url, dialogue) };
+  const chosen = address ?? { host: await gatewayHost(url, terminal) };
   const broker = checkBroker(completeAddress(chosen, machine.mqtt), !address && url.protocol === "https:");
   return {
     broker,

@@ -67,7 +67,7 @@ async function runningBoard(line: SerialLine, { patience }: Job): Promise<Board 
   }
 }
 
-async function chooseBoard(chip: string, { dialogue }: Job): Promise<Board> {
+async function chooseBoard(chip: string, { terminal }: Job): Promise<Board> {
   const fitting = boardsWith(chip);
   const [first, second] = fitting;
   if (!first)
@@ -75,9 +75,9 @@ async function chooseBoard(chip: string, { dialogue }: Job): Promise<Board> {
       `wrong chip: no supported board has an ${chip}. Nothing was written.\nCheck the port. The supported boards are ${boardNames()}.`,
     );
   if (!second) return first;
-  if (!dialogue.ask)
+  if (!terminal.ask)
     throw new UserError(`several boards have an ${chip}.\nSay which this is with --board: ${boardNames(fitting)}.`);
-  return dialogue.ask.choose(
+  return terminal.ask.choose(
     "Which board is this?",
     fitting.map((board) => ({ name: `${board.name}: ${board.title}`, value: board })),
   );
@@ -85,17 +85,17 @@ async function chooseBoard(chip: string, { dialogue }: Job): Promise<Board> {
 
 /** Connects to the chip before the build, so that nobody waits minutes to hear of a bad cable. */
 async function buildForBoard(job: Job): Promise<Image> {
-  const { request, ports, port, env, dialogue } = job;
+  const { request, ports, port, env, terminal } = job;
   const board = await withLine(ports, port.path, 0, async (line) => {
     const known = request.board ?? (await runningBoard(line, job));
     const chip = await withLoader(line, job, async (_loader, name) => name);
     if (known && known.chip.name !== chip) throw wrongChip(chip, known.chip.name, known.name);
     return known ?? chooseBoard(chip, job);
   });
-  return buildImage(board, { root: request.root, env, dialogue });
+  return buildImage(board, { root: request.root, env, terminal });
 }
 
-async function writeImage(loader: Loader, image: Image, { dialogue }: Job): Promise<void> {
+async function writeImage(loader: Loader, image: Image, { terminal }: Job): Promise<void> {
   const flashBytes = await loader.prepare();
   const regions = image.partitions
     ? regionsAroundSettings(image.bytes, image.partitions)
@@ -106,12 +106,12 @@ async function writeImage(loader: Loader, image: Image, { dialogue }: Job): Prom
       `this board has ${flashBytes / 2 ** 20} MB of flash, and the firmware needs ${Math.ceil(needed / 2 ** 20)} MB. Nothing was written.\nUse a board with more.`,
     );
   }
-  await withProgress(dialogue, (show) =>
+  await withProgress(terminal, (show) =>
     loader.write(regions, (fraction) =>
       show(`Writing… ${Math.floor((fraction * 100) / PROGRESS_STEP) * PROGRESS_STEP}%`),
     ),
   );
-  dialogue.say(`Wrote ${Math.ceil(image.bytes.length / 1024)} KB to the ${image.chip.name}, and verified it by MD5.`);
+  terminal.say(`Wrote ${Math.ceil(image.bytes.length / 1024)} KB to the ${image.chip.name}, and verified it by MD5.`);
 }
 
 async function continueWithFirmware(line: SerialLine, wanted: SetUp, job: Job): Promise<void> {
@@ -122,20 +122,20 @@ async function continueWithFirmware(line: SerialLine, wanted: SetUp, job: Job): 
       "the firmware is written, but has not started.\nPress the board's RST button, then run `agentbeacon provision`. With --log it shows what the board says.",
     );
   });
-  job.dialogue.say(`The ${board} runs ${FIRMWARE_NAME} ${version}.`);
+  job.terminal.say(`The ${board} runs ${FIRMWARE_NAME} ${version}.`);
 
   const { stored } = await display.status();
   const ssid = wanted.wifi === "keep" ? undefined : wanted.wifi.ssid;
   const hasWifi = stored === "wifi" || stored === "both";
   if (stored === "both" && ssid === undefined && !Object.values(wanted.broker).some(Boolean)) {
-    job.dialogue.say("It kept its settings.");
+    job.terminal.say("It kept its settings.");
     return;
   }
   await setUp(display, hasWifi && ssid === undefined ? { ...wanted, wifi: "keep" } : wanted, job);
 }
 
 export async function flash(request: FlashRequest, surroundings: Surroundings): Promise<void> {
-  const { ports, dialogue, env, patience } = surroundings;
+  const { ports, terminal, env, patience } = surroundings;
   const { board } = request;
   const given = request.image === undefined ? undefined : readImage(request.image);
   if (!given) findPlatformIo(env);
@@ -145,7 +145,7 @@ export async function flash(request: FlashRequest, surroundings: Surroundings): 
     );
   }
 
-  const port = await findPort(ports, request.port, dialogue);
+  const port = await findPort(ports, request.port, terminal);
   const job = { ...surroundings, request, port };
   const image = given ?? (await buildForBoard(job));
   const wasReset = await withLine(ports, port.path, given ? 0 : patience.replug, (line) =>
@@ -158,7 +158,7 @@ export async function flash(request: FlashRequest, surroundings: Surroundings): 
 
   const { setUp: wanted } = request;
   if (!wasReset)
-    dialogue.say(
+    terminal.say(
       `${port.path} has no reset lines. Press the board's RST button; a new one then needs \`agentbeacon provision\`.`,
     );
   else if (wanted) await withLine(ports, port.path, patience.replug, (line) => continueWithFirmware(line, wanted, job));

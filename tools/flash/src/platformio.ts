@@ -8,7 +8,7 @@ import { oneLine, UserError } from "@agentbeacon/contract";
 import { type Environment, homeFolder, readEnvironment } from "@agentbeacon/contract/home";
 import type { Board } from "./boards.ts";
 import { type Image, readBuild } from "./image.ts";
-import { type Dialogue, withProgress } from "./terminal.ts";
+import { type Terminal, withProgress } from "./terminal.ts";
 
 /** What a firmware build reads, relative to the package. `files` in package.json must list them all. */
 export const FIRMWARE_SOURCES = [
@@ -64,10 +64,10 @@ export interface Build {
   /** The clone, or the installed package. */
   root: string;
   env: Environment;
-  dialogue: Dialogue;
+  terminal: Terminal;
 }
 
-export async function buildImage(board: Board, { root, env, dialogue }: Build): Promise<Image> {
+export async function buildImage(board: Board, { root, env, terminal }: Build): Promise<Image> {
   const pio = findPlatformIo(env);
   const project = resolve(
     readEnvironment(env).AGENTBEACON_FIRMWARE_FOLDER ?? join(homeFolder(env), "firmware"),
@@ -79,10 +79,10 @@ export async function buildImage(board: Board, { root, env, dialogue }: Build): 
     );
   }
   stageSources(root, project);
-  dialogue.say(`Building the firmware for ${board.name}. The first build downloads ESP-IDF, which takes some minutes.`);
+  terminal.say(`Building the firmware for ${board.name}. The first build downloads ESP-IDF, which takes some minutes.`);
 
   const lines: string[] = [];
-  const [status] = await withProgress(dialogue, (show) => {
+  const [status] = await withProgress(terminal, (show) => {
     const child = spawn(pio, ["run", "--environment", board.name], {
       cwd: project,
       env,

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "@agentbeacon/contract";
 import { loadSerialPort, openLine, PortMissing, type SerialLine } from "./serial-line.ts";
-import type { Dialogue } from "./terminal.ts";
+import type { Terminal } from "./terminal.ts";
 
 export interface Port {
   path: string;
@@ -57,7 +57,7 @@ async function describePort(ports: Ports, path: string): Promise<Port> {
   return { ...listed.find((port) => port.path.toLowerCase() === device.toLowerCase()), path };
 }
 
-export async function findPort(ports: Ports, named: string | undefined, dialogue: Dialogue): Promise<Port> {
+export async function findPort(ports: Ports, named: string | undefined, terminal: Terminal): Promise<Port> {
   if (named?.trim()) return describePort(ports, named.trim());
   const listed = await ports.list().catch((error: unknown) => {
     if (error instanceof UserError) throw error;
@@ -76,10 +76,10 @@ export async function findPort(ports: Ports, named: string | undefined, dialogue
     );
   }
   if (!second) {
-    dialogue.say(`Found ${first.name}.`);
+    terminal.say(`Found ${first.name}.`);
     return first.value;
   }
-  if (dialogue.ask) return dialogue.ask.choose("Which port is the display on?", choices);
+  if (terminal.ask) return terminal.ask.choose("Which port is the display on?", choices);
   throw new UserError(`found several boards: ${choices.map(({ name }) => name).join(", ")}.\nChoose one with --port.`);
 }
 

@@ -34,29 +34,29 @@ function describeStatus({ board, chip, version }: Identity, status: Status): str
     .join("\n");
 }
 
-async function applyChanges(display: Display, request: ProvisionRequest, { dialogue }: Surroundings): Promise<void> {
+async function applyChanges(display: Display, request: ProvisionRequest, { terminal }: Surroundings): Promise<void> {
   if (request.erase) {
     await display.erase();
-    dialogue.say(
+    terminal.say(
       "Erased the settings. The board's token stays valid until `agentbeacon token revoke NAME` on the gateway.",
     );
   }
   if (request.look) {
     await display.setLook(request.look);
-    dialogue.say(`Stored: ${describeLook(await display.status())}.`);
+    terminal.say(`Stored: ${describeLook(await display.status())}.`);
   }
   if (request.testPattern !== undefined) {
     await display.showTestPattern(request.testPattern);
-    dialogue.say(
+    terminal.say(
       request.testPattern ? "Showing the test pattern. End it with --no-test-pattern." : "Ended the test pattern.",
     );
   }
 }
 
 export async function provision(request: ProvisionRequest, surroundings: Surroundings): Promise<void> {
-  const { ports, dialogue, print, patience } = surroundings;
+  const { ports, terminal, print, patience } = surroundings;
   const { port, json, log, ...commands } = request;
-  const { path } = await findPort(ports, port, dialogue);
+  const { path } = await findPort(ports, port, terminal);
   await withLine(ports, path, 0, async (line) => {
     const display = new Display(line, patience);
     if (Object.values(commands).some((command) => command !== undefined)) {
@@ -70,7 +70,7 @@ export async function provision(request: ProvisionRequest, surroundings: Surroun
       }
     }
     if (log) {
-      dialogue.say(`Showing the log of ${path}. Press the board's RST to see it start, and Ctrl-C to stop.`);
+      terminal.say(`Showing the log of ${path}. Press the board's RST to see it start, and Ctrl-C to stop.`);
       await display.followLog((text) => print(json ? JSON.stringify({ line: text }) : text));
     }
   });

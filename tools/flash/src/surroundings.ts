@@ -1,13 +1,13 @@
 import type { Environment } from "@agentbeacon/contract/home";
 import { PATIENCE, type Patience } from "./patience.ts";
 import { type Ports, SYSTEM_PORTS } from "./ports.ts";
-import { type Dialogue, terminalDialogue } from "./terminal.ts";
+import { realTerminal, type Terminal } from "./terminal.ts";
 
 /** All that `flash` and `provision` take from the machine that they run on. */
 export interface Surroundings {
   ports: Ports;
-  dialogue: Dialogue;
-  /** Prints a line of data on standard output. Messages for the person go through `dialogue`. */
+  terminal: Terminal;
+  /** Prints a line of data on standard output. Messages for the person go through `terminal`. */
   print(line: string): void;
   env: Environment;
   patience: Patience;
@@ -16,7 +16,7 @@ export interface Surroundings {
 export function realSurroundings(): Surroundings {
   return {
     ports: SYSTEM_PORTS,
-    dialogue: terminalDialogue(),
+    terminal: realTerminal(),
     print: console.log,
     env: process.env,
     patience: PATIENCE,

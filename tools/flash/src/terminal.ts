@@ -11,7 +11,7 @@ export interface Questions {
 }
 
 /** How `flash` and `provision` tell the person things and ask for input. Unrelated to an agent's dialog. */
-export interface Dialogue {
+export interface Terminal {
   say(line: string): void;
   /** A line that the next one replaces. An empty one takes it away. */
   progress(line: string): void;
@@ -40,7 +40,7 @@ const PROMPTS: Questions = {
 };
 
 /** Writes to standard error, so that standard output holds only data. */
-export function terminalDialogue(): Dialogue {
+export function realTerminal(): Terminal {
   const { stderr, stdin } = process;
   let shown = "";
   return {
@@ -56,12 +56,12 @@ export function terminalDialogue(): Dialogue {
 
 /** Runs `work` with a progress line, and takes the line away however it ends. */
 export async function withProgress<T>(
-  dialogue: Dialogue,
+  terminal: Terminal,
   work: (show: (line: string) => void) => Promise<T>,
 ): Promise<T> {
   try {
-    return await work((line) => dialogue.progress(line));
+    return await work((line) => terminal.progress(line));
   } finally {
-    dialogue.progress("");
+    terminal.progress("");
   }
 }

@@ -1,7 +1,7 @@
 import { oneLine, UserError, utf8Bytes } from "@agentbeacon/contract";
 import { type Environment, readEnvironment } from "@agentbeacon/contract/home";
 import type { Display, Network } from "./display.ts";
-import type { Dialogue } from "./terminal.ts";
+import type { Terminal } from "./terminal.ts";
 
 const SSID_BYTES = 32;
 const PASSWORD_BYTES = 64;
@@ -45,13 +45,13 @@ function noNetworks(): UserError {
   return new UserError(`the board sees no network.\n${BAND_ADVICE} Name a hidden one with --ssid.`);
 }
 
-async function chooseNetwork(networks: Network[], { ask }: Dialogue): Promise<string> {
+async function chooseNetwork(networks: Network[], { ask }: Terminal): Promise<string> {
   if (!ask || networks.length === 0) throw noNetworks();
   const choices = networks.map((network) => ({ name: describeNetwork(network), value: network.name }));
   return ask.choose("Which network should the display join?", choices);
 }
 
-async function askPassword(ssid: string, networks: Network[], { ask }: Dialogue): Promise<string> {
+async function askPassword(ssid: string, networks: Network[], { ask }: Terminal): Promise<string> {
   if (networks.some(({ name, secured }) => name === ssid && !secured)) return "";
   if (!ask) {
     throw new UserError(
@@ -82,13 +82,13 @@ export function explainWifiFailure(ssid: string, cause: string, networks: Networ
 }
 
 /** Returns once the board is on the network and has stored it. */
-export async function joinWifi(display: Display, request: WifiRequest, dialogue: Dialogue): Promise<void> {
+export async function joinWifi(display: Display, request: WifiRequest, terminal: Terminal): Promise<void> {
   let scanned: Promise<Network[]> | undefined;
   const networks = (): Promise<Network[]> => (scanned ??= display.scan());
 
-  const ssid = request.ssid ?? (await chooseNetwork(await networks(), dialogue));
-  const password = request.password ?? (await askPassword(ssid, await networks(), dialogue));
-  dialogue.say(`Joining "${oneLine(ssid)}"…`);
+  const ssid = request.ssid ?? (await chooseNetwork(await networks(), terminal));
+  const password = request.password ?? (await askPassword(ssid, await networks(), terminal));
+  terminal.say(`Joining "${oneLine(ssid)}"…`);
   let outcome = await display.join(ssid, password);
   if (outcome === "not-found") {
     const lookalike = (await networks()).find(

@@ -13,7 +13,7 @@ const cyd = { path: "/dev/ttyUSB0", vendorId: "1A86", productId: "7523" };
 const c6 = { path: "/dev/ttyACM1", vendorId: "303a", productId: "1001" };
 
 const find = (listed, { named, answers } = {}) =>
-  findPort({ list: async () => listed }, named, desk({ answers }).dialogue);
+  findPort({ list: async () => listed }, named, desk({ answers }).terminal);
 
 test("the one board among other ports is found by its USB id", async () => {
   expect(await find([builtIn, zigbee, cyd])).toEqual(cyd);
@@ -33,8 +33,8 @@ test("with no board, an unknown USB port is named but not touched", async () => 
 test("a named port keeps its USB id, and works where ports cannot be listed", async () => {
   expect(await find([cyd, c6], { named: c6.path })).toEqual(c6);
   const ports = { list: () => Promise.reject(new Error("spawn udevadm ENOENT")) };
-  expect(await findPort(ports, "COM7", desk().dialogue)).toEqual({ path: "COM7" });
-  await expect(findPort(ports, undefined, desk().dialogue)).rejects.toThrow(/udevadm.*--port/s);
+  expect(await findPort(ports, "COM7", desk().terminal)).toEqual({ path: "COM7" });
+  await expect(findPort(ports, undefined, desk().terminal)).rejects.toThrow(/udevadm.*--port/s);
 });
 
 test("a port that leaves the bus at a reset is waited for", async () => {

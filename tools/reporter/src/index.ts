@@ -1,21 +1,17 @@
 // What the command uses of the work machine's program.
 export { tap } from "./acp/tap.ts";
-export { keepCouriersAlive, reviveCouriers } from "./courier/revive.ts";
+export { reviveCouriers } from "./courier/revive.ts";
 export { checkAgents } from "./doctor/agents.ts";
 export type { Check } from "./doctor/check.ts";
 export { checkGateway } from "./doctor/gateway.ts";
 export { checkSettings, checkSpools } from "./doctor/spool.ts";
-export { connectAgent, disconnectAgents, type Outcome } from "./install/connect.ts";
-export { describeFaults, describeOutcome, titleOf } from "./install/describe.ts";
-export { askVersions, installedAgents, namedAgents, thisWorkplace } from "./install/discover.ts";
-export { backupFolder } from "./install/installed.ts";
-export { thisSite } from "./install-paths.ts";
-export { log } from "./log.ts";
-export { readLines } from "./run/lines.ts";
+export { backupFolder } from "./install/backups.ts";
+export { type AgentResult, connectAgent, disconnectAgents } from "./install/connect.ts";
+export { describeFaults, describeResult, titleOf } from "./install/describe.ts";
+export { askVersions, installedAgents, namedAgents, thisUser } from "./install/discover.ts";
 export { supervise } from "./run/run.ts";
-export { readSupervision, runFileAbove } from "./run/supervision.ts";
 export { EXIT } from "./run/verdict.ts";
 export { forgetSpoolTokens, spoolsIn } from "./spool/choose.ts";
 export { readSpoolState } from "./spool/state.ts";
-export { sessionOfCaller, spoolOfSession } from "./status-tool/caller.ts";
-export { declare } from "./status-tool/declare.ts";
+export { sendReport } from "./status-tool/report.ts";
+export { serveStatusTool } from "./status-tool/stdio.ts";

@@ -7,7 +7,7 @@ import { scratchFolder } from "../../../test/support/cli.ts";
 import { ADAPTERS } from "../src/agents/adapters.ts";
 import { isEndless } from "../src/hook/endless.ts";
 import { readHook } from "../src/hook/read-hook.ts";
-import { placeOf } from "../src/os/project.ts";
+import { projectOf } from "../src/os/project.ts";
 import { outgoing } from "../src/privacy/outgoing.ts";
 import { atDialog, createDesk } from "./support/desk.ts";
 import { RECORDINGS } from "./support/recordings.ts";
@@ -101,7 +101,7 @@ test("a worktree goes by its repository's name and its own branch, from any fold
   for (const folder of [gitDir, join(root, "fix/src")]) mkdirSync(folder, { recursive: true });
   writeFileSync(join(gitDir, "HEAD"), "ref: refs/heads/fix/checkout\n");
   writeFileSync(join(root, "fix/.git"), `gitdir: ${gitDir}\n`);
-  expect(placeOf(join(root, "fix/src"))).toEqual({ project: "shop", branch: "fix/checkout" });
+  expect(projectOf(join(root, "fix/src"))).toEqual({ project: "shop", branch: "fix/checkout" });
 });
 
 test("a payload in which a later version changed any field gives only observations that the gateway takes", () => {
@@ -116,7 +116,7 @@ test("a payload in which a later version changed any field gives only observatio
     const payload = { session_id: "s1", input: { sessionID: "s1" }, ...hook, [free[index % free.length]]: value };
     const { submissions } = readHook({
       ...{ agent, adapter: ADAPTERS[agent], event, payload, at: 1, env: {} },
-      ...{ memoryOf: () => new Map(), findOrigin: () => ({}), endlessCommands: () => [], warn: () => {} },
+      ...{ memoryOf: () => new Map(), findAgentProcess: () => ({}), endlessCommands: () => [], warn: () => {} },
     });
     for (const { observation } of submissions) observationSchema.parse(outgoing(observation, true));
   });

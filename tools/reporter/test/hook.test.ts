@@ -203,9 +203,9 @@ test("the hook's bundle loads nothing that is slow to load", () => {
 
 test("OpenCode's plugin reports a recorded turn, and puts the session into the status tool's call", async () => {
   const gateway = await startGateway();
-  const { site } = workstation(gateway);
-  const { agentBeacon } = await import(join(site.dist, "opencode-plugin.js"));
-  const plugin = await agentBeacon(site)({ directory: "/home/dev/shop" });
+  const { paths } = workstation(gateway);
+  const { agentBeacon } = await import(join(paths.dist, "opencode-plugin.js"));
+  const plugin = await agentBeacon(paths)({ directory: "/home/dev/shop" });
   const { lines } = recording("opencode/permission-approved");
   for (const { hook, expect: expected } of lines.filter((line) => line.hook).slice(0, -1)) {
     await (hook.type.startsWith("hook:")

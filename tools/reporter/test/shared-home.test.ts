@@ -60,7 +60,7 @@ test("what a container left unsent when it ended goes out from the host", async 
   for (const folder of ["lock", "queue"]) {
     for (const name of namesIn(pathIn(spool, folder))) lutimesSync(pathIn(spool, folder, name), 0, 0);
   }
-  reviveCouriers(machine.site, machine.env);
+  reviveCouriers(machine.paths, machine.env);
   await expect.poll(machine.spool).toMatchObject({ waiting: 0, courierPid: undefined });
   expect(new Set(sent(standIn).map(({ kind }) => kind))).toEqual(new Set(["blocked"]));
 });

@@ -57,7 +57,7 @@ describe.each([
     const calls = machine.install(notifier);
     const about = { at: Date.now() - 60_000, agent: "codex", sessionId: "s1", project: "shop" };
     const observation = { ...about, kind: "blocked", reason: "permission", message: 'Bash: echo "$(id)" <b>' };
-    submit({ ...machine.site, node }, [{ observation }], machine.env);
+    submit({ ...machine.paths, node }, [{ observation }], machine.env);
     const quoted = `Bash: echo "$(id)" ${notifier === "osascript" ? "<b>" : "&lt;b&gt;"}\n`;
     await expect
       .poll(() => calls().slice(-3))

@@ -12,16 +12,16 @@ import {
   saveConnection,
 } from "#client";
 import {
+  type AgentResult,
   askVersions,
   backupFolder,
   connectAgent,
   describeFaults,
-  describeOutcome,
+  describeResult,
   installedAgents,
   namedAgents,
-  type Outcome,
   reviveCouriers,
-  thisWorkplace,
+  thisUser,
   titleOf,
 } from "#reporter";
 
@@ -60,15 +60,15 @@ async function confirm(): Promise<void> {
   if (!/^y(es)?$/i.test(answer.trim())) throw new UserError("nothing was changed. Add --yes to connect unasked.");
 }
 
-function nextSteps(outcomes: Outcome[], connection: Connection): string[] {
+function nextSteps(results: AgentResult[], connection: Connection): string[] {
   const { AGENTBEACON_URL: url, AGENTBEACON_TOKEN: token } = readEnvironment();
   const overridden = (url && gatewayUrl(url) !== connection.url) || (token && token !== connection.token);
   return [
     ...(overridden ? ["Unset AGENTBEACON_URL and AGENTBEACON_TOKEN, which override this connection."] : []),
-    ...outcomes.flatMap((outcome) =>
-      outcome.obstacles.map(({ detail, remedy }) => `${titleOf(outcome)}: ${detail}\n    ${remedy}`),
+    ...results.flatMap((result) =>
+      result.obstacles.map(({ detail, remedy }) => `${titleOf(result)}: ${detail}\n    ${remedy}`),
     ),
-    ...(outcomes.length > 0 ? ["Restart any agent that is running."] : []),
+    ...(results.length > 0 ? ["Restart any agent that is running."] : []),
     "Run `agentbeacon doctor`, which sends a test alert.",
   ];
 }
@@ -76,32 +76,32 @@ function nextSteps(outcomes: Outcome[], connection: Connection): string[] {
 async function run(address: string | undefined, options: Options): Promise<void> {
   if (options.json && !options.yes && !options.dryRun) throw new UserError("--json needs --yes or --dry-run.");
   const say = (text: string): void => void (options.json || console.log(text));
-  const place = thisWorkplace();
+  const user = thisUser();
   const named = namedAgents(options.agent);
   const connection = connectionFor(address, options);
   const { name } = await identify(connection);
   say(`The gateway at ${connection.url} knows this machine as ${name}.\n`);
 
-  const found = await askVersions(place, named.length > 0 ? named : installedAgents(place));
-  let outcomes = found.map((agent) => connectAgent(place, agent, { dryRun: true }));
-  for (const outcome of outcomes) say(`${describeOutcome(outcome, place.userHome)}\n`);
+  const found = await askVersions(user, named.length > 0 ? named : installedAgents(user));
+  let results = found.map((agent) => connectAgent(user, agent, { dryRun: true }));
+  for (const result of results) say(`${describeResult(result, user.userHome)}\n`);
   if (found.length === 0) say(`No agent was found. To set one up anyway, add --agent with: ${AGENTS.join(", ")}.\n`);
-  const writes = outcomes.some(({ files }) => files.some(({ action }) => action !== "keep"));
+  const writes = results.some(({ files }) => files.some(({ action }) => action !== "keep"));
 
   if (options.dryRun) {
     say("Nothing was changed.");
   } else {
     if (writes && !options.yes) await confirm();
-    saveConnection(place.site.home, connection);
+    saveConnection(user.paths.home, connection);
     // Planned afresh: an agent may have written its settings while the question stood.
-    outcomes = found.map((agent) => connectAgent(place, agent));
-    reviveCouriers(place.site);
-    const edited = outcomes.some(({ files }) => files.some(({ action }) => action === "edit"));
-    say(`Connected.${edited ? ` The files as they were are in ${backupFolder(place.site.home)}.` : ""}`);
-    say(["Next:", ...nextSteps(outcomes, connection)].join("\n  - "));
+    results = found.map((agent) => connectAgent(user, agent));
+    reviveCouriers(user.paths);
+    const edited = results.some(({ files }) => files.some(({ action }) => action === "edit"));
+    say(`Connected.${edited ? ` The files as they were are in ${backupFolder(user.paths.home)}.` : ""}`);
+    say(["Next:", ...nextSteps(results, connection)].join("\n  - "));
   }
-  if (options.json) console.log(JSON.stringify({ url: connection.url, machine: name, agents: outcomes }, null, 2));
-  const faults = describeFaults(outcomes, "connect");
+  if (options.json) console.log(JSON.stringify({ url: connection.url, machine: name, agents: results }, null, 2));
+  const faults = describeFaults(results, "connect");
   if (faults) throw new UserError(faults);
 }
 

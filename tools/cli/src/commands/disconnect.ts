@@ -5,13 +5,13 @@ import { connectionFile, findConnection, forgetConnection } from "#client";
 import { databaseFile } from "#gateway";
 import {
   describeFaults,
-  describeOutcome,
+  describeResult,
   disconnectAgents,
   forgetSpoolTokens,
   namedAgents,
   readSpoolState,
   spoolsIn,
-  thisWorkplace,
+  thisUser,
 } from "#reporter";
 
 interface Options {
@@ -27,20 +27,20 @@ function isGatewaysOwn(home: string): boolean {
 }
 
 function run({ agent, dryRun = false, json }: Options): void {
-  const place = thisWorkplace();
-  const { home } = place.site;
-  const outcomes = disconnectAgents(place, agent ? namedAgents(agent) : AGENTS, { dryRun });
+  const user = thisUser();
+  const { home } = user.paths;
+  const results = disconnectAgents(user, agent ? namedAgents(agent) : AGENTS, { dryRun });
   const forgetsToken = !agent && existsSync(connectionFile(home)) && !isGatewaysOwn(home);
   if (forgetsToken && !dryRun) forgetConnection(home);
   if (!agent && !dryRun) forgetSpoolTokens(home);
 
   if (json) {
-    console.log(JSON.stringify({ forgetsToken, agents: outcomes }, null, 2));
+    console.log(JSON.stringify({ forgetsToken, agents: results }, null, 2));
   } else {
-    for (const outcome of outcomes) console.log(`${describeOutcome(outcome, place.userHome)}\n`);
+    for (const result of results) console.log(`${describeResult(result, user.userHome)}\n`);
     if (dryRun) console.log(`${forgetsToken ? "The token would be forgotten. " : ""}Nothing was changed.`);
-    else if (outcomes.some(({ files }) => files.length > 0)) console.log("Removed. Restart any agent that is running.");
-    else if (outcomes.length === 0) console.log("There was nothing of AgentBeacon's in the agents' settings.");
+    else if (results.some(({ files }) => files.length > 0)) console.log("Removed. Restart any agent that is running.");
+    else if (results.length === 0) console.log("There was nothing of AgentBeacon's in the agents' settings.");
     if (forgetsToken && !dryRun) {
       console.log("The token is forgotten here. To end it for good, run `agentbeacon token revoke` on the gateway.");
       const waiting = spoolsIn(home).reduce((sum, spool) => sum + readSpoolState(spool).waiting, 0);
@@ -48,7 +48,7 @@ function run({ agent, dryRun = false, json }: Options): void {
         console.log(`Unsent reports (${waiting}) stay in ${home} until the next \`agentbeacon connect\`.`);
     }
   }
-  const faults = describeFaults(outcomes, "disconnect");
+  const faults = describeFaults(results, "disconnect");
   if (faults) throw new UserError(faults);
 }
 

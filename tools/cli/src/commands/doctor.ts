@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
 import type { Command } from "commander";
 import type { Check } from "#reporter";
-import { checkAgents, checkGateway, checkSettings, checkSpools, thisWorkplace } from "#reporter";
+import { checkAgents, checkGateway, checkSettings, checkSpools, thisUser } from "#reporter";
 
 const COLOURS = { ok: "green", off: "dim", warning: "yellow", failed: "red" } as const;
 const STATE_WIDTH = "warning".length;
@@ -14,10 +14,10 @@ function describe({ name, state, detail, remedy }: Check, nameWidth: number): st
 }
 
 async function run({ testAlert, json }: { testAlert: boolean; json?: boolean }): Promise<void> {
-  const place = thisWorkplace();
-  const { env, site } = place;
-  const [gateway, agents] = await Promise.all([checkGateway(site.home, env, { testAlert }), checkAgents(place)]);
-  const checks = [...gateway, checkSettings(site.home, env), ...checkSpools(site.home), ...agents];
+  const user = thisUser();
+  const { env, paths } = user;
+  const [gateway, agents] = await Promise.all([checkGateway(paths.home, env, { testAlert }), checkAgents(user)]);
+  const checks = [...gateway, checkSettings(paths.home, env), ...checkSpools(paths.home), ...agents];
   const ok = checks.every(({ state }) => state !== "failed");
   const nameWidth = Math.max(...checks.map(({ name }) => name.length));
   console.log(

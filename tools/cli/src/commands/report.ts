@@ -1,7 +1,6 @@
 import { parseInput, type Report, type ReportAnswer, reportSchema, STATUSES, UserError } from "@agentbeacon/contract";
 import type { Command } from "commander";
-import { callGateway, requireConnection } from "#client";
-import { declare, readSupervision, thisSite } from "#reporter";
+import { sendReport } from "#reporter";
 
 type TextOption =
   "status" | "message" | "agent" | "session" | "sessionId" | "project" | "branch" | "task" | "id" | "at";
@@ -23,23 +22,13 @@ function reportOf(status: string | undefined, message: string | undefined, optio
   return report;
 }
 
-/** Beneath a supervisor it joins that session, in order with the agent's hooks, and counts towards the exit code. */
-function send(report: Report): Promise<ReportAnswer | { queued: string }> {
-  const run = readSupervision(process.env);
-  const { id: _id, at: _at, ...declaration } = report;
-  if (run && run.endedAt === undefined) return declare(thisSite(), declaration);
-  // Work that a run left behind still speaks for it, unless it names another session.
-  const heir = run && !report.sessionId && !report.agent && { agent: run.agent, sessionId: run.sessionId };
-  return callGateway<ReportAnswer>(requireConnection(), "/events", { body: { ...report, ...heir } });
-}
-
 function describe({ session, wait, note }: ReportAnswer): string {
   const said = [`${session.key} is ${session.status}.`, note].filter(Boolean).join(" ");
   return wait ? `${said}\nThe wait "${wait.id}" is due at ${wait.deadline}.\nHandle: ${wait.handle}` : said;
 }
 
 async function run(status: string | undefined, message: string | undefined, options: Options): Promise<void> {
-  const answer = await send(reportOf(status, message, options));
+  const answer = await sendReport(reportOf(status, message, options));
   if (options.printHandle) {
     if ("queued" in answer) throw new UserError(`the wait is queued, and so has no handle: ${answer.queued}`);
     if (!answer.wait) throw new UserError(`this report opened no wait. ${describe(answer)}`);

@@ -38,7 +38,7 @@ export function desk({
     printed,
     asked,
     ports,
-    dialogue: { say: (line) => said.push(line), progress: (line) => line && said.push(line), ask: answers && ask },
+    terminal: { say: (line) => said.push(line), progress: (line) => line && said.push(line), ask: answers && ask },
     print: (line) => printed.push(line),
     env: { PATH: scratchFolder(), HOME: scratchFolder(), AGENTBEACON_HOME: scratchFolder(), ...env },
     patience: { ...PATIENCE, glance: 50, poll: 20, ...patience },

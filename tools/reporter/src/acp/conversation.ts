@@ -1,8 +1,8 @@
 import type { Observation } from "@agentbeacon/contract";
-import type { Fact } from "../agents/adapter.ts";
+import type { ObservationDraft } from "../agents/adapter.ts";
 import { type Fields, fields, list, text } from "../agents/payload.ts";
-import { promptFact, subjectOf, toolOf } from "../agents/tools.ts";
-import type { Place } from "../os/project.ts";
+import { promptDraft, subjectOf, toolOf } from "../agents/tools.ts";
+import type { Project } from "../os/project.ts";
 
 /** By the name in `initialize`. Any other client may be an orchestrator with nobody at it. */
 const EDITORS = /\b(?:zed|jetbrains|intellij|n?vim|neovim|codecompanion|avante|emacs|agent-shell|vs-?code|xcode)\b/i;
@@ -35,7 +35,7 @@ interface Turn {
 
 interface Thread {
   sessionId: string;
-  place?: Place;
+  project?: Project;
   turn?: Turn;
   shown: boolean;
 }
@@ -45,7 +45,7 @@ export interface ConversationParts {
   /** Absent, the client's name decides. */
   attended?: boolean;
   now(): number;
-  placeOf(cwd: string): Place;
+  projectOf(cwd: string): Project;
   observe(observation: Observation): void;
 }
 
@@ -106,7 +106,7 @@ export class Conversation {
       case "session/fork":
         this.#clientAwaits.set(id, ({ result }) => {
           const [opened, cwd] = [text(fields(result).sessionId, sessionId), text(params.cwd)];
-          if (opened && cwd) this.#thread(opened).place = this.#parts.placeOf(cwd);
+          if (opened && cwd) this.#thread(opened).project = this.#parts.projectOf(cwd);
         });
         break;
       case "session/prompt":
@@ -155,11 +155,11 @@ export class Conversation {
     return thread;
   }
 
-  #tell(thread: Thread, fact: Fact): void {
+  #tell(thread: Thread, fact: ObservationDraft): void {
     const { agent, now, observe } = this.#parts;
-    const { sessionId, place } = thread;
+    const { sessionId, project } = thread;
     thread.shown = true;
-    observe({ ...fact, ...place, at: now(), agent, sessionId, attended: this.#attended } as Observation);
+    observe({ ...fact, ...project, at: now(), agent, sessionId, attended: this.#attended } as Observation);
   }
 
   #answer(awaited: Awaiting, answer: Fields): void {
@@ -174,7 +174,7 @@ export class Conversation {
     this.#threads.delete(thread.sessionId);
   }
 
-  #beginTurn(thread: Thread, fact: Fact): Turn {
+  #beginTurn(thread: Thread, fact: ObservationDraft): Turn {
     this.#threads.delete(thread.sessionId);
     this.#threads.set(thread.sessionId, thread);
     const signOfLifeAt = this.#parts.now();
@@ -184,7 +184,7 @@ export class Conversation {
   }
 
   #prompt(thread: Thread, id: unknown, { prompt }: Fields): void {
-    const turn = this.#beginTurn(thread, promptFact(text(...list(prompt).map((block) => block.text))));
+    const turn = this.#beginTurn(thread, promptDraft(text(...list(prompt).map((block) => block.text))));
     this.#clientAwaits.set(id, ({ result, error }) => {
       // In version 2 the answer is only a receipt. And a later prompt may have overtaken this one.
       const { stopReason } = fields(result);

@@ -1,7 +1,7 @@
 import { DEFAULT_SESSION_ID } from "@agentbeacon/contract";
 import { parseWhole } from "#files";
 import { type Fields, list } from "../agents/payload.ts";
-import { placeOf } from "../os/project.ts";
+import { projectOf } from "../os/project.ts";
 import { agentOf } from "../run/agent-name.ts";
 import { leave, startChild } from "../run/child.ts";
 import { type LineReader, readLines } from "../run/lines.ts";
@@ -22,7 +22,7 @@ export async function tap({ command, agent = agentOf(command), attended }: TapPl
     agent,
     attended,
     now: Date.now,
-    placeOf,
+    projectOf,
     observe(observation) {
       const { kind, sessionId } = observation;
       if (kind === "prompt") supervisor.announce({ agent, sessionId, tapped: conversation.sessionIds() });

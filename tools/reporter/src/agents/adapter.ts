@@ -1,27 +1,28 @@
 import type { Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import type { Memory } from "../hook/memory.ts";
-import type { Leads } from "../spool/entry.ts";
+import type { HookMemory } from "../hook/memory.ts";
+import type { CourierHints } from "../spool/entry.ts";
 import type { Fields } from "./payload.ts";
 
 type Without<T, Key extends PropertyKey> = T extends unknown ? Omit<T, Key> : never;
 
 /** An observation without what all of a hook's observations share, and with its texts still whole and unmasked. */
-export type Fact = Without<Observation, "at" | "agent" | "sessionId"> & Pick<Leads, "command" | "toolId">;
+export type ObservationDraft = Without<Observation, "at" | "agent" | "sessionId"> &
+  Pick<CourierHints, "command" | "toolId">;
 
 export interface Hook {
   /** The event's name, from the command line or the payload, with its first letter in capitals. */
   event: string;
   payload: Fields;
   env: Environment;
-  memoryOf(sessionId: string): Memory;
+  memoryOf(sessionId: string): HookMemory;
   isEndless(command: string): boolean;
 }
 
 /** What one hook says about one session. */
 export interface Reading {
   sessionId: string;
-  facts: Fact[];
+  drafts: ObservationDraft[];
   actor?: string;
   cwd?: string;
   /** The folder that names the project when it is no Git repository. */
@@ -37,7 +38,7 @@ export interface Reading {
  * What a line of a transcript shows: how the turn stopped, that it goes on after all, that a tool call has
  * returned, or that a dialog opened or closed.
  */
-export type Sighting =
+export type TranscriptEvent =
   | { kind: "interrupted" }
   | { kind: "turn_failed"; message?: string }
   | { kind: "goes_on" }
@@ -57,9 +58,15 @@ export interface Adapter {
   attendedBy?(transcript: string | undefined): boolean | undefined;
   /** What the hook prints to give the status tool these arguments. */
   rewrite?(input: Fields): unknown;
-  sight?(line: Fields): Sighting | undefined;
+  readTranscriptLine?(line: Fields): TranscriptEvent | undefined;
   /** The agent reports a dialog's answer itself, so an approved command is never mistaken for a waiting one. */
   reportsAnswers?: boolean;
   /** No hook marks a session's end, so an exit between turns is the person's doing and no death. */
   leavesSilently?: boolean;
+  /** The name that it gives its MCP client. */
+  mcpClient?: string;
+  /** Its hooks cannot put the session's id into a call of the status tool, so an id in one is the model's invention. */
+  cannotNameSession?: boolean;
+  /** For an agent that also runs the hooks installed for Claude Code: whether this call of one comes from it. */
+  callsClaudeHook?(payload: Fields, env: Environment): boolean;
 }

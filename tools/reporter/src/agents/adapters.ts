@@ -1,4 +1,4 @@
-import type { Agent } from "@agentbeacon/contract";
+import { AGENTS, type Agent } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Adapter } from "./adapter.ts";
 import { claudeCode } from "./claude-code/adapter.ts";
@@ -20,10 +20,8 @@ export const ADAPTERS: Readonly<Record<Agent, Adapter>> = {
   kiro,
 };
 
-/** Cursor and Copilot also run the hooks that are installed for Claude Code. */
+/** The agent that has called the hook installed for `named`. Some agents run Claude Code's hooks as well as their own. */
 export function actualAgent(named: Agent, payload: Fields, env: Environment): Agent {
   if (named !== "claude-code") return named;
-  if (payload.cursor_version) return "cursor";
-  // A Claude Code that was started from Copilot's shell inherits the variable, but never sends a timestamp.
-  return env.COPILOT_CLI === "1" && (payload.timestamp || !env.CLAUDE_CODE_ENTRYPOINT) ? "copilot" : named;
+  return AGENTS.find((agent) => ADAPTERS[agent].callsClaudeHook?.(payload, env)) ?? named;
 }

@@ -1,12 +1,12 @@
-import type { Memory } from "../hook/memory.ts";
-import type { Fact, Hook, Reading } from "./adapter.ts";
+import type { HookMemory } from "../hook/memory.ts";
+import type { Hook, ObservationDraft, Reading } from "./adapter.ts";
 import { sessionIdOf, text } from "./payload.ts";
-import { callOf, dialogFor, isStatusTool, promptFact, toolOf } from "./tools.ts";
+import { callOf, dialogFor, isStatusTool, promptDraft, toolOf } from "./tools.ts";
 
 /** Set while the status tool waits at a dialog of its own, which only its end can clear. */
 export const STATUS_DIALOG = "status dialog";
 
-function factsOf({ event, payload }: Hook, memory: Memory, actor: string | undefined): Fact[] {
+function draftsOf({ event, payload }: Hook, memory: HookMemory, actor: string | undefined): ObservationDraft[] {
   const tool = toolOf(payload.tool_name, payload.tool_input);
   switch (event) {
     case "UserPromptSubmit":
@@ -15,7 +15,7 @@ function factsOf({ event, payload }: Hook, memory: Memory, actor: string | undef
           { kind: "task_started", background: { id: actor, type: "subagent", description: text(payload.prompt) } },
         ];
       memory.clear();
-      return [promptFact(text(payload.prompt))];
+      return [promptDraft(text(payload.prompt))];
     case "PreToolUse":
       return isStatusTool(tool) ? [] : [{ kind: "activity", call: callOf(tool) }];
     case "PermissionRequest":
@@ -59,7 +59,7 @@ export function readClaudeDialect(hook: Hook): Reading {
     actor,
     cwd: text(payload.cwd),
     transcript: text(payload.transcript_path),
-    facts: factsOf(hook, hook.memoryOf(sessionId), actor),
+    drafts: draftsOf(hook, hook.memoryOf(sessionId), actor),
     statusCall: event === "PreToolUse" && isStatusTool(tool) ? tool.input : undefined,
   };
 }

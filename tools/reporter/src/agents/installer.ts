@@ -1,12 +1,13 @@
 import type { Environment } from "@agentbeacon/contract/home";
-import type { Site } from "../install-paths.ts";
+import type { InstallPaths } from "../install-paths.ts";
+import type { HookEvent } from "./events.ts";
 
-/** The machine that is being connected. */
-export interface Workplace {
+/** The user whose agents are being connected. */
+export interface UserAccount {
   env: Environment;
   /** The person's home folder, not AgentBeacon's. */
   userHome: string;
-  site: Site;
+  paths: InstallPaths;
 }
 
 export type Table = Record<string, unknown>;
@@ -47,13 +48,14 @@ export interface Installer {
   title: string;
   /** The agent's programs. The first that is found gives the version. */
   programs: string[];
+  events: readonly HookEvent[];
   /** The agent's folder of settings. It also shows an agent that is there without a program on the PATH. */
-  folder(place: Workplace): string;
+  folder(user: UserAccount): string;
   /** The version as the agent's own files give it, for when no program does. */
-  recordedVersion?(place: Workplace): string | undefined;
-  files(place: Workplace, version: string | undefined): AgentFile[];
+  recordedVersion?(user: UserAccount): string | undefined;
+  files(user: UserAccount, version: string | undefined): AgentFile[];
   /** What keeps installed hooks from running, and only the person can mend. */
-  obstacles?(place: Workplace): Problem[];
+  obstacles?(user: UserAccount): Problem[];
   /** What `connect` cannot do for this agent. */
-  notes?(place: Workplace, version: string | undefined): string[];
+  notes?(user: UserAccount, version: string | undefined): string[];
 }

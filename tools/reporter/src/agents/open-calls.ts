@@ -1,7 +1,7 @@
 import { digest } from "../digest.ts";
-import type { Memory } from "../hook/memory.ts";
+import type { HookMemory } from "../hook/memory.ts";
 import { maskedCommand } from "../privacy/outgoing.ts";
-import type { Fact } from "./adapter.ts";
+import type { ObservationDraft } from "./adapter.ts";
 import { callOf, commandOf, dialogFor, isQuestion, isStatusTool, subjectOf, type Tool } from "./tools.ts";
 
 // Some agents announce a dialog without saying which tool raised it. The calls that are open at that moment are the
@@ -17,11 +17,11 @@ interface OpenCall {
 const OPEN = "open:";
 const DIALOG = "dialog:";
 
-function keysOf(memory: Memory, prefix: string): string[] {
+function keysOf(memory: HookMemory, prefix: string): string[] {
   return [...memory.keys()].filter((key) => key.startsWith(prefix));
 }
 
-export function toolStarted(memory: Memory, tool: Tool): Fact[] {
+export function toolStarted(memory: HookMemory, tool: Tool): ObservationDraft[] {
   const call = callOf(tool);
   const subject = maskedCommand(subjectOf(tool) ?? tool.name);
   const open: OpenCall = { call, clue: subject.slice(0, 500), command: commandOf(tool) && subject };
@@ -30,7 +30,7 @@ export function toolStarted(memory: Memory, tool: Tool): Fact[] {
   return isQuestion(tool) ? [dialogFor(tool)] : [{ kind: "activity", call }];
 }
 
-export function permissionShown(memory: Memory, message: string): Fact {
+export function permissionShown(memory: HookMemory, message: string): ObservationDraft {
   const open = keysOf(memory, OPEN).map((key) => memory.get(key) as OpenCall);
   const said = maskedCommand(message);
   const quoted = open.filter(({ clue }) => said.includes(clue));
@@ -44,14 +44,14 @@ export function permissionShown(memory: Memory, message: string): Fact {
   return { kind: "blocked", reason: "permission", message, call, command };
 }
 
-export function toolEnded(memory: Memory, tool: Tool): Fact[] {
+export function toolEnded(memory: HookMemory, tool: Tool): ObservationDraft[] {
   const call = callOf(tool);
   memory.delete(OPEN + call);
-  const facts: Fact[] = isStatusTool(tool) ? [] : [{ kind: "activity", call, finished: true }];
+  const drafts: ObservationDraft[] = isStatusTool(tool) ? [] : [{ kind: "activity", call, finished: true }];
   for (const key of keysOf(memory, DIALOG)) {
     if ((memory.get(key) as string[] | undefined)?.some((suspect) => memory.get(OPEN + suspect))) continue;
     memory.delete(key);
-    if (key !== DIALOG + call || isStatusTool(tool)) facts.push({ kind: "unblocked", call: key.slice(DIALOG.length) });
+    if (key !== DIALOG + call || isStatusTool(tool)) drafts.push({ kind: "unblocked", call: key.slice(DIALOG.length) });
   }
-  return facts;
+  return drafts;
 }

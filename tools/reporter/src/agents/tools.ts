@@ -1,5 +1,5 @@
 import { digest } from "../digest.ts";
-import type { Fact } from "./adapter.ts";
+import type { ObservationDraft } from "./adapter.ts";
 import { type Fields, fields, list, text } from "./payload.ts";
 
 export interface Tool {
@@ -51,7 +51,7 @@ export function questionsOf(input: Fields): string | undefined {
 }
 
 /** The dialog that a tool has raised, saying what it asks. */
-export function dialogFor(tool: Tool): Extract<Fact, { kind: "blocked" }> {
+export function dialogFor(tool: Tool): Extract<ObservationDraft, { kind: "blocked" }> {
   const dialog = { kind: "blocked", call: callOf(tool) } as const;
   if (isQuestion(tool)) return { ...dialog, reason: "question", message: questionsOf(tool.input) };
   if (PROPOSES.test(tool.name)) {
@@ -68,6 +68,6 @@ export function dialogFor(tool: Tool): Extract<Fact, { kind: "blocked" }> {
 }
 
 /** A bare "yes" says nothing of the work, so it leaves the task as it was. */
-export function promptFact(prompt: string | undefined): Fact {
+export function promptDraft(prompt: string | undefined): ObservationDraft {
   return { kind: "prompt", task: ASSENT.test(prompt?.slice(0, 100) ?? "") ? undefined : prompt };
 }

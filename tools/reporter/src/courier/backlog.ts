@@ -1,7 +1,7 @@
 import { writeJson } from "#files";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
-import { type Numbered, SPOOL_FORMAT, SPOOL_LIMIT, sessionOf } from "../spool/entry.ts";
+import { type NumberedEntry, SPOOL_FORMAT, SPOOL_LIMIT, sessionOf } from "../spool/entry.ts";
 import { chooseDropped, excessOf, ownersOf, WORTH } from "../spool/overflow.ts";
 import { Queue } from "../spool/queue.ts";
 import { openQuestions } from "./open-questions.ts";
@@ -19,9 +19,9 @@ export class Backlog {
   readonly #spool: Spool;
   readonly #guarded: Guard;
   readonly #limit: number;
-  readonly #routine = new WeakSet<Numbered>();
+  readonly #routine = new WeakSet<NumberedEntry>();
   /** The ends of sessions that never began, as a pre-warmed one never does. */
-  readonly strayEnds = new WeakSet<Numbered>();
+  readonly strayEnds = new WeakSet<NumberedEntry>();
   #through = 0;
 
   constructor(spool: Spool, guarded: Guard, limit: number = SPOOL_LIMIT) {
@@ -45,8 +45,8 @@ export class Backlog {
   }
 
   /** Takes in what hooks have left, and returns it. */
-  takeIn(): Numbered[] {
-    const claimed: Numbered[] = [];
+  takeIn(): NumberedEntry[] {
+    const claimed: NumberedEntry[] = [];
     this.#guarded("spool", () => {
       for (const entry of this.queue.claim()) {
         this.#follow(entry);
@@ -67,7 +67,7 @@ export class Backlog {
 
   /** Drops routine tool activity that a later entry repeats, so that no dialog waits behind it. */
   thin(spared: ReadonlySet<number>): void {
-    const kindOf = ({ observation }: Numbered): string =>
+    const kindOf = ({ observation }: NumberedEntry): string =>
       `${sessionOf(observation)} ${!observation.actor} ${"finished" in observation && observation.finished}`;
     const routine = this.queue.entries.filter((entry) => this.#routine.has(entry));
     const latest = new Map(routine.map((entry) => [kindOf(entry), entry]));
@@ -83,7 +83,7 @@ export class Backlog {
     return [...lost.values()].sort((a, b) => a.seq - b.seq);
   }
 
-  #follow(entry: Numbered): void {
+  #follow(entry: NumberedEntry): void {
     const { observation } = entry;
     if (observation.kind === "ended" && !this.watches.has(sessionOf(observation))) this.strayEnds.add(entry);
     this.#through = entry.seq;
@@ -108,7 +108,7 @@ export class Backlog {
     const excess = excessOf(entries.length, this.#limit);
     if (excess === 0) return;
     const questions = openQuestions(entries);
-    const worthOf = (entry: Numbered): number => {
+    const worthOf = (entry: NumberedEntry): number => {
       if (this.#routine.has(entry)) return WORTH.routine;
       if (questions.has(entry)) return WORTH.question;
       return entry.observation.kind === "prompt" ? WORTH.prompt : WORTH.news;

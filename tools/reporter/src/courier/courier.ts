@@ -2,22 +2,22 @@ import { type FSWatcher, watch as watchFolder } from "node:fs";
 import { messageOf, TIMING } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { writeJson } from "#files";
-import type { Site } from "../install-paths.ts";
+import type { InstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
 import { Presence } from "../os/presence.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { machineVariables, type ReporterSettings, settingsOrCautious } from "../settings.ts";
 import { connectionOf, isInView } from "../spool/choose.ts";
-import { type Numbered, sessionOf } from "../spool/entry.ts";
+import { type NumberedEntry, sessionOf } from "../spool/entry.ts";
 import { type Delivery, readDelivery } from "../spool/state.ts";
 import { spoolOne } from "../spool/submit.ts";
 import { Backlog, type Guard } from "./backlog.ts";
-import { type Notice, noticeOf, showNotice, undeliveredAlerts } from "./desktop.ts";
+import { type DesktopNotification, notificationOf, showNotification, undeliveredAlerts } from "./desktop.ts";
 import { type Lock, RENEW_EVERY_MS } from "./lock.ts";
 import { reviveCouriers } from "./revive.ts";
 import { Sender } from "./sender.ts";
 import { sweep } from "./sweep.ts";
-import { isWorthWatching, Lookout } from "./watcher.ts";
+import { isWorthWatching, Watcher } from "./watcher.ts";
 import type { Watch } from "./watches.ts";
 
 export const PACE = {
@@ -30,7 +30,7 @@ export const PACE = {
   /** From the start of one attempt to the start of the next. */
   longestRetryMs: 15_000,
   /** As long as the gateway would have held the alert. */
-  noticeAfterMs: 10_000,
+  notifyAfterMs: 10_000,
   /** A script's next report usually follows at once. */
   lingerMs: 2000,
 };
@@ -39,13 +39,13 @@ export const PACE = {
 const HOOK_EXIT_MS = 10;
 
 export interface CourierOptions {
-  site: Site;
+  paths: InstallPaths;
   spool: Spool;
   lock: Lock;
   /** Stands in for a hook's own environment until an entry brings one. */
   env?: Environment;
   pace?: typeof PACE;
-  notify?: (notice: Notice, env: Environment) => Promise<void>;
+  notify?: (notification: DesktopNotification, env: Environment) => Promise<void>;
 }
 
 /** Carries one spool to its gateway, and watches the sessions in it. Its timers run on the monotonic clock. */
@@ -53,9 +53,9 @@ export class Courier {
   readonly #options: Required<CourierOptions>;
   readonly #backlog: Backlog;
   readonly #sender: Sender;
-  readonly #lookout = new Lookout();
+  readonly #watcher = new Watcher();
   readonly #presence = new Presence((problem) => this.#warn("presence", problem));
-  readonly #noticed = new WeakSet<Numbered>();
+  readonly #notified = new WeakSet<NumberedEntry>();
   readonly #warnings = new Map<string, string>();
   /** For a container's spool, a courier outside it only sends what was left there. */
   #inView = true;
@@ -73,7 +73,7 @@ export class Courier {
   #wake = (): void => {};
 
   constructor(options: CourierOptions) {
-    this.#options = { env: process.env, pace: PACE, notify: showNotice, ...options };
+    this.#options = { env: process.env, pace: PACE, notify: showNotification, ...options };
     this.#backlog = new Backlog(options.spool, this.#guarded);
     this.#sender = new Sender(options.spool, this.#backlog, this.#guarded);
     this.#latestEnv = this.#options.env;
@@ -167,7 +167,7 @@ export class Courier {
     for (const watch of this.#watches()) this.#guarded(`watching ${watch.agent}`, () => this.#lookAt(watch, time));
     const dialogs = this.#watches().flatMap((watch) => watch.dialogs);
     this.#due.look = now + (dialogs.some(({ at }) => time - at < pace.freshDialogMs) ? pace.dialogLookMs : pace.lookMs);
-    if (this.#failures > 0) this.#guarded("desktop", () => this.#raiseNotices(time));
+    if (this.#failures > 0) this.#guarded("desktop", () => this.#notifyDesktop(time));
   }
 
   #lookAt(watch: Watch, time: number): void {
@@ -177,7 +177,7 @@ export class Courier {
       return;
     }
     const { heardAt } = watch;
-    const seen = this.#lookout.look(watch, time);
+    const seen = this.#watcher.look(watch, time);
     if (seen.length === 0) return;
     // A hook that has spoken meanwhile knows better. What still holds is seen again on the next look.
     this.#takeIn();
@@ -187,10 +187,10 @@ export class Courier {
   }
 
   #chores(now: number): void {
-    const { site, spool, env, pace } = this.#options;
+    const { paths, spool, env, pace } = this.#options;
     this.#due.chores = now + pace.heartbeatMs / 2;
     this.#guarded("sweeping", () => sweep(spool, Date.now()));
-    this.#guarded("other spools", () => reviveCouriers(site, env));
+    this.#guarded("other spools", () => reviveCouriers(paths, env));
     if (!this.#settings(this.#latestEnv).presence) {
       this.#presentAt = undefined;
     } else if (this.#isWatching()) {
@@ -204,18 +204,18 @@ export class Courier {
     }
   }
 
-  #raiseNotices(time: number): void {
+  #notifyDesktop(time: number): void {
     const { pace, notify } = this.#options;
     const overdue = undeliveredAlerts(this.#backlog.queue.entries).filter(
       (entry) =>
-        !this.#noticed.has(entry) &&
+        !this.#notified.has(entry) &&
         !this.#backlog.strayEnds.has(entry) &&
-        time - entry.observation.at >= pace.noticeAfterMs,
+        time - entry.observation.at >= pace.notifyAfterMs,
     );
-    for (const entry of overdue) this.#noticed.add(entry);
+    for (const entry of overdue) this.#notified.add(entry);
     for (const { observation, leads } of overdue.slice(-5)) {
       if (!this.#settings(leads?.env ?? this.#latestEnv).desktopNotifications) continue;
-      notify(noticeOf(observation), this.#machineEnv).catch((error) =>
+      notify(notificationOf(observation), this.#machineEnv).catch((error) =>
         this.#warn("cannot raise a desktop notification", error),
       );
     }

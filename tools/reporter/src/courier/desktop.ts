@@ -2,10 +2,10 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { cutText, isOutcome, LABELS, type Observation, oneLine } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { type Numbered, sessionOf } from "../spool/entry.ts";
+import { type NumberedEntry, sessionOf } from "../spool/entry.ts";
 import { openQuestions } from "./open-questions.ts";
 
-export interface Notice {
+export interface DesktopNotification {
   title: string;
   text: string;
 }
@@ -37,8 +37,8 @@ function isPersonsAct({ kind, attended }: Observation): boolean {
 }
 
 /** For each session, its newest open dialog or else its first undelivered result that the person has not moved on from. */
-export function undeliveredAlerts(entries: readonly Numbered[]): Numbered[] {
-  const news = new Map<string, Numbered>();
+export function undeliveredAlerts(entries: readonly NumberedEntry[]): NumberedEntry[] {
+  const news = new Map<string, NumberedEntry>();
   for (const entry of entries) {
     const { observation } = entry;
     const session = sessionOf(observation);
@@ -51,7 +51,7 @@ export function undeliveredAlerts(entries: readonly Numbered[]): Numbered[] {
   return [...news.values()];
 }
 
-export function noticeOf(observation: Observation): Notice {
+export function notificationOf(observation: Observation): DesktopNotification {
   const said =
     observation.kind === "declared"
       ? observation.declaration
@@ -66,7 +66,10 @@ export function noticeOf(observation: Observation): Notice {
 }
 
 /** The texts go as arguments, never into a script. notify-send reads its body as markup with backslash escapes. */
-function noticeCommand({ title, text }: Notice, platform: string = process.platform): [string, string[]] {
+function notificationCommand(
+  { title, text }: DesktopNotification,
+  platform: string = process.platform,
+): [string, string[]] {
   if (platform === "darwin") {
     const script = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];
     return ["osascript", [...script.flatMap((line) => ["-e", line]), "--", title, text]];
@@ -75,6 +78,6 @@ function noticeCommand({ title, text }: Notice, platform: string = process.platf
   return ["notify-send", ["--app-name=AgentBeacon", "--", title, body]];
 }
 
-export async function showNotice(notice: Notice, env: Environment): Promise<void> {
-  await promisify(execFile)(...noticeCommand(notice), { env, timeout: 10_000 });
+export async function showNotification(notification: DesktopNotification, env: Environment): Promise<void> {
+  await promisify(execFile)(...notificationCommand(notification), { env, timeout: 10_000 });
 }

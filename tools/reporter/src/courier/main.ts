@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { homeFolder } from "@agentbeacon/contract/home";
 import { namesIn } from "#files";
-import { thisSite } from "../install-paths.ts";
+import { ownInstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { spoolFor } from "../spool/choose.ts";
@@ -19,7 +19,7 @@ process.title = "agentbeacon courier";
 
 async function carry(spool: Spool): Promise<void> {
   for (let lock = existsSync(spool.folder) && acquireLock(spool); lock; ) {
-    const finished = await new Courier({ site: thisSite(home), spool, lock }).run().finally(lock.release);
+    const finished = await new Courier({ paths: ownInstallPaths(home), spool, lock }).run().finally(lock.release);
     // A hook that saw the lock still held has started no courier, and its entry is in the folder by now.
     lock = finished && namesIn(pathIn(spool, "incoming")).length > 0 && acquireLock(spool);
   }

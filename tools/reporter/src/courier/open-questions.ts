@@ -1,13 +1,13 @@
 import type { Facts } from "#rules";
 import { factsAfter } from "#rules";
-import { type Numbered, sessionOf } from "../spool/entry.ts";
+import { type NumberedEntry, sessionOf } from "../spool/entry.ts";
 
 /** The waiting entries that raise a question which, by the gateway's rules, is still open after the last of them. */
-export function openQuestions(entries: readonly Numbered[]): Set<Numbered> {
-  const sessions = new Map<string, { facts?: Facts; raisedBy: Map<number, Numbered> }>();
+export function openQuestions(entries: readonly NumberedEntry[]): Set<NumberedEntry> {
+  const sessions = new Map<string, { facts?: Facts; raisedBy: Map<number, NumberedEntry> }>();
   for (const entry of entries) {
     const key = sessionOf(entry.observation);
-    const session = sessions.get(key) ?? { facts: undefined, raisedBy: new Map<number, Numbered>() };
+    const session = sessions.get(key) ?? { facts: undefined, raisedBy: new Map<number, NumberedEntry>() };
     sessions.set(key, session);
     const before = session.facts?.serial ?? 0;
     session.facts = factsAfter(session.facts, entry.observation);

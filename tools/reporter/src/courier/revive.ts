@@ -1,6 +1,6 @@
 import { messageOf, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import type { Site } from "../install-paths.ts";
+import type { InstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
 import type { Spool } from "../paths.ts";
 import { connectionOf, isInView, spoolsIn } from "../spool/choose.ts";
@@ -30,18 +30,18 @@ function needsCourier(spool: Spool): boolean {
 }
 
 /** Starts a courier for each spool that was left with work: after a kill, a reboot, or the end of a container. */
-export function reviveCouriers(site: Site, env: Environment = process.env): void {
-  for (const spool of spoolsIn(site.home).filter(needsCourier)) ensureCourier(site, spool, env);
+export function reviveCouriers(paths: InstallPaths, env: Environment = process.env): void {
+  for (const spool of spoolsIn(paths.home).filter(needsCourier)) ensureCourier(paths, spool, env);
 }
 
 /** For a process that lives as long as an agent. An agent at a dialog fires no hook that would start a courier. */
-export function keepCouriersAlive(site: Site): void {
+export function keepCouriersAlive(paths: InstallPaths): void {
   let logged = "";
   const check = (): void => {
     try {
-      reviveCouriers(site);
+      reviveCouriers(paths);
     } catch (error) {
-      if (messageOf(error) !== logged) log(site.home, "cannot look after the courier", error);
+      if (messageOf(error) !== logged) log(paths.home, "cannot look after the courier", error);
       logged = messageOf(error);
     }
   };

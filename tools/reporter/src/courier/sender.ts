@@ -5,10 +5,10 @@ import { writeJson } from "#files";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { otherTokensFor } from "../spool/choose.ts";
-import type { Numbered } from "../spool/entry.ts";
+import type { NumberedEntry } from "../spool/entry.ts";
 import type { Backlog, Guard } from "./backlog.ts";
 
-type Sendable = Pick<Numbered, "seq" | "observation" | "answerTo">;
+type Sendable = Pick<NumberedEntry, "seq" | "observation" | "answerTo">;
 
 /** The first size crosses a link of 64 kbit/s in 4 s. From there it follows what the link turns out to carry. */
 const BATCH_BYTES = { first: 32_000, least: 500, most: LIMITS.bodyBytes / 2 };

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import type { Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import type { Site } from "../install-paths.ts";
+import type { InstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
 import type { Spool } from "../paths.ts";
 import { livingCourier } from "./lock.ts";
 
-function launch({ node, dist, home }: Site, args: string[], env: Environment): void {
+function launch({ node, dist, home }: InstallPaths, args: string[], env: Environment): void {
   const { spawn } = process.getBuiltinModule("node:child_process");
   spawn(node, [join(dist, "courier.js"), ...args], {
     // It outlives the agent and serves all projects, so it keeps nothing of this one's.
@@ -23,12 +23,12 @@ function launch({ node, dist, home }: Site, args: string[], env: Environment): v
  * Starts a courier for the spool unless one lives. Call it after appending: a courier that leaves gives up its lock
  * first and then looks at the spool once more, so one of the two sees the other.
  */
-export function ensureCourier(site: Site, spool: Spool, env: Environment = process.env): void {
+export function ensureCourier(paths: InstallPaths, spool: Spool, env: Environment = process.env): void {
   if (livingCourier(spool)) return;
-  launch(site, [spool.folder], { ...env, AGENTBEACON_URL: undefined, AGENTBEACON_TOKEN: undefined });
+  launch(paths, [spool.folder], { ...env, AGENTBEACON_URL: undefined, AGENTBEACON_TOKEN: undefined });
 }
 
 /** Starts a courier that only sends these observations, which the spool could not take. */
-export function startErrand(site: Site, observations: readonly Observation[], env: Environment): void {
-  if (observations.length > 0) launch(site, [], { ...env, AGENTBEACON_ERRAND: JSON.stringify(observations) });
+export function startErrand(paths: InstallPaths, observations: readonly Observation[], env: Environment): void {
+  if (observations.length > 0) launch(paths, [], { ...env, AGENTBEACON_ERRAND: JSON.stringify(observations) });
 }

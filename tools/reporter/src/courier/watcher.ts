@@ -1,5 +1,5 @@
 import type { Agent, Observation } from "@agentbeacon/contract";
-import type { Fact, Sighting } from "../agents/adapter.ts";
+import type { ObservationDraft, TranscriptEvent } from "../agents/adapter.ts";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { fields } from "../agents/payload.ts";
 import { transcriptLines } from "../agents/transcript.ts";
@@ -13,7 +13,7 @@ import {
 } from "../os/processes.ts";
 import type { Submission } from "../spool/submit.ts";
 import { hasStarted } from "./command-start.ts";
-import type { Dialog, Watch } from "./watches.ts";
+import type { Watch, WatchedDialog } from "./watches.ts";
 
 const HOUR = 3_600_000;
 
@@ -23,19 +23,23 @@ const SETTLE_MS = 1500;
 /** Signal 0 is free and sees a plain exit. Zombies and reused pids take a proper look, which on macOS runs `ps`. */
 const PROPER_LOOK_MS = 5000;
 
-type Stop = Extract<Sighting, { kind: "interrupted" | "turn_failed" }>;
+type Stop = Extract<TranscriptEvent, { kind: "interrupted" | "turn_failed" }>;
 
-interface Suspicion {
+interface Unconfirmed {
   lookedAt: number;
   goneAt?: number;
-  stop?: { sighting: Stop; at: number; turnAt: number };
+  stop?: { event: Stop; at: number; turnAt: number };
 }
 
-function unblocked({ actor, call }: Dialog): Fact {
+function unblocked({ actor, call }: WatchedDialog): ObservationDraft {
   return { kind: "unblocked", actor, call };
 }
 
-function dialogsOver(watch: Watch, { kind, toolId }: Extract<Sighting, { toolId: string }>, at: number): Dialog[] {
+function dialogsOver(
+  watch: Watch,
+  { kind, toolId }: Extract<TranscriptEvent, { toolId: string }>,
+  at: number,
+): WatchedDialog[] {
   if (kind === "returned") return watch.dialogs.filter((dialog) => dialog.toolId === toolId);
   watch.asked = [...(watch.asked ?? []).filter((id) => id !== toolId), ...(kind === "asked" ? [toolId] : [])];
   // Which answer belongs to which dialog is unknown, so none is over until all are.
@@ -51,8 +55,8 @@ export function isWorthWatching({ supervisor, process, turnAt, dialogs, heardAt 
 }
 
 /** Sees what hooks cannot: a death, an approved command starting, and a turn that only the transcript ends. */
-export class Lookout {
-  readonly #suspicions = new WeakMap<Watch, Suspicion>();
+export class Watcher {
+  readonly #unconfirmed = new WeakMap<Watch, Unconfirmed>();
   readonly #table: ProcessTable;
 
   constructor(table: ProcessTable = processes) {
@@ -60,44 +64,44 @@ export class Lookout {
   }
 
   look(watch: Watch, now: number): Submission[] {
-    const suspicion = this.#suspicions.get(watch) ?? { lookedAt: 0 };
-    this.#suspicions.set(watch, suspicion);
+    const unconfirmed = this.#unconfirmed.get(watch) ?? { lookedAt: 0 };
+    this.#unconfirmed.set(watch, unconfirmed);
     const { agent, sessionId, journal } = watch;
-    const facts = [
-      ...this.#readTranscript(watch, suspicion, now),
+    const drafts = [
+      ...this.#readTranscript(watch, unconfirmed, now),
       ...this.#commandStarts(watch),
-      ...this.#death(watch, suspicion, now),
+      ...this.#death(watch, unconfirmed, now),
     ];
-    return facts.map((fact) => ({
-      observation: { ...fact, at: now, agent, sessionId } as Observation,
+    return drafts.map((draft) => ({
+      observation: { ...draft, at: now, agent, sessionId } as Observation,
       leads: { journal },
     }));
   }
 
-  #death(watch: Watch, suspicion: Suspicion, now: number): Fact[] {
+  #death(watch: Watch, unconfirmed: Unconfirmed, now: number): ObservationDraft[] {
     // Under a supervisor the agent's exit is the supervisor's to report, with its code.
     const watched = watch.supervisor ?? watch.process;
-    if (!watched || !canSee(watched) || this.#lives(watched, suspicion, now)) {
-      suspicion.goneAt = undefined;
+    if (!watched || !canSee(watched) || this.#lives(watched, unconfirmed, now)) {
+      unconfirmed.goneAt = undefined;
       return [];
     }
-    suspicion.goneAt ??= now;
-    if (Math.abs(now - suspicion.goneAt) < SETTLE_MS || suspicion.stop) return [];
+    unconfirmed.goneAt ??= now;
+    if (Math.abs(now - unconfirmed.goneAt) < SETTLE_MS || unconfirmed.stop) return [];
     if (watch.supervisor) return [{ kind: "run_ended" }];
     const closed = watch.turnAt === undefined && ADAPTERS[watch.agent as Agent]?.leavesSilently;
     return [{ kind: "ended", died: !closed }];
   }
 
-  #lives({ pid, started }: ProcessId, suspicion: Suspicion, now: number): boolean {
-    const recently = suspicion.goneAt === undefined && Math.abs(now - suspicion.lookedAt) < PROPER_LOOK_MS;
+  #lives({ pid, started }: ProcessId, unconfirmed: Unconfirmed, now: number): boolean {
+    const recently = unconfirmed.goneAt === undefined && Math.abs(now - unconfirmed.lookedAt) < PROPER_LOOK_MS;
     if (recently && answersSignal(pid)) return true;
-    suspicion.lookedAt = now;
+    unconfirmed.lookedAt = now;
     return this.#table.find(pid)?.started === started;
   }
 
-  #commandStarts({ process: agent, dialogs }: Watch): Fact[] {
+  #commandStarts({ process: agent, dialogs }: Watch): ObservationDraft[] {
     let all: ProcessInfo[] | undefined;
-    const started = ({ command, at }: Dialog): boolean => {
+    const started = ({ command, at }: WatchedDialog): boolean => {
       if (!agent || !canSee(agent) || !command) return false;
       all ??= this.#table.all();
       return hasStarted({ command, at, agentPid: agent.pid }, all, this.#table);
@@ -109,31 +113,31 @@ export class Lookout {
     return distinct.filter(started).map(unblocked);
   }
 
-  #readTranscript(watch: Watch, suspicion: Suspicion, now: number): Fact[] {
+  #readTranscript(watch: Watch, unconfirmed: Unconfirmed, now: number): ObservationDraft[] {
     const { transcript, turnAt, attended } = watch;
-    if (suspicion.stop?.turnAt !== turnAt) suspicion.stop = undefined;
+    if (unconfirmed.stop?.turnAt !== turnAt) unconfirmed.stop = undefined;
     if (!transcript || turnAt === undefined) return [];
     const { lines, offset } = transcriptLines(transcript.path, transcript.offset);
     transcript.offset = offset;
-    const facts: Fact[] = [];
+    const drafts: ObservationDraft[] = [];
     for (const line of lines.map(fields)) {
       const writtenAt = Date.parse(String(line.timestamp));
-      const sighting = ADAPTERS[transcript.agent].sight?.(line);
+      const event = ADAPTERS[transcript.agent].readTranscriptLine?.(line);
       // Agents write lazily, so the last turn's end can land after this turn's prompt.
-      if (!sighting || writtenAt < turnAt) continue;
-      if ("toolId" in sighting) {
-        const over = dialogsOver(watch, sighting, writtenAt).map(unblocked);
-        if (attended) facts.push(...over);
+      if (!event || writtenAt < turnAt) continue;
+      if ("toolId" in event) {
+        const over = dialogsOver(watch, event, writtenAt).map(unblocked);
+        if (attended) drafts.push(...over);
         // With nobody there, a call that returns without its tool having run was refused.
-        else if (sighting.kind === "returned") facts.push(...over.map((fact) => ({ ...fact, refused: true })));
-      } else if (sighting.kind === "goes_on") {
-        suspicion.stop = undefined;
-      } else if (sighting.kind === "turn_failed" || attended !== false) {
+        else if (event.kind === "returned") drafts.push(...over.map((draft) => ({ ...draft, refused: true })));
+      } else if (event.kind === "goes_on") {
+        unconfirmed.stop = undefined;
+      } else if (event.kind === "turn_failed" || attended !== false) {
         // A signal that stops a headless run is written down as an interrupt too, but no person knows of it.
-        suspicion.stop = { sighting, at: now, turnAt };
+        unconfirmed.stop = { event, at: now, turnAt };
       }
     }
-    if (suspicion.stop && Math.abs(now - suspicion.stop.at) >= SETTLE_MS) facts.push(suspicion.stop.sighting);
-    return facts;
+    if (unconfirmed.stop && Math.abs(now - unconfirmed.stop.at) >= SETTLE_MS) drafts.push(unconfirmed.stop.event);
+    return drafts;
   }
 }

@@ -1,8 +1,8 @@
 import type { Observation } from "@agentbeacon/contract";
 import { differsBeyondHeardAt, type Facts, factsAfter } from "#rules";
-import { type Leads, type Numbered, sessionOf } from "../spool/entry.ts";
+import { type CourierHints, type NumberedEntry, sessionOf } from "../spool/entry.ts";
 
-export interface Dialog extends Pick<Leads, "command" | "toolId"> {
+export interface WatchedDialog extends Pick<CourierHints, "command" | "toolId"> {
   actor?: string;
   call?: string;
   reason: "permission" | "question";
@@ -11,17 +11,17 @@ export interface Dialog extends Pick<Leads, "command" | "toolId"> {
   seq: number;
 }
 
-export type Recap = Pick<Numbered, "seq" | "observation">[];
+export type Recap = Pick<NumberedEntry, "seq" | "observation">[];
 
 /** What the courier keeps an eye on for one session. */
-export interface Watch extends Pick<Leads, "process" | "supervisor" | "transcript" | "journal" | "env"> {
+export interface Watch extends Pick<CourierHints, "process" | "supervisor" | "transcript" | "journal" | "env"> {
   agent: string;
   sessionId: string;
   attended?: boolean;
   heardAt: number;
   /** When the open turn began. */
   turnAt?: number;
-  dialogs: Dialog[];
+  dialogs: WatchedDialog[];
   /** The dialogs that the transcript shows to be open, where it uses ids that the hooks do not. */
   asked?: string[];
   /** The number of its first entry. */
@@ -56,12 +56,12 @@ function turnStart({ turnAt }: Watch, { kind, actor, at, ...rest }: Observation)
 function openDialogs(
   { dialogs }: Watch,
   facts: Facts,
-  { seq, observation, leads }: Numbered,
+  { seq, observation, leads }: NumberedEntry,
   isNews: boolean,
-): Dialog[] {
+): WatchedDialog[] {
   const shown = observation.kind === "blocked" ? observation : undefined;
   return facts.blocks.flatMap((open) => {
-    const isIt = ({ actor = "", call }: Pick<Dialog, "actor" | "call">): boolean =>
+    const isIt = ({ actor = "", call }: Pick<WatchedDialog, "actor" | "call">): boolean =>
       actor === open.actor && (call ?? null) === open.call;
     const known = dialogs.find(isIt);
     if (!shown || !isIt(shown) || (known && shown.echo)) return known ?? [];
@@ -99,7 +99,7 @@ function shortened({ recap, dialogs }: Watch, { tasks }: Facts): Recap {
  * Brings the watches up to date with one entry of the spool. `routine` is tool activity that only shows that the
  * session lives. `over` is the session's watch, if nothing of it is left to watch.
  */
-export function follow(watches: Watches, entry: Numbered): { routine: boolean; over?: Watch } {
+export function follow(watches: Watches, entry: NumberedEntry): { routine: boolean; over?: Watch } {
   const { seq, observation, leads = {} } = entry;
   const { kind, agent, sessionId, at } = observation;
   const key = sessionOf(observation);

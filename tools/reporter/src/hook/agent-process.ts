@@ -2,11 +2,11 @@ import { basename } from "node:path";
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Adapter } from "../agents/adapter.ts";
 import { type ProcessInfo, processes, processView } from "../os/processes.ts";
-import type { Leads } from "../spool/entry.ts";
+import type { CourierHints } from "../spool/entry.ts";
 
 /** The process that a session runs in, and whether a person is at it. */
-export interface Origin {
-  process?: Leads["process"];
+export interface AgentProcess {
+  process?: CourierHints["process"];
   attended?: boolean;
 }
 
@@ -31,7 +31,7 @@ export function givenPid({ pidVariable }: Adapter, env: Environment): number | u
 }
 
 /** No process rather than a doubtful one: a short-lived go-between's exit would read as the agent's death. */
-function agentProcess(adapter: Adapter, env: Environment, from: number): ProcessInfo | undefined {
+function identifyAgent(adapter: Adapter, env: Environment, from: number): ProcessInfo | undefined {
   const given = givenPid(adapter, env);
   if (given) return processes.find(given);
   const found = firstBeyondShells(from);
@@ -39,8 +39,8 @@ function agentProcess(adapter: Adapter, env: Environment, from: number): Process
 }
 
 /** `from` is the pid at which to start looking: a hook's parent, or a plugin's own. */
-export function findOrigin(adapter: Adapter, env: Environment, from: number): Origin {
-  const found = agentProcess(adapter, env, from);
+export function findAgentProcess(adapter: Adapter, env: Environment, from: number): AgentProcess {
+  const found = identifyAgent(adapter, env, from);
   if (!found) return {};
   const { pid, started, terminal } = found;
   const headless = found.args().some((arg) => adapter.headless.test(arg));

@@ -8,7 +8,7 @@ import { log } from "../log.ts";
 import { settingsOrCautious } from "../settings.ts";
 import { noteHook } from "../spool/state.ts";
 import { submitForHook } from "../spool/submit.ts";
-import { findOrigin } from "./agent-process.ts";
+import { findAgentProcess } from "./agent-process.ts";
 import { fileMemory } from "./memory.ts";
 import { readHook } from "./read-hook.ts";
 import { salvage } from "./salvage.ts";
@@ -78,7 +78,7 @@ function run(home: string, [named, event]: string[], warn: (problem: unknown) =>
     env,
     warn,
     memoryOf: (name) => fileMemory(home, `${agent} ${name}`, warn),
-    findOrigin: () => findOrigin(adapter, env, process.ppid),
+    findAgentProcess: () => findAgentProcess(adapter, env, process.ppid),
     endlessCommands: () => settingsOrCautious(home).endlessCommands,
   });
   // Not through process.stdout, which would load the streams.

@@ -4,7 +4,7 @@ import { appendLine, readJsonLines, unlessGone } from "#files";
 import { pathOf } from "../paths.ts";
 
 /** What one hook leaves for the next ones of its session. A Map is one. */
-export interface Memory {
+export interface HookMemory {
   get(key: string): unknown;
   set(key: string, value: unknown): void;
   delete(key: string): void;
@@ -13,7 +13,7 @@ export interface Memory {
 }
 
 /** A memory in a file of changes. Parallel hooks only append to it, so none undoes another's. */
-export function fileMemory(home: string, name: string, warn: (problem: unknown) => void): Memory {
+export function fileMemory(home: string, name: string, warn: (problem: unknown) => void): HookMemory {
   const path = pathOf(home, "memories", `${encodePart(name)}.jsonl`);
   // A disk that is full must cost a hook only its memory, and not its report.
   const attempt = <T>(action: () => T): T | undefined => {

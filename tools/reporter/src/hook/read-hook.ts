@@ -1,16 +1,16 @@
 import { statSync } from "node:fs";
 import { type Agent, messageOf, type Observation, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import type { Adapter, Fact, Reading } from "../agents/adapter.ts";
+import type { Adapter, ObservationDraft, Reading } from "../agents/adapter.ts";
 import { type Fields, fields, text } from "../agents/payload.ts";
 import { seemsRunning } from "../os/processes.ts";
-import { type Place, placeOf } from "../os/project.ts";
+import { type Project, projectOf } from "../os/project.ts";
 import { maskedCommand, shorten } from "../privacy/outgoing.ts";
 import { readSupervision } from "../run/supervision.ts";
 import type { Submission } from "../spool/submit.ts";
-import { givenPid, type Origin } from "./agent-process.ts";
+import { type AgentProcess, givenPid } from "./agent-process.ts";
 import { isEndless } from "./endless.ts";
-import type { Memory } from "./memory.ts";
+import type { HookMemory } from "./memory.ts";
 import { tamed } from "./salvage.ts";
 
 /** One hook event, and all that it takes to read it. */
@@ -21,8 +21,8 @@ export interface HookCall {
   payload: Fields;
   at: number;
   env: Environment;
-  memoryOf(name: string): Memory;
-  findOrigin(): Origin;
+  memoryOf(name: string): HookMemory;
+  findAgentProcess(): AgentProcess;
   endlessCommands(): readonly string[];
   /** Takes a fault that costs only a detail, and must not cost the report. */
   warn(error: unknown): void;
@@ -39,28 +39,28 @@ const MAY_BE_RUNNING = "\nIf you have approved this, it may be running.";
 const INSTANT_TOOLS = /^(?:(?:Multi|Notebook)?Edit|Write|Read)\b/;
 
 /** Looked up once for a session, because on macOS that means running `ps`. */
-function originOf(call: HookCall, reading: Reading): Origin {
+function agentProcessOf(call: HookCall, reading: Reading): AgentProcess {
   const memory = call.memoryOf(`origin ${reading.sessionId}`);
-  const known = memory.get("origin") as Origin | undefined;
-  const prompted = reading.facts.some(({ kind }) => kind === "prompt");
+  const known = memory.get("origin") as AgentProcess | undefined;
+  const prompted = reading.drafts.some(({ kind }) => kind === "prompt");
   const given = givenPid(call.adapter, call.env);
   // A session can be resumed in another process while the first still runs.
   const moved = given !== undefined && given !== known?.process?.pid && prompted;
   if (known && !moved && (known.process ? seemsRunning(known.process) : !prompted)) return known;
-  const found = call.findOrigin();
-  const origin = { ...found, attended: found.attended ?? call.adapter.attendedBy?.(reading.transcript) };
+  const found = call.findAgentProcess();
+  const agentProcess = { ...found, attended: found.attended ?? call.adapter.attendedBy?.(reading.transcript) };
   memory.clear();
-  memory.set("origin", origin);
-  return origin;
+  memory.set("origin", agentProcess);
+  return agentProcess;
 }
 
 /** No hook fires on approval, so unless the courier can see the command start, the dialog's text must allow for it. */
 function dialogText(
-  fact: Extract<Fact, { kind: "blocked" }>,
+  draft: Extract<ObservationDraft, { kind: "blocked" }>,
   adapter: Adapter,
-  { process, attended }: Origin,
+  { process, attended }: AgentProcess,
 ): string | undefined {
-  const { reason, message, command } = fact;
+  const { reason, message, command } = draft;
   if (reason !== "permission" || !message) return message;
   const quoted = message.length > COMMAND_CHARS ? shorten(message, COMMAND_CHARS) : message;
   const startShows = adapter.reportsAnswers || INSTANT_TOOLS.test(message) || (command && process);
@@ -69,7 +69,7 @@ function dialogText(
 
 function submissionsOf(call: HookCall, reading: Reading): Submission[] {
   const { agent, adapter, at } = call;
-  const { sessionId, actor, cwd, root, transcript: path, facts } = reading;
+  const { sessionId, actor, cwd, root, transcript: path, drafts } = reading;
   const detail = <T>(find: () => T): T | undefined => {
     try {
       return find();
@@ -77,22 +77,22 @@ function submissionsOf(call: HookCall, reading: Reading): Submission[] {
       return void call.warn(error);
     }
   };
-  const origin = detail(() => originOf(call, reading));
-  const attended = reading.attended ?? origin?.attended;
-  const place: Place | undefined = cwd ? detail(() => placeOf(cwd, root)) : undefined;
-  if (facts.some(({ kind }) => kind === "ended")) {
+  const agentProcess = detail(() => agentProcessOf(call, reading));
+  const attended = reading.attended ?? agentProcess?.attended;
+  const project: Project | undefined = cwd ? detail(() => projectOf(cwd, root)) : undefined;
+  if (drafts.some(({ kind }) => kind === "ended")) {
     for (const name of [sessionId, `origin ${sessionId}`]) call.memoryOf(name).clear();
   }
-  return facts.map((fact) => {
-    const { command, toolId, ...own } = fact;
-    const message = fact.kind === "blocked" && { message: dialogText(fact, adapter, { ...origin, attended }) };
+  return drafts.map((draft) => {
+    const { command, toolId, ...own } = draft;
+    const message = draft.kind === "blocked" && { message: dialogText(draft, adapter, { ...agentProcess, attended }) };
     const transcript =
-      fact.kind === "prompt" && path && adapter.sight
+      draft.kind === "prompt" && path && adapter.readTranscriptLine
         ? detail(() => ({ agent, path, offset: statSync(path, { throwIfNoEntry: false })?.size ?? 0 }))
         : undefined;
     return {
-      observation: { ...own, ...message, ...place, at, agent, sessionId, actor, attended } as Observation,
-      leads: { process: origin?.process, transcript, command: command && maskedCommand(command), toolId },
+      observation: { ...own, ...message, ...project, at, agent, sessionId, actor, attended } as Observation,
+      leads: { process: agentProcess?.process, transcript, command: command && maskedCommand(command), toolId },
     };
   });
 }
@@ -125,7 +125,7 @@ export function readHook(call: HookCall): HookResult {
   const readings = readingsOf(call, event);
   const caller = readings.find(({ statusCall }) => statusCall);
   return {
-    submissions: readings.flatMap((reading) => (reading.facts.length > 0 ? submissionsOf(call, reading) : [])),
+    submissions: readings.flatMap((reading) => (reading.drafts.length > 0 ? submissionsOf(call, reading) : [])),
     statusCall: caller && { ...caller.statusCall, ...identityOf(call, caller), subagent: caller.actor },
   };
 }

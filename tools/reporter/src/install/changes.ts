@@ -2,8 +2,9 @@ import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Agent, UserError } from "@agentbeacon/contract";
 import type { AgentFile, SharedFile } from "../agents/installer.ts";
-import type { Site } from "../install-paths.ts";
-import { backUp, type Entry, fingerprint, readLedger, record } from "./installed.ts";
+import type { InstallPaths } from "../install-paths.ts";
+import { backUp } from "./backups.ts";
+import { fingerprint, type InstalledFile, readInstalled, saveRecord } from "./installed.ts";
 import { addSettings, onlyDefaults, removeSettings } from "./settings.ts";
 import {
   about,
@@ -37,10 +38,14 @@ export function planInstall(file: AgentFile): Change {
   );
 }
 
-function withoutOurs({ path, settings }: SharedFile, text: string | null, entry: Entry | undefined): string | null {
-  const original = entry?.original ? readExactly(entry.original) : null;
-  const wasMade = entry?.original === null;
-  const untouched = entry?.written === fingerprint(text) && (wasMade || original !== null);
+function withoutOurs(
+  { path, settings }: SharedFile,
+  text: string | null,
+  record: InstalledFile | undefined,
+): string | null {
+  const original = record?.original ? readExactly(record.original) : null;
+  const wasMade = record?.original === null;
+  const untouched = record?.written === fingerprint(text) && (wasMade || original !== null);
   // The original goes through the same removal: it may have come with hooks, from another machine's dotfiles.
   const rest = editSettings(path, untouched ? original : text, (root) =>
     removeSettings(root, settings, parseSettings(path, original)),
@@ -49,8 +54,8 @@ function withoutOurs({ path, settings }: SharedFile, text: string | null, entry:
   return wasMade && !hasComments && onlyDefaults(parseSettings(path, rest), settings) ? null : rest;
 }
 
-export function planRemoval(file: AgentFile, entry: Entry | undefined): Change {
-  return plan(file, (before) => ("text" in file ? null : withoutOurs(file, before, entry)));
+export function planRemoval(file: AgentFile, record: InstalledFile | undefined): Change {
+  return plan(file, (before) => ("text" in file ? null : withoutOurs(file, before, record)));
 }
 
 function firstMissingFolder(path: string): string | undefined {
@@ -68,36 +73,40 @@ function write({ file: { path }, before, after }: Change): void {
   });
 }
 
-export function install(site: Site, { agent, version }: Pick<Entry, "agent" | "version">, change: Change): void {
+export function install(
+  paths: InstallPaths,
+  { agent, version }: Pick<InstalledFile, "agent" | "version">,
+  change: Change,
+): void {
   const { file, before, after } = change;
-  const entry = before === null ? undefined : readLedger(site.home)[file.path];
+  const record = before === null ? undefined : readInstalled(paths.home)[file.path];
   const backup =
-    before === null || (entry && after === before)
+    before === null || (record && after === before)
       ? null
-      : about(file.path, () => backUp(site.home, agent, file.path, before));
+      : about(file.path, () => backUp(paths.home, agent, file.path, before));
   // Recorded first: after a crash in between, the fingerprint does not match, and only our entries are removed.
-  record(site.home, file.path, {
+  saveRecord(paths.home, file.path, {
     agent,
     version,
     file,
-    site,
-    original: entry ? entry.original : backup,
-    written: !entry || entry.written === fingerprint(before) ? fingerprint(after) : null,
-    madeFolder: entry?.madeFolder ?? firstMissingFolder(file.path),
+    site: paths,
+    original: record ? record.original : backup,
+    written: !record || record.written === fingerprint(before) ? fingerprint(after) : null,
+    madeFolder: record?.madeFolder ?? firstMissingFolder(file.path),
   });
   write(change);
 }
 
 export function uninstall(home: string, agent: Agent, change: Change): void {
   const { file, before, after } = change;
-  const entry = readLedger(home)[file.path];
+  const record = readInstalled(home)[file.path];
   if (before !== null && after !== before) about(file.path, () => backUp(home, agent, file.path, before));
   write(change);
-  if (!entry) return;
-  for (let folder = dirname(file.path); entry.madeFolder && folder.startsWith(entry.madeFolder); ) {
+  if (!record) return;
+  for (let folder = dirname(file.path); record.madeFolder && folder.startsWith(record.madeFolder); ) {
     if (!existsSync(folder) || readdirSync(folder).length > 0) break;
     rmdirSync(folder);
     folder = dirname(folder);
   }
-  record(home, file.path, undefined);
+  saveRecord(home, file.path, undefined);
 }

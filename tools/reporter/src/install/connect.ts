@@ -1,14 +1,13 @@
 import { AGENTS, type Agent, UserError } from "@agentbeacon/contract";
-import { HOOK_EVENTS } from "../agents/events.ts";
-import type { AgentFile, Problem, Workplace } from "../agents/installer.ts";
+import type { AgentFile, Problem, UserAccount } from "../agents/installer.ts";
 import { INSTALLERS } from "../agents/installers.ts";
 import { type Change, install, planInstall, planRemoval, uninstall } from "./changes.ts";
-import type { Found } from "./discover.ts";
-import { readLedger } from "./installed.ts";
+import type { FoundAgent } from "./discover.ts";
+import { readInstalled } from "./installed.ts";
 import { atLeast, knownEvents } from "./our-settings.ts";
 
 /** What happens, or would happen, to one agent's settings. It holds none of their text. */
-export interface Outcome {
+export interface AgentResult {
   agent: Agent;
   version?: string | undefined;
   files: { path: string; action: "create" | "edit" | "delete" | "keep"; holds: string }[];
@@ -29,27 +28,27 @@ function contentsOf(file: AgentFile): string {
   ].join("; ");
 }
 
-function summarise({ file, before, after }: Change): Outcome["files"][number] {
+function summarise({ file, before, after }: Change): AgentResult["files"][number] {
   const action = after === before ? "keep" : before === null ? "create" : after === null ? "delete" : "edit";
   return { path: file.path, action, holds: contentsOf(file) };
 }
 
 /** One agent's broken file must not keep the others from being connected. */
-function outcomeOf(agent: Agent, work: (outcome: Outcome) => void): Outcome {
-  const outcome: Outcome = { agent, files: [], notes: [], obstacles: [] };
+function resultOf(agent: Agent, work: (result: AgentResult) => void): AgentResult {
+  const result: AgentResult = { agent, files: [], notes: [], obstacles: [] };
   try {
-    work(outcome);
+    work(result);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    outcome.error = error.message;
+    result.error = error.message;
   }
-  return outcome;
+  return result;
 }
 
-function versionNotes({ agent, version }: Found): string[] {
-  if (agent === "opencode") return [];
-  const known = knownEvents(agent, version);
-  const missing = HOOK_EVENTS[agent].map(({ name }) => name).filter((name) => !known.includes(name));
+function versionNotes({ agent, version }: FoundAgent): string[] {
+  const { events } = INSTALLERS[agent];
+  const known = knownEvents(events, version);
+  const missing = events.map(({ name }) => name).filter((name) => !known.includes(name));
   if (missing.length === 0) return [];
   const [cause, remedy] = version
     ? ["This version is too old for", "Update it"]
@@ -58,50 +57,54 @@ function versionNotes({ agent, version }: Found): string[] {
 }
 
 /** Over SSH the program is often off the PATH, which must not cost the agent the hook for its permission dialogs. */
-function lastKnownVersion(place: Workplace, agent: Agent): string | undefined {
-  const recorded = INSTALLERS[agent].recordedVersion?.(place);
-  const connected = Object.values(readLedger(place.site.home)).find((entry) => entry.agent === agent)?.version;
+function lastKnownVersion(user: UserAccount, agent: Agent): string | undefined {
+  const recorded = INSTALLERS[agent].recordedVersion?.(user);
+  const connected = Object.values(readInstalled(user.paths.home)).find((record) => record.agent === agent)?.version;
   return connected && !atLeast(recorded, connected) ? connected : recorded;
 }
 
 /** All of an agent's files are planned before any is written, so that it is connected wholly or not at all. */
-export function connectAgent(place: Workplace, { agent, version: asked }: Found, { dryRun = false } = {}): Outcome {
+export function connectAgent(
+  user: UserAccount,
+  { agent, version: asked }: FoundAgent,
+  { dryRun = false } = {},
+): AgentResult {
   const installer = INSTALLERS[agent];
-  return outcomeOf(agent, (outcome) => {
-    const version = asked ?? lastKnownVersion(place, agent);
-    outcome.version = version;
-    const changes = installer.files(place, version).map(planInstall);
+  return resultOf(agent, (result) => {
+    const version = asked ?? lastKnownVersion(user, agent);
+    result.version = version;
+    const changes = installer.files(user, version).map(planInstall);
     for (const change of changes) {
-      if (!dryRun) install(place.site, { agent, version }, change);
-      outcome.files.push(summarise(change));
+      if (!dryRun) install(user.paths, { agent, version }, change);
+      result.files.push(summarise(change));
     }
-    outcome.notes = [...versionNotes({ agent, version }), ...(installer.notes?.(place, version) ?? [])];
-    outcome.obstacles = installer.obstacles?.(place) ?? [];
+    result.notes = [...versionNotes({ agent, version }), ...(installer.notes?.(user, version) ?? [])];
+    result.obstacles = installer.obstacles?.(user) ?? [];
   });
 }
 
-function disconnectAgent(place: Workplace, agent: Agent, dryRun: boolean): Outcome {
-  const { home } = place.site;
-  const ledger = readLedger(home);
-  const recorded = Object.values(ledger).flatMap((entry) => (entry.agent === agent ? [entry.file] : []));
-  return outcomeOf(agent, (outcome) => {
+function disconnectAgent(user: UserAccount, agent: Agent, dryRun: boolean): AgentResult {
+  const { home } = user.paths;
+  const installed = readInstalled(home);
+  const recorded = Object.values(installed).flatMap((record) => (record.agent === agent ? [record.file] : []));
+  return resultOf(agent, (result) => {
     // With no record, the usual places are searched: the home folder may have been deleted since.
-    const files = recorded.length > 0 ? recorded : INSTALLERS[agent].files(place, undefined);
+    const files = recorded.length > 0 ? recorded : INSTALLERS[agent].files(user, undefined);
     // Last first, so that a folder is empty by the time of the file that it was made for.
-    for (const change of files.map((file) => planRemoval(file, ledger[file.path])).reverse()) {
+    for (const change of files.map((file) => planRemoval(file, installed[file.path])).reverse()) {
       if (!dryRun) uninstall(home, agent, change);
-      if (change.after !== change.before) outcome.files.unshift(summarise(change));
+      if (change.after !== change.before) result.files.unshift(summarise(change));
     }
   });
 }
 
-/** The outcomes of the agents that had anything of ours. */
+/** The results of the agents that had anything of ours. */
 export function disconnectAgents(
-  place: Workplace,
+  user: UserAccount,
   agents: readonly Agent[] = AGENTS,
   { dryRun = false } = {},
-): Outcome[] {
+): AgentResult[] {
   return agents
-    .map((agent) => disconnectAgent(place, agent, dryRun))
+    .map((agent) => disconnectAgent(user, agent, dryRun))
     .filter(({ files, error }) => files.length > 0 || error);
 }

@@ -3,22 +3,22 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { AGENTS, type Agent, UserError } from "@agentbeacon/contract";
-import type { Workplace } from "../agents/installer.ts";
+import type { UserAccount } from "../agents/installer.ts";
 import { INSTALLERS } from "../agents/installers.ts";
-import { thisSite } from "../install-paths.ts";
+import { ownInstallPaths } from "../install-paths.ts";
 import { lastingPath } from "./our-settings.ts";
 
 /** Gemini CLI and Copilot CLI unpack themselves first, which is slow on a small or busy machine. */
 const VERSION_TIMEOUT_MS = 30_000;
 
-export interface Found {
+export interface FoundAgent {
   agent: Agent;
   version: string | undefined;
 }
 
-export function thisWorkplace(): Workplace {
-  const site = thisSite();
-  return { env: process.env, userHome: homedir(), site: { ...site, node: lastingPath(site.node) } };
+export function thisUser(): UserAccount {
+  const paths = ownInstallPaths();
+  return { env: process.env, userHome: homedir(), paths: { ...paths, node: lastingPath(paths.node) } };
 }
 
 /** The agents that `--agent` names, by name or by program, repeated or with commas. */
@@ -34,7 +34,7 @@ export function namedAgents(words: string[] = []): Agent[] {
   return [...new Set(named)];
 }
 
-function programOf({ env, userHome }: Workplace, agent: Agent): string | undefined {
+function programOf({ env, userHome }: UserAccount, agent: Agent): string | undefined {
   // Installers put programs in ~/.local/bin, which a command run over SSH often lacks on its PATH.
   const folders = [...(env.PATH ?? "").split(delimiter).filter(isAbsolute), join(userHome, ".local/bin")];
   return INSTALLERS[agent].programs
@@ -43,7 +43,7 @@ function programOf({ env, userHome }: Workplace, agent: Agent): string | undefin
 }
 
 /** A program that fails or hangs has an unknown version, which `connect` and `doctor` say. */
-function versionOf(program: string, { env }: Workplace): Promise<string | undefined> {
+function versionOf(program: string, { env }: UserAccount): Promise<string | undefined> {
   return new Promise((resolve) => {
     execFile(program, ["--version"], { env, timeout: VERSION_TIMEOUT_MS, killSignal: "SIGKILL" }, (error, stdout) =>
       resolve(error ? undefined : /\d+\.\d+\.\d+/.exec(stdout)?.[0]),
@@ -51,15 +51,15 @@ function versionOf(program: string, { env }: Workplace): Promise<string | undefi
   });
 }
 
-export function installedAgents(place: Workplace): Agent[] {
-  return AGENTS.filter((agent) => existsSync(INSTALLERS[agent].folder(place)) || programOf(place, agent));
+export function installedAgents(user: UserAccount): Agent[] {
+  return AGENTS.filter((agent) => existsSync(INSTALLERS[agent].folder(user)) || programOf(user, agent));
 }
 
-export function askVersions(place: Workplace, agents: Agent[]): Promise<Found[]> {
+export function askVersions(user: UserAccount, agents: Agent[]): Promise<FoundAgent[]> {
   return Promise.all(
     agents.map(async (agent) => {
-      const program = programOf(place, agent);
-      return { agent, version: program && (await versionOf(program, place)) };
+      const program = programOf(user, agent);
+      return { agent, version: program && (await versionOf(program, user)) };
     }),
   );
 }

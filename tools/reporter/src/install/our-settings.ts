@@ -1,10 +1,10 @@
 // What connect writes for every agent, and how it is known again among the person's own settings.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent } from "@agentbeacon/contract";
-import { HOOK_EVENTS } from "../agents/events.ts";
+import { AGENTS, type Agent } from "@agentbeacon/contract";
+import type { HookEvent } from "../agents/events.ts";
 import type { Setting, Table } from "../agents/installer.ts";
-import type { Site } from "../install-paths.ts";
+import type { InstallPaths } from "../install-paths.ts";
 
 export const SERVER_NAME = "agentbeacon";
 
@@ -16,8 +16,8 @@ export function atLeast(version: string | undefined, wanted: string): boolean {
 }
 
 /** An unknown event blocks Claude Code with a warning and voids Cursor's file, so an unknown version gets only the oldest. */
-export function knownEvents(agent: keyof typeof HOOK_EVENTS, version: string | undefined): string[] {
-  return HOOK_EVENTS[agent].filter(({ since }) => !since || atLeast(version, since)).map(({ name }) => name);
+export function knownEvents(events: readonly HookEvent[], version: string | undefined): string[] {
+  return events.filter(({ since }) => !since || atLeast(version, since)).map(({ name }) => name);
 }
 
 /** Homebrew and Snap delete a version's folder when they upgrade, but keep a link to the current one. */
@@ -30,11 +30,11 @@ function quote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-export function hookCommand({ node, dist, home }: Site, agent: Agent, event?: string): string {
+export function hookCommand({ node, dist, home }: InstallPaths, agent: Agent, event?: string): string {
   return [node, join(dist, "hook.cjs"), agent, ...(event ? [event] : []), "--home", home].map(quote).join(" ");
 }
 
-export function serverCommand({ node, dist, home }: Site, agent: Agent): { command: string; args: string[] } {
+export function serverCommand({ node, dist, home }: InstallPaths, agent: Agent): { command: string; args: string[] } {
   return { command: node, args: [join(dist, "agentbeacon.cjs"), "mcp", "--agent", agent, "--home", home] };
 }
 
@@ -47,7 +47,7 @@ export function isTable(value: unknown): value is Table {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-const OUR_HOOK = new RegExp(`/hook\\.cjs'? (${Object.keys(HOOK_EVENTS).join("|")})( \\w+)? --home `);
+const OUR_HOOK = new RegExp(`/hook\\.cjs'? (${AGENTS.join("|")})( \\w+)? --home `);
 
 /** By the command's form and not its paths, so that the hooks of a copy that has moved are replaced. */
 export function isOurHook(handler: unknown): handler is Table {

@@ -61,7 +61,7 @@ function removeHooks(root: Table, original: Table, kept: Set<unknown>): void {
   }
 }
 
-/** An entry that is there already is updated in its place, since Codex trusts a hook by its position. */
+/** An record that is there already is updated in its place, since Codex trusts a hook by its position. */
 export function addSettings(root: Table, settings: Setting[]): void {
   const handlers = new Set<Table>();
   for (const setting of settings) {

@@ -2,12 +2,12 @@ import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { unlessGone } from "#files";
 
-export interface Place {
+export interface Project {
   project?: string;
   branch?: string;
 }
 
-function repositoryAt(folder: string): Place | undefined {
+function repositoryAt(folder: string): Project | undefined {
   const dotGit = join(folder, ".git");
   const found = statSync(dotGit, { throwIfNoEntry: false });
   if (!found) return undefined;
@@ -22,10 +22,10 @@ function repositoryAt(folder: string): Place | undefined {
 }
 
 /** The project and branch of a folder, read from Git's files: running Git would cost more than the whole hook. */
-export function placeOf(cwd: string, root: string = cwd): Place {
+export function projectOf(cwd: string, root: string = cwd): Project {
   for (let folder = resolve(cwd); folder !== dirname(folder); folder = dirname(folder)) {
-    const place = repositoryAt(folder);
-    if (place) return place;
+    const project = repositoryAt(folder);
+    if (project) return project;
   }
   return { project: basename(root) || undefined };
 }

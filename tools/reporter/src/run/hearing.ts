@@ -1,5 +1,5 @@
 import { AGENTS, type Agent, messageOf, UserError } from "@agentbeacon/contract";
-import { missingHookFile, readLedger } from "../install/installed.ts";
+import { missingHookFile, readInstalled } from "../install/installed.ts";
 import { agentOf } from "./agent-name.ts";
 
 /** Why a run's result may be wrong. */
@@ -35,7 +35,7 @@ function agentsIn({ command, agent }: Hearing): Agent[] {
 
 function doubtAboutHooks(hearing: Hearing): Doubt | undefined {
   const started = agentsIn(hearing);
-  const installed = Object.values(readLedger(hearing.home));
+  const installed = Object.values(readInstalled(hearing.home));
   const broken = installed.flatMap(({ agent, site }) => {
     const gone = missingHookFile(site);
     return gone ? { agent, remedy: `They run ${gone}, which is gone. Run \`agentbeacon connect\`.` } : [];

@@ -5,7 +5,7 @@ import { AGENTS, type Agent, LABELS, type ObservationOf, oneLine, type Session }
 import { readEnvironment, readSwitch } from "@agentbeacon/contract/home";
 import { DEFAULT_RULES, type Effects } from "#rules";
 import { processes } from "../os/processes.ts";
-import { type Place, placeOf } from "../os/project.ts";
+import { type Project, projectOf } from "../os/project.ts";
 import { outgoing } from "../privacy/outgoing.ts";
 import { agentOf } from "./agent-name.ts";
 import { type Child, type Exit, leave, startChild } from "./child.ts";
@@ -43,9 +43,9 @@ function readsOutput(command: string[]): boolean {
 }
 
 function startOf(plan: RunPlan, supervisor: Supervisor): Started {
-  let place: Place = {};
+  let project: Project = {};
   supervisor.guarded(() => {
-    place = placeOf(process.cwd());
+    project = projectOf(process.cwd());
   });
   const { task, deadlineMs, graceMs, requireVerdict } = plan;
   return {
@@ -53,7 +53,7 @@ function startOf(plan: RunPlan, supervisor: Supervisor): Started {
     at: Date.now(),
     agent: plan.agent ?? agentOf(plan.command),
     sessionId: plan.sessionId ?? `run-${randomBytes(4).toString("hex")}`,
-    ...place,
+    ...project,
     task,
     deadlineMs,
     onDeadline: graceMs === undefined ? "alert" : "stop",
@@ -87,7 +87,7 @@ function explain({ status, reason, message, wait }: Session, code: number): stri
 export async function supervise(plan: RunPlan): Promise<never> {
   const { command, graceMs } = plan;
   const supervisor = new Supervisor();
-  const { journal, site } = supervisor;
+  const { journal, paths } = supervisor;
   let { questions } = DEFAULT_RULES;
   supervisor.guarded(() => {
     questions = readSwitch(readEnvironment(), "QUESTIONS", questions);
@@ -108,7 +108,7 @@ export async function supervise(plan: RunPlan): Promise<never> {
   const ownGroup = graceMs !== undefined && !processes.find(process.pid)?.terminal;
   const child = startChild({ command, runFile, stdin: "inherit", output, ownGroup });
 
-  const exit = await awaitExit(child, plan, { ownGroup, runFile, home: site.home });
+  const exit = await awaitExit(child, plan, { ownGroup, runFile, home: paths.home });
   const { stopped, signal } = exit;
   await output?.drain();
   const fold = (...last: Ended[]): Effects => foldSession([started, ...supervisor.heard(), ...last], questions);
@@ -119,7 +119,7 @@ export async function supervise(plan: RunPlan): Promise<never> {
   const hooked = fold().facts.hooked;
   const doubt = exit.fault
     ? undefined
-    : doubtAbout({ command, agent, hooked, home: site.home, ...supervisor.hearing() });
+    : doubtAbout({ command, agent, hooked, home: paths.home, ...supervisor.hearing() });
   // Without an exit code the run has no verdict, on a gateway of any version.
   const exitCode = doubt?.isCertain && exit.code === 0 && result?.outcome !== "failed" ? undefined : exit.code;
   const about = { at: Date.now(), agent, sessionId };

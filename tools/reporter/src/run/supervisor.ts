@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { codeOf, LIMITS, messageOf, type Observation, type Session } from "@agentbeacon/contract";
 import { requireConnection } from "#client";
 import { namesIn, writeJson } from "#files";
-import { type Site, thisSite } from "../install-paths.ts";
+import { type InstallPaths, ownInstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
 import { identify, type ProcessId, processes } from "../os/processes.ts";
 import type { Spool } from "../paths.ts";
@@ -22,9 +22,9 @@ const ANSWER_MS = 3000;
 
 /** What `run` and `acp` share: a file that those beneath them read, and a way to the gateway that never stops the work. */
 export class Supervisor {
-  readonly site: Site = thisSite();
+  readonly paths: InstallPaths = ownInstallPaths();
   readonly id: ProcessId = identify(process.pid) ?? { pid: process.pid, started: String(Date.now()) };
-  readonly #homeFile = runFileOf(this.site.home, this.id);
+  readonly #homeFile = runFileOf(this.paths.home, this.id);
   /** A second copy, for when the home folder cannot be written. */
   readonly #spareFile = join(tmpdir(), `agentbeacon-run-${randomUUID()}.json`);
   readonly journal: string = `${this.#homeFile}l`;
@@ -42,7 +42,7 @@ export class Supervisor {
   start(supervision: Supervision): void {
     this.#connected = this.guarded(() => requireConnection());
     this.#unwritable = !this.guarded(() => {
-      this.#spool = spoolFor(this.site.home, process.env);
+      this.#spool = spoolFor(this.paths.home, process.env);
     });
     this.announce(supervision);
     if (!existsSync(this.#homeFile)) this.file = this.#spareFile;
@@ -64,12 +64,12 @@ export class Supervisor {
   report(submissions: readonly Submission[]): Spool | undefined {
     if (!this.#connected) return undefined;
     try {
-      return submit(this.site, submissions, process.env, this.#spool?.folder);
+      return submit(this.paths, submissions, process.env, this.#spool?.folder);
     } catch (error) {
       if (!(error instanceof SpoolFault)) throw error;
       this.#unwritable = true;
       this.#warnOnce(error);
-      const attempt = directDelivery(this.site.home, error.unspooled, process.env);
+      const attempt = directDelivery(this.paths.home, error.unspooled, process.env);
       this.#direct = this.#direct
         .then(() => attempt(AbortSignal.timeout(ANSWER_MS)))
         .then(
@@ -122,7 +122,7 @@ export class Supervisor {
   }
 
   log(problem: unknown): void {
-    log(this.site.home, "supervisor", problem);
+    log(this.paths.home, "supervisor", problem);
   }
 
   /** A fault of ours, such as a full disk, is said once and must not stop the person's command. */
@@ -149,7 +149,7 @@ export class Supervisor {
       const age = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
       if (age < LIMITS.longestWaitMs) continue;
       const owner = processes.find(Number.parseInt(basename(path), 10));
-      if (!owner || !path.startsWith(runFileOf(this.site.home, owner))) rmSync(path, { force: true });
+      if (!owner || !path.startsWith(runFileOf(this.paths.home, owner))) rmSync(path, { force: true });
     }
   }
 }

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { namesIn, writeJson } from "#files";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
-import { type Entry, SPOOL_FORMAT, SPOOL_LIMIT } from "./entry.ts";
+import { SPOOL_FORMAT, SPOOL_LIMIT, type SpoolEntry } from "./entry.ts";
 import { type Candidate, chooseDropped, excessOf, ownersOf, WORTH } from "./overflow.ts";
 
 /** Sorts by time, and is unique on this machine. */
@@ -26,7 +26,7 @@ function candidateOf(name: string): Candidate & { name: string } {
  * Leaves an entry for the courier. Each is a file of its own, so writers need no lock and none can tear another's.
  * The courier empties this folder at once: it fills only while no courier can run.
  */
-export function append(spool: Spool, entry: Omit<Entry, "v">, limit: number = SPOOL_LIMIT): void {
+export function append(spool: Spool, entry: Omit<SpoolEntry, "v">, limit: number = SPOOL_LIMIT): void {
   const name = [uniqueName(), ...ownersOf(entry.observation), entry.observation.kind].join(".");
   writeJson(pathIn(spool, "incoming", name), { v: SPOOL_FORMAT, ...entry });
   const waiting = namesIn(pathIn(spool, "incoming"));

@@ -8,7 +8,7 @@ export const SPOOL_FORMAT = 1;
 export const SPOOL_LIMIT = 5000;
 
 /** What the courier needs in order to see what hooks cannot. It never leaves the machine. */
-export interface Leads {
+export interface CourierHints {
   /** The agent, whose death ends the session. */
   process?: ProcessId & { terminal?: string };
   /** `agentbeacon run`, whose death ends the run. */
@@ -26,15 +26,15 @@ export interface Leads {
 }
 
 /** One file of the spool. */
-export interface Entry {
+export interface SpoolEntry {
   v: typeof SPOOL_FORMAT;
   observation: Observation;
-  leads?: Leads;
+  leads?: CourierHints;
   /** The file in which its writer awaits the gateway's answer. */
   answerTo?: string;
 }
 
-export interface Numbered extends Entry {
+export interface NumberedEntry extends SpoolEntry {
   seq: number;
 }
 

@@ -4,7 +4,7 @@ import { codeOf } from "@agentbeacon/contract";
 import { makeFolder, namesIn, parseWhole, readJson, unlessGone, writeJson } from "#files";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
-import { type Entry, type Numbered, type Numbering, SPOOL_FORMAT } from "./entry.ts";
+import { type NumberedEntry, type Numbering, SPOOL_FORMAT, type SpoolEntry } from "./entry.ts";
 
 /** Numbers rise by uneven steps of up to this, so that two copies of a spool do not go on with the same ones. */
 const LONGEST_STEP = 1000;
@@ -17,7 +17,7 @@ function nameOf(seq: number): string {
 }
 
 /** One that can never be read, such as root's after a `sudo`, counts as damaged: it would hold up all behind it. */
-function readEntry(path: string): Entry | undefined {
+function readEntry(path: string): SpoolEntry | undefined {
   try {
     return parseWhole(readFileSync(path, "utf8"));
   } catch (error) {
@@ -28,7 +28,7 @@ function readEntry(path: string): Entry | undefined {
 
 /** The courier's side of the spool. Only the holder of the lock may open it. */
 export class Queue {
-  entries: Numbered[] = [];
+  entries: NumberedEntry[] = [];
   readonly #spool: Spool;
   #numbering: Numbering = { v: SPOOL_FORMAT, spool: randomUUID(), reserved: 0, confirmed: -1 };
   #last = 0;
@@ -60,7 +60,7 @@ export class Queue {
   }
 
   /** Numbers what has come in, in order. One rename moves each entry, so it is always in exactly one folder. */
-  *claim(): Generator<Numbered> {
+  *claim(): Generator<NumberedEntry> {
     const incoming = pathIn(this.#spool, "incoming");
     const newest = namesIn(incoming).at(-1);
     if (newest === undefined) return;
@@ -99,7 +99,7 @@ export class Queue {
     if (copiedAt) log(this.#spool.home, "spool", "a copy of this home folder reports too. This one has a new id now.");
   }
 
-  remove(entries: readonly Numbered[]): void {
+  remove(entries: readonly NumberedEntry[]): void {
     const gone = new Set(entries.map(({ seq }) => seq));
     for (const seq of gone) rmSync(pathIn(this.#spool, "queue", nameOf(seq)), { force: true });
     this.entries = this.entries.filter(({ seq }) => !gone.has(seq));
@@ -111,7 +111,7 @@ export class Queue {
     this.#numbering = numbering;
   }
 
-  #read(folder: "incoming" | "queue", name: string): Entry | undefined {
+  #read(folder: "incoming" | "queue", name: string): SpoolEntry | undefined {
     const path = pathIn(this.#spool, folder, name);
     const entry = readEntry(path);
     if (entry?.v === SPOOL_FORMAT && entry.observation?.kind) return entry;

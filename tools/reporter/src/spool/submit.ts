@@ -2,16 +2,16 @@ import { codeOf, messageOf, type Observation, UserError } from "@agentbeacon/con
 import type { Environment } from "@agentbeacon/contract/home";
 import { appendLine } from "#files";
 import { ensureCourier, startErrand } from "../courier/start.ts";
-import type { Site } from "../install-paths.ts";
+import type { InstallPaths } from "../install-paths.ts";
 import type { Spool } from "../paths.ts";
 import { outgoing } from "../privacy/outgoing.ts";
 import { markMissed, readSupervision, type Supervision } from "../run/supervision.ts";
 import { courierVariables, type ReporterSettings, settingsOrCautious } from "../settings.ts";
 import { append } from "./append.ts";
 import { spoolFor } from "./choose.ts";
-import type { Entry } from "./entry.ts";
+import type { SpoolEntry } from "./entry.ts";
 
-export type Submission = Omit<Entry, "v">;
+export type Submission = Omit<SpoolEntry, "v">;
 
 const STRAGGLER_MS = 5000;
 
@@ -38,8 +38,13 @@ export function spoolOne(spool: Spool, submission: Submission, { sendText }: Rep
  * Spools observations under the identity that they carry, and sees that a courier takes them. It never waits.
  * Returns the spool, which is chosen by `env` unless its folder is given.
  */
-export function submit(site: Site, submissions: readonly Submission[], env: Environment, folder?: string): Spool {
-  const { home } = site;
+export function submit(
+  paths: InstallPaths,
+  submissions: readonly Submission[],
+  env: Environment,
+  folder?: string,
+): Spool {
+  const { home } = paths;
   const settings = settingsOrCautious(home, env);
   const rest = submissions.map((each) => ({ ...each, leads: { ...each.leads, env: courierVariables(env) } }));
   try {
@@ -48,7 +53,7 @@ export function submit(site: Site, submissions: readonly Submission[], env: Envi
       spoolOne(spool, next, settings);
       rest.shift();
     }
-    if (submissions.length > 0) ensureCourier(site, spool, env);
+    if (submissions.length > 0) ensureCourier(paths, spool, env);
     return spool;
   } catch (error) {
     const unspooled = rest.map(({ observation }) => outgoing(observation, settings.sendText));
@@ -71,17 +76,17 @@ function supervised(submission: Submission, { agent, sessionId, journal, tapped,
 
 /** As `submit`, for what an agent's hooks and status tool say: under `run` or `acp` it joins the supervisor's session. */
 export function submitForAgent(
-  site: Site,
+  paths: InstallPaths,
   submissions: readonly Submission[],
   env: Environment,
   folder?: string,
 ): Spool {
   const supervision = readSupervision(env);
-  if (!supervision) return submit(site, submissions, env, folder);
+  if (!supervision) return submit(paths, submissions, env, folder);
   const joined = submissions.flatMap((each) => supervised(each, supervision));
-  if (supervision.endedAt !== undefined) return submit(site, joined, env, folder);
+  if (supervision.endedAt !== undefined) return submit(paths, joined, env, folder);
   try {
-    return submit(site, joined, env, supervision.spoolFolder ?? folder);
+    return submit(paths, joined, env, supervision.spoolFolder ?? folder);
   } catch (error) {
     markMissed(supervision);
     throw error;
@@ -89,16 +94,16 @@ export function submitForAgent(
 }
 
 /** As `submitForAgent`, for a hook, which cannot wait: what the spool does not take goes out by a process of its own. */
-export function submitForHook(site: Site, submissions: readonly Submission[], env: Environment): void {
+export function submitForHook(paths: InstallPaths, submissions: readonly Submission[], env: Environment): void {
   try {
-    if (submissions.length > 0) submitForAgent(site, submissions, env);
+    if (submissions.length > 0) submitForAgent(paths, submissions, env);
   } catch (error) {
     if (error instanceof SpoolFault) {
       // These keep no order. A tool's start could overtake its dialog and clear it, and anything could revive a run.
       const underRun = readSupervision(env)?.journal !== undefined;
       const isSafe = (each: Observation): boolean =>
         underRun ? each.kind === "blocked" : each.kind !== "activity" || each.finished === true;
-      startErrand(site, error.unspooled.filter(isSafe), env);
+      startErrand(paths, error.unspooled.filter(isSafe), env);
     }
     throw error;
   }

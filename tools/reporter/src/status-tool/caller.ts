@@ -1,11 +1,9 @@
-import type { Declaration } from "@agentbeacon/contract";
+import type { Agent, Declaration } from "@agentbeacon/contract";
+import { ADAPTERS } from "../agents/adapters.ts";
 import { readWatches } from "../courier/saved-watches.ts";
 import type { Watch } from "../courier/watches.ts";
 import { processes } from "../os/processes.ts";
 import { isInView, spoolsIn } from "../spool/choose.ts";
-
-/** Their hooks cannot put the session into a call, so an id in one is the model's own invention. */
-const CANNOT_NAME_THEIR_SESSION = ["cursor", "kiro"];
 
 function ancestorsOf(pid: number): number[] {
   const parent = processes.find(pid)?.parent;
@@ -13,11 +11,12 @@ function ancestorsOf(pid: number): number[] {
 }
 
 /**
- * The session that an MCP call belongs to. Where the call cannot say, it is the one that its agent has in a turn,
- * above this process. Among several it is none: a `completed` on the wrong session would be a false success.
+ * The session that an MCP call belongs to. If the call does not say, this looks for a session of the same agent that is
+ * in a turn, in a process above this one. If there are several it picks none: a `completed` on the wrong one would be
+ * a false success.
  */
 export function sessionOfCaller(home: string, { agent, sessionId }: Declaration): string | undefined {
-  if (sessionId !== undefined && !CANNOT_NAME_THEIR_SESSION.includes(agent ?? "")) return sessionId;
+  if (sessionId !== undefined && !ADAPTERS[agent as Agent]?.cannotNameSession) return sessionId;
   const ancestors = ancestorsOf(process.pid);
   const candidates = spoolsIn(home)
     .filter(isInView)

@@ -14,7 +14,7 @@ import {
 import type { Environment } from "@agentbeacon/contract/home";
 import { requireConnection } from "#client";
 import { readJson } from "#files";
-import type { Site } from "../install-paths.ts";
+import type { InstallPaths } from "../install-paths.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { readSupervision } from "../run/supervision.ts";
 import { uniqueName } from "../spool/append.ts";
@@ -38,13 +38,14 @@ export interface DeclareOptions {
  * there is none yet. Throws a UserError when the declaration is refused, or the machine has no gateway.
  */
 export async function declare(
-  site: Site,
+  paths: InstallPaths,
   declaration: Declaration,
   { env = process.env, patienceMs = 5000, spoolFolder }: DeclareOptions = {},
 ): Promise<ReportAnswer | { queued: string }> {
   const supervision = readSupervision(env);
   const folder = (supervision?.endedAt === undefined && supervision?.spoolFolder) || spoolFolder;
-  if (!folder || !connectionOf({ home: site.home, folder })) requireConnection({ ...env, AGENTBEACON_HOME: site.home });
+  if (!folder || !connectionOf({ home: paths.home, folder }))
+    requireConnection({ ...env, AGENTBEACON_HOME: paths.home });
   const at = Date.now();
   // Refused now, while there is still somebody to tell.
   if (declaration.wait?.deadline !== undefined) timeUntilDeadline(declaration.wait.deadline, at);
@@ -53,10 +54,10 @@ export async function declare(
   const observation: ObservationOf<"declared"> = { kind: "declared", at, agent, sessionId, actor, declaration };
   const answerTo = uniqueName();
   try {
-    return await awaitAnswer(submitForAgent(site, [{ observation, answerTo }], env, folder), answerTo, at, patienceMs);
+    return await awaitAnswer(submitForAgent(paths, [{ observation, answerTo }], env, folder), answerTo, at, patienceMs);
   } catch (error) {
     if (!(error instanceof SpoolFault)) throw error;
-    const result = await directDelivery(site.home, error.unspooled, env)().catch((cause: unknown) => {
+    const result = await directDelivery(paths.home, error.unspooled, env)().catch((cause: unknown) => {
       throw new UserError(`${error.message}\nNor could it be sent at once: ${messageOf(cause)}`, error.code);
     });
     if (!result) throw error;

@@ -14,7 +14,7 @@ async function prompted(client = "zed") {
   const conversation = new Conversation({
     agent: "kiro",
     now: world.now,
-    placeOf: (cwd) => ({ project: cwd.slice(1) }),
+    projectOf: (cwd) => ({ project: cwd.slice(1) }),
     observe: (observation) => seen.push(observation),
   });
   const after = async (action) => {

@@ -119,13 +119,13 @@ test("a machine that was never connected is told how to be, and a wrong setting 
 
 test("an agent's hooks that were removed, broken, switched off or left without their program are found", async () => {
   const machine = workplace({ "dist/hook.cjs": "" });
-  Object.assign(machine.place.site, { node: process.execPath, dist: machine.path("dist") });
+  Object.assign(machine.user.paths, { node: process.execPath, dist: machine.path("dist") });
   machine.connect("gemini");
   const file = ".gemini/settings.json";
   const settings = machine.settings(file);
   async function check(text) {
     machine.write(file, typeof text === "string" ? text : JSON.stringify(text));
-    return byName(await checkAgents(machine.place)).gemini;
+    return byName(await checkAgents(machine.user)).gemini;
   }
   const reconnect = "connect --agent gemini";
   expect(await check({ ...settings, hooks: {} })).toMatchObject(says("failed", "missing or out of date", reconnect));
@@ -133,7 +133,7 @@ test("an agent's hooks that were removed, broken, switched off or left without t
   const off = { ...settings, hooksConfig: { enabled: false } };
   expect(await check(off)).toMatchObject(says("failed", "hooksConfig.enabled is false", "Remove it"));
 
-  machine.place.site.node = machine.path("deleted/node");
+  machine.user.paths.node = machine.path("deleted/node");
   machine.connect("gemini");
   expect(await check(settings)).toMatchObject(says("failed", "deleted/node, which is gone", reconnect));
 });

@@ -23,7 +23,7 @@ test("Claude Code gets only the events that its version knows, after an update a
 
 test("with no program to ask, Claude Code's version is read from its own file, or else said to be unknown", () => {
   const machine = workplace();
-  const connect = () => connectAgent(machine.place, { agent: "claude-code", version: undefined });
+  const connect = () => connectAgent(machine.user, { agent: "claude-code", version: undefined });
   expect(connect().notes).toEqual([expect.stringContaining("Its version is unknown")]);
   expect(claudeEvents(machine)).not.toContain("PermissionRequest");
   machine.write(".claude.json", '{ "lastReleaseNotesSeen": "2.1.358" }');
@@ -34,7 +34,7 @@ test("with no program to ask, Claude Code's version is read from its own file, o
 test("connecting again with the program off the PATH takes no hook away", () => {
   const machine = workplace({ ".claude.json": '{ "lastOnboardingVersion": "2.0.1" }' });
   machine.connect("claude-code", "2.1.358");
-  const { files } = connectAgent(machine.place, { agent: "claude-code", version: undefined });
+  const { files } = connectAgent(machine.user, { agent: "claude-code", version: undefined });
   expect(files.map(({ action }) => action)).toEqual(["keep", "keep"]);
 });
 
@@ -42,32 +42,36 @@ test("paths with spaces, quotes and dollars reach the hook, the server and the p
   const machine = workplace();
   const odd = `Ann's "new" $HOME \`x\` \\ #é`;
   machine.write(`${odd}/hook.cjs`, "console.log(JSON.stringify(process.argv.slice(2)))");
-  const site = { node: machine.path(`${odd}/node`), dist: machine.path(odd), home: join(machine.root, odd) };
-  symlinkSync(process.execPath, site.node);
-  machine.place.site = site;
-  const names = readdirSync(machine.place.userHome);
+  const paths = { node: machine.path(`${odd}/node`), dist: machine.path(odd), home: join(machine.root, odd) };
+  symlinkSync(process.execPath, paths.node);
+  machine.user.paths = paths;
+  const names = readdirSync(machine.user.userHome);
   for (const agent of ["codex", "opencode"]) machine.connect(agent);
 
   const { command } = machine.settings(".codex/hooks.json").hooks.Stop[0].hooks[0];
-  expect(JSON.parse(execFileSync("sh", ["-c", command], { encoding: "utf8" }))).toEqual(["codex", "--home", site.home]);
+  expect(JSON.parse(execFileSync("sh", ["-c", command], { encoding: "utf8" }))).toEqual([
+    "codex",
+    "--home",
+    paths.home,
+  ]);
   expect(machine.settings(".codex/config.toml").mcp_servers.agentbeacon).toEqual({
-    command: site.node,
-    args: [join(site.dist, "agentbeacon.cjs"), "mcp", "--agent", "codex", "--home", site.home],
+    command: paths.node,
+    args: [join(paths.dist, "agentbeacon.cjs"), "mcp", "--agent", "codex", "--home", paths.home],
   });
   const [, url, options] = /from (".*");.*agentBeacon\((.*)\);/s.exec(
     machine.text(".config/opencode/plugins/agentbeacon.js"),
   );
-  expect(decodeURIComponent(JSON.parse(url))).toBe(`file://${site.dist}/opencode-plugin.js`);
-  expect(JSON.parse(options)).toEqual(site);
+  expect(decodeURIComponent(JSON.parse(url))).toBe(`file://${paths.dist}/opencode-plugin.js`);
+  expect(JSON.parse(options)).toEqual(paths);
 
   expect(machine.connect("codex").files.map(({ action }) => action)).toEqual(["keep", "keep"]);
   machine.disconnect();
-  expect(readdirSync(machine.place.userHome)).toEqual(names);
+  expect(readdirSync(machine.user.userHome)).toEqual(names);
 });
 
 test("Copilot's allow rule allows the status tool and nothing else, and a deleted hook denies nothing", () => {
   const machine = workplace();
-  machine.place.site.node = machine.path("deleted/node");
+  machine.user.paths.node = machine.path("deleted/node");
   machine.connect("copilot");
   const { hooks } = machine.settings(".copilot/hooks/agentbeacon.json");
   function answer(event, payload) {
@@ -144,8 +148,8 @@ test("agents are found by their program or their folder, and one that fails has 
     ".cursor/mcp.json": "{}",
   });
   for (const name of ["bin/claude", ".local/bin/codex"]) chmodSync(machine.path(name), 0o755);
-  machine.place.env.PATH = machine.path("bin");
-  expect(await askVersions(machine.place, installedAgents(machine.place))).toEqual([
+  machine.user.env.PATH = machine.path("bin");
+  expect(await askVersions(machine.user, installedAgents(machine.user))).toEqual([
     { agent: "claude-code", version: "2.1.358" },
     { agent: "codex", version: undefined },
     { agent: "cursor", version: undefined },

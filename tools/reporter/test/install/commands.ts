@@ -7,19 +7,19 @@ import { workplace } from "./workplace.ts";
 export function workMachine(files = {}) {
   const machine = workplace({ "bin/claude": "#!/bin/sh\necho '2.1.358 (Claude Code)'", ...files });
   chmodSync(machine.path("bin/claude"), 0o755);
-  const { userHome, site } = machine.place;
+  const { userHome, paths } = machine.user;
   const env = {
     HOME: userHome,
     PATH: machine.path("bin"),
-    AGENTBEACON_HOME: site.home,
+    AGENTBEACON_HOME: paths.home,
     AGENTBEACON_PRESENCE: "0",
     AGENTBEACON_DESKTOP_NOTIFICATIONS: "0",
   };
   const run = (args, options = {}) => cli(args, { ...options, env: { ...env, ...options.env } });
   return {
     ...machine,
-    home: site.home,
-    connectionFile: join(site.home, "connection.json"),
+    home: paths.home,
+    connectionFile: join(paths.home, "connection.json"),
     env,
     run,
     connect: ({ url, token }, ...more) => run(["connect", url, "--token", token, "--yes", ...more]),

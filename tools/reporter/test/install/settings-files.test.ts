@@ -181,7 +181,7 @@ test("a read-only file, as Nix makes, is left alone", () => {
 
 test("each changed file is backed up where only its owner can read it", () => {
   const { machine } = connectBoth();
-  const folder = join(machine.place.site.home, "backups");
+  const folder = join(machine.user.paths.home, "backups");
   const backups = Object.entries(contentsOf(folder)).filter(([, text]) => text !== null);
   expect(backups.map(([, text]) => text)).toEqual([CLAUDE_SETTINGS, CODEX_SETTINGS]);
   expect(backups.map(([name]) => statSync(join(folder, name)).mode & 0o777)).toEqual([0o600, 0o600]);
@@ -204,7 +204,7 @@ test("a hook that the person put beside ours stays, and a copy of ours goes", ()
 test("after AgentBeacon moves, connecting again replaces its entries where they stand", () => {
   const { machine, before } = connectBoth();
   const connected = JSON.stringify(machine.contents());
-  machine.place.site.dist = "/srv/beacon/dist";
+  machine.user.paths.dist = "/srv/beacon/dist";
   machine.connect("claude-code");
   machine.connect("codex");
   expect(JSON.stringify(machine.contents())).toBe(connected.replaceAll("/opt/agentbeacon/dist", "/srv/beacon/dist"));
@@ -225,7 +225,7 @@ test("a server that was set up by hand gives way, with its token, and comes back
 
 test("disconnect finds our entries after AgentBeacon's own folder was deleted", () => {
   const { machine } = connectBoth();
-  rmSync(machine.place.site.home, { recursive: true });
+  rmSync(machine.user.paths.home, { recursive: true });
   machine.disconnect();
   expect(JSON.stringify(machine.contents())).not.toContain("agentbeacon");
   expect(machine.text(CLAUDE)).toContain('"afplay bell.aiff" }] } // keep this');
@@ -233,12 +233,12 @@ test("disconnect finds our entries after AgentBeacon's own folder was deleted", 
 
 test("disconnect finds a settings folder that only the environment of connect named", () => {
   const machine = workplace();
-  machine.place.env = { CLAUDE_CONFIG_DIR: machine.path("work"), CODEX_HOME: machine.path("other") };
+  machine.user.env = { CLAUDE_CONFIG_DIR: machine.path("work"), CODEX_HOME: machine.path("other") };
   machine.connect("claude-code");
   machine.connect("codex");
   expect(readFileSync(machine.path("work/.claude.json"), "utf8")).toContain("agentbeacon.cjs");
   expect(Object.keys(machine.contents())).toContain("other/hooks.json");
-  machine.place.env = {};
+  machine.user.env = {};
   machine.disconnect();
   expect(machine.contents()).toEqual({});
 });

@@ -21,8 +21,8 @@ export function workplace(files: Record<string, string | Buffer> = {}) {
   const root = mkdtempSync(join(tmpdir(), "agentbeacon-install-"));
   onTestFinished(() => rmSync(root, { recursive: true }));
   const userHome = join(root, "home");
-  const site = { node: "/usr/bin/node", dist: "/opt/agentbeacon/dist", home: join(root, "data") };
-  const place = { env: {} as Record<string, string>, userHome, site };
+  const paths = { node: "/usr/bin/node", dist: "/opt/agentbeacon/dist", home: join(root, "data") };
+  const user = { env: {} as Record<string, string>, userHome, paths };
   const path = (name: string) => join(userHome, name);
   function write(name: string, text: string | Buffer) {
     mkdirSync(dirname(path(name)), { recursive: true });
@@ -32,13 +32,13 @@ export function workplace(files: Record<string, string | Buffer> = {}) {
   for (const [name, text] of Object.entries(files)) write(name, text);
   return {
     root,
-    place,
+    user,
     path,
     write,
     text: (name: string) => readFileSync(path(name), "utf8"),
     settings: (name: string) => readSettings(path(name)),
     contents: () => contentsOf(userHome),
-    connect: (agent, version = "9.0.0") => connectAgent(place, { agent, version }),
-    disconnect: (...agents) => disconnectAgents(place, agents.length > 0 ? agents : undefined),
+    connect: (agent, version = "9.0.0") => connectAgent(user, { agent, version }),
+    disconnect: (...agents) => disconnectAgents(user, agents.length > 0 ? agents : undefined),
   };
 }

@@ -55,9 +55,9 @@ test.each([
   async (_, node, command, code, words) => {
     const gateway = await startGateway();
     const env = gateway.machineEnv();
-    const site = { node, dist: join(COMMAND, ".."), home: env.AGENTBEACON_HOME };
-    const installed = { v: 1, files: { "settings.json": { agent: "claude-code", site } } };
-    writeFileSync(join(site.home, "installed.json"), JSON.stringify(installed));
+    const paths = { node, dist: join(COMMAND, ".."), home: env.AGENTBEACON_HOME };
+    const installed = { v: 1, files: { "settings.json": { agent: "claude-code", site: paths } } };
+    writeFileSync(join(paths.home, "installed.json"), JSON.stringify(installed));
     const ran = await workShell(env).run(`${scriptFile("claude", "true")}agentbeacon run -- ${command}`);
     expect([ran.code, ran.stderr]).toEqual([code, expect.stringContaining(words)]);
     await expect.poll(() => gateway.webhook.alerts).toMatchObject([{ text: expect.stringContaining(words) }]);

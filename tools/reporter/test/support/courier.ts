@@ -11,7 +11,7 @@ const QUICK = {
   heartbeatMs: 40,
   firstRetryMs: 1,
   longestRetryMs: 10,
-  noticeAfterMs: 0,
+  notifyAfterMs: 0,
   lingerMs: 30,
 };
 export const DIALOG = { kind: "blocked", reason: "permission", message: "Bash: make" };
@@ -28,11 +28,11 @@ export function leave(home, observations, limit = undefined) {
 }
 
 /** A courier in this process, at a quick pace. */
-export function carry({ home, site }, env = {}) {
+export function carry({ home, paths }, env = {}) {
   const lock = acquireLock(firstSpool(home));
   const notices = [];
   const notify = async (notice) => void notices.push(notice);
-  const finished = new Courier({ site, spool: firstSpool(home), lock, env, pace: QUICK, notify })
+  const finished = new Courier({ paths, spool: firstSpool(home), lock, env, pace: QUICK, notify })
     .run()
     .finally(lock.release);
   async function stop() {

@@ -8,7 +8,7 @@ import { scratchFolder } from "../../../../test/support/cli.ts";
 import { createWorld } from "../../../../test/support/world.ts";
 import { ADAPTERS, actualAgent } from "../../src/agents/adapters.ts";
 import { PACE } from "../../src/courier/courier.ts";
-import { isWorthWatching, Lookout } from "../../src/courier/watcher.ts";
+import { isWorthWatching, Watcher } from "../../src/courier/watcher.ts";
 import { follow } from "../../src/courier/watches.ts";
 import { readHook } from "../../src/hook/read-hook.ts";
 import { outgoing } from "../../src/privacy/outgoing.ts";
@@ -17,7 +17,7 @@ import { outgoing } from "../../src/privacy/outgoing.ts";
 const FIRST_PID = 5_000_000;
 
 /**
- * A work machine on the world's fake clock. Its adapters, masking, watches and lookout are the real ones, and so is
+ * A work machine on the world's fake clock. Its adapters, masking, watches and watcher are the real ones, and so is
  * the engine behind them. Its processes are a table, and its transcripts are files that the test writes.
  */
 export function createDesk(settings = {}, { sendText = true } = {}) {
@@ -26,7 +26,7 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
   const running = new Map();
   const memories = new Map();
   const watches = new Map();
-  const lookout = new Lookout({
+  const watcher = new Watcher({
     find: (pid) => running.get(pid),
     all: () => [...running.values()],
     startedAt: ({ started }) => Number(started),
@@ -49,7 +49,7 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
 
   async function look() {
     for (const [key, watch] of watches) {
-      if (isWorthWatching(watch, world.now())) await send(lookout.look(watch, world.now()));
+      if (isWorthWatching(watch, world.now())) await send(watcher.look(watch, world.now()));
       else watches.delete(key);
     }
   }
@@ -82,7 +82,7 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
           at: world.now(),
           env,
           memoryOf: (name) => memories.get(name) ?? memories.set(name, new Map()).get(name),
-          findOrigin: () => ({ process: { pid: process.pid, started: process.started }, attended }),
+          findAgentProcess: () => ({ process: { pid: process.pid, started: process.started }, attended }),
           endlessCommands: () => [],
           warn: (error) => {
             throw error;

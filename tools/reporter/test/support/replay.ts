@@ -1,9 +1,10 @@
-import { HOOK_EVENTS } from "../../src/agents/events.ts";
+import { INSTALLERS } from "../../src/agents/installers.ts";
 
 const nameOf = ({ event, hook }) => event ?? hook.hook_event_name;
 
 /** Whether `connect` would have registered the line's event. */
-export const isRegistered = (agent, line) => HOOK_EVENTS[agent]?.some(({ name }) => name === nameOf(line)) ?? true;
+export const isRegistered = (agent, line) =>
+  agent === "opencode" || INSTALLERS[agent].events.some(({ name }) => name === nameOf(line));
 
 /**
  * Plays a recording on a desk, in its own time, and gives each line with the board after it.

@@ -41,7 +41,7 @@ export function workstation({ url, token = "secret", headers = {} }, variables =
   return {
     home,
     env,
-    site: { node: process.execPath, dist: dirname(COMMAND), home },
+    paths: { node: process.execPath, dist: dirname(COMMAND), home },
     run: (args, input) => cli(args, { input, env }),
     hook: (agent, event, fields = {}, more = {}) =>
       cli(["hook", agent], { input: payloadOf(event, fields), env: { ...env, ...more } }),

@@ -1,5 +1,5 @@
 import type { BackgroundTask } from "@agentbeacon/contract";
-import type { Adapter, Fact, Hook, Reading, Sighting } from "../adapter.ts";
+import type { Adapter, Hook, ObservationDraft, Reading, TranscriptEvent } from "../adapter.ts";
 import { readClaudeDialect, STATUS_DIALOG } from "../claude-dialect.ts";
 import { type Fields, fields, list, text } from "../payload.ts";
 import { isStatusTool, toolOf } from "../tools.ts";
@@ -16,7 +16,7 @@ function backgroundOf({ payload, isEndless }: Hook): BackgroundTask[] | undefine
   });
 }
 
-function notificationFacts({ notification_type: type, message }: Fields): Fact[] {
+function notificationDrafts({ notification_type: type, message }: Fields): ObservationDraft[] {
   if (type === "elicitation_dialog") return [{ kind: "blocked", reason: "question", message: text(message) }];
   // Versions that give no type have only the wording to go by.
   const permission =
@@ -24,15 +24,15 @@ function notificationFacts({ notification_type: type, message }: Fields): Fact[]
   return permission ? [{ kind: "blocked", reason: "permission", message: text(message), echo: true }] : [];
 }
 
-function factsOf(hook: Hook, { facts, sessionId, actor, attended }: Reading): Fact[] {
+function draftsOf(hook: Hook, { drafts, sessionId, actor, attended }: Reading): ObservationDraft[] {
   const { event, payload } = hook;
   switch (event) {
     case "UserPromptSubmit": {
       const prompt = text(payload.prompt) ?? "";
-      if (actor || !/^\s*<task-notification>/.test(prompt)) return facts;
+      if (actor || !/^\s*<task-notification>/.test(prompt)) return drafts;
       const ended = Array.from(
         prompt.matchAll(/<task-id>([^<]+)</g),
-        ([, id = ""]): Fact => ({ kind: "task_ended", id }),
+        ([, id = ""]): ObservationDraft => ({ kind: "task_ended", id }),
       );
       return [...ended, { kind: "prompt", automatic: true }];
     }
@@ -42,19 +42,21 @@ function factsOf(hook: Hook, { facts, sessionId, actor, attended }: Reading): Fa
       return onlyStatus ? [] : [{ kind: "activity", finished: true }];
     }
     case "Notification":
-      return notificationFacts(payload);
+      return notificationDrafts(payload);
     case "Interrupt":
       // A program that aborts a headless run is no person, and the run must still fail for want of a verdict.
-      return attended === false && payload.source !== "user" ? [] : facts;
+      return attended === false && payload.source !== "user" ? [] : drafts;
     case "Stop":
-      return facts.map((fact) => (fact.kind === "turn_ended" ? { ...fact, background: backgroundOf(hook) } : fact));
+      return drafts.map((draft) =>
+        draft.kind === "turn_ended" ? { ...draft, background: backgroundOf(hook) } : draft,
+      );
     case "StopFailure":
       if (actor) return [{ kind: "task_ended", id: actor }];
       return [
         { kind: "turn_failed", message: text(payload.last_assistant_message, payload.error_details, payload.error) },
       ];
     default:
-      return facts;
+      return drafts;
   }
 }
 
@@ -65,7 +67,7 @@ function attendedOf({ env }: Hook): boolean | undefined {
 }
 
 /** Versions without the Interrupt and StopFailure hooks still write both to the transcript. */
-function sight(line: Fields): Sighting | undefined {
+function readTranscriptLine(line: Fields): TranscriptEvent | undefined {
   if (line.isSidechain || (line.type !== "user" && line.type !== "assistant")) return undefined;
   const { content } = fields(line.message);
   const words = text(content, ...list(content).map((block) => block.text));
@@ -77,12 +79,13 @@ function sight(line: Fields): Sighting | undefined {
 
 export const claudeCode: Adapter = {
   program: /claude/i,
+  mcpClient: "claude-code",
   headless: /^(?:-p|--print)$/,
   pidVariable: "CLAUDE_PID",
   read(hook) {
     const reading = { ...readClaudeDialect(hook), attended: attendedOf(hook), root: hook.env.CLAUDE_PROJECT_DIR };
-    return [{ ...reading, facts: factsOf(hook, reading) }];
+    return [{ ...reading, drafts: draftsOf(hook, reading) }];
   },
   rewrite: (updatedInput) => ({ hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } }),
-  sight,
+  readTranscriptLine,
 };

@@ -10,39 +10,41 @@ import {
 } from "../../install/our-settings.ts";
 import { readSettings } from "../../install/settings-file.ts";
 import { switchedOff } from "../../install/switches.ts";
-import type { Installer, Workplace } from "../installer.ts";
+import type { Installer, UserAccount } from "../installer.ts";
+import { EVENTS } from "./events.ts";
 
-function folder({ env, userHome }: Workplace): string {
+function folder({ env, userHome }: UserAccount): string {
   return resolve(env.CLAUDE_CONFIG_DIR || join(userHome, ".claude"));
 }
 
-function stateFile({ env, userHome }: Workplace): string {
+function stateFile({ env, userHome }: UserAccount): string {
   return resolve(env.CLAUDE_CONFIG_DIR || userHome, ".claude.json");
 }
 
-export const claudeCode: Installer = {
+export const installer: Installer = {
   title: "Claude Code",
   programs: ["claude"],
+  events: EVENTS,
   folder,
   // The editor extensions and the desktop app put no program on the PATH.
-  recordedVersion(place) {
-    const { lastReleaseNotesSeen, lastOnboardingVersion } = readSettings(stateFile(place));
+  recordedVersion(user) {
+    const { lastReleaseNotesSeen, lastOnboardingVersion } = readSettings(stateFile(user));
     return /^\d+\.\d+\.\d+/.exec(String(lastReleaseNotesSeen ?? lastOnboardingVersion))?.[0];
   },
-  files(place, version) {
-    const handler = { command: hookCommand(place.site, "claude-code"), timeout: HOOK_TIMEOUT_SECONDS };
+  files(user, version) {
+    const handler = { command: hookCommand(user.paths, "claude-code"), timeout: HOOK_TIMEOUT_SECONDS };
     // Without alwaysLoad the tool hides behind tool search, and the model never thinks of it.
-    const server = { type: "stdio", ...serverCommand(place.site, "claude-code"), alwaysLoad: true };
+    const server = { type: "stdio", ...serverCommand(user.paths, "claude-code"), alwaysLoad: true };
     return [
       {
-        path: join(folder(place), "settings.json"),
+        path: join(folder(user), "settings.json"),
         settings: [
           { kind: "rule", at: ["permissions", "allow"], value: `mcp__${SERVER_NAME}__${STATUS_TOOL}` },
-          ...knownEvents("claude-code", version).map((event) => groupedHook(event, handler)),
+          ...knownEvents(EVENTS, version).map((event) => groupedHook(event, handler)),
         ],
       },
-      { path: stateFile(place), settings: [{ kind: "server", at: ["mcpServers", SERVER_NAME], value: server }] },
+      { path: stateFile(user), settings: [{ kind: "server", at: ["mcpServers", SERVER_NAME], value: server }] },
     ];
   },
-  obstacles: (place) => switchedOff(join(folder(place), "settings.json"), { disableAllHooks: true }),
+  obstacles: (user) => switchedOff(join(folder(user), "settings.json"), { disableAllHooks: true }),
 };

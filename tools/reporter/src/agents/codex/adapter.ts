@@ -1,5 +1,5 @@
 import { parseWhole } from "#files";
-import type { Adapter, Fact, Hook, Reading, Sighting } from "../adapter.ts";
+import type { Adapter, Hook, ObservationDraft, Reading, TranscriptEvent } from "../adapter.ts";
 import { readClaudeDialect } from "../claude-dialect.ts";
 import { type Fields, fields, text } from "../payload.ts";
 import { callOf, dialogFor, isQuestion, toolOf } from "../tools.ts";
@@ -8,7 +8,7 @@ import { transcriptHead, transcriptLines } from "../transcript.ts";
 const TOOL_ID = "id of";
 const BEGUN_BY_A_PERSON = /"originator":"codex[-_ ](?:tui|cli|vscode|desktop)/i;
 
-function sight(line: Fields): Sighting | undefined {
+function readTranscriptLine(line: Fields): TranscriptEvent | undefined {
   const { type, error, reason, call_id } = fields(line.payload);
   switch (type) {
     case "task_started":
@@ -32,38 +32,42 @@ function sight(line: Fields): Sighting | undefined {
 }
 
 /** `codex exec` ends at once after an error, before the courier has looked. */
-function lastTurnFailure(transcript: string | undefined): Fact[] {
-  const sightings = transcript ? transcriptLines(transcript).lines.map((line) => sight(fields(line))) : [];
-  const last = sightings.findLast((sighting) => sighting && sighting.kind !== "returned");
+function lastTurnFailure(transcript: string | undefined): ObservationDraft[] {
+  const events = transcript ? transcriptLines(transcript).lines.map((line) => readTranscriptLine(fields(line))) : [];
+  const last = events.findLast((event) => event && event.kind !== "returned");
   return last?.kind === "turn_failed" ? [last] : [];
 }
 
-function factsOf({ event, payload, memoryOf }: Hook, { facts, sessionId, actor, transcript }: Reading): Fact[] {
+function draftsOf(
+  { event, payload, memoryOf }: Hook,
+  { drafts, sessionId, actor, transcript }: Reading,
+): ObservationDraft[] {
   const tool = toolOf(payload.tool_name, payload.tool_input);
   const memory = memoryOf(sessionId);
   switch (event) {
     case "PreToolUse":
       if (isQuestion(tool)) return [{ ...dialogFor(tool), toolId: text(payload.tool_use_id) }];
       memory.set(`${TOOL_ID} ${callOf(tool)}`, text(payload.tool_use_id) ?? null);
-      return facts;
+      return drafts;
     case "PermissionRequest":
-      return facts.map((fact) => ({ ...fact, toolId: text(memory.get(`${TOOL_ID} ${callOf(tool)}`)) }));
+      return drafts.map((draft) => ({ ...draft, toolId: text(memory.get(`${TOOL_ID} ${callOf(tool)}`)) }));
     case "SessionEnd":
-      return actor ? facts : [...lastTurnFailure(transcript), ...facts];
+      return actor ? drafts : [...lastTurnFailure(transcript), ...drafts];
     default:
-      return facts;
+      return drafts;
   }
 }
 
 /** It has no rewrite: Codex takes one only with a permission decision, and names the session in each MCP call anyway. */
 export const codex: Adapter = {
   program: /codex/i,
+  mcpClient: "codex-mcp-client",
   headless: /^(?:exec|e|review|mcp-server)$/,
   read(hook) {
     const reading = readClaudeDialect(hook);
-    return [{ ...reading, facts: factsOf(hook, reading) }];
+    return [{ ...reading, drafts: draftsOf(hook, reading) }];
   },
   // Under the shared daemon the process has no terminal, but the transcript says which client began the session.
   attendedBy: (transcript) => (transcript && BEGUN_BY_A_PERSON.test(transcriptHead(transcript))) || undefined,
-  sight,
+  readTranscriptLine,
 };

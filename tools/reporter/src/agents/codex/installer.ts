@@ -15,24 +15,25 @@ import { ourHandlers, valueAt } from "../../install/settings.ts";
 import { readSettings } from "../../install/settings-file.ts";
 import { switchedOff } from "../../install/switches.ts";
 import { lastHookAt } from "../../spool/state.ts";
-import type { Installer, Problem, Workplace } from "../installer.ts";
+import type { Installer, Problem, UserAccount } from "../installer.ts";
+import { EVENTS } from "./events.ts";
 
 /** Codex allows these hooks less time, and warns at every start about one that asks for more. */
 const SHORT_TIMEOUTS: Readonly<Record<string, number>> = { SessionEnd: 3, Interrupt: 3 };
 
-function folder({ env, userHome }: Workplace): string {
+function folder({ env, userHome }: UserAccount): string {
   return resolve(env.CODEX_HOME || join(userHome, ".codex"));
 }
 
 /** Reads Codex's own record of trust, and never writes it: that step is the person's. */
-function trustProblems(place: Workplace): Problem[] {
-  const path = join(folder(place), "hooks.json");
+function trustProblems(user: UserAccount): Problem[] {
+  const path = join(folder(user), "hooks.json");
   const { hooks } = readSettings(path);
-  const states = valueAt(readSettings(join(folder(place), "config.toml")), ["hooks", "state"]);
-  const spellings = [path, join(unlessGone(() => realpathSync(folder(place))) ?? "", "hooks.json")];
+  const states = valueAt(readSettings(join(folder(user), "config.toml")), ["hooks", "state"]);
+  const spellings = [path, join(unlessGone(() => realpathSync(folder(user))) ?? "", "hooks.json")];
   const changedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Number.POSITIVE_INFINITY;
   // A later Codex may hash differently. A hook that has run since the last change settles the matter.
-  const hasRun = (lastHookAt(place.site.home, "codex") ?? 0) > changedAt;
+  const hasRun = (lastHookAt(user.paths.home, "codex") ?? 0) > changedAt;
 
   const untrusted = Object.entries(isTable(hooks) ? hooks : {}).filter(([event, list]) =>
     ourHandlers(list).some(({ handler: { command, timeout, type }, group, index }) => {
@@ -52,28 +53,29 @@ function trustProblems(place: Workplace): Problem[] {
   ];
 }
 
-export const codex: Installer = {
+export const installer: Installer = {
   title: "Codex",
   programs: ["codex"],
+  events: EVENTS,
   folder,
   // It needs no allow rule: the tool's annotations let it run unasked.
-  files: (place, version) => [
+  files: (user, version) => [
     {
-      path: join(folder(place), "hooks.json"),
-      settings: knownEvents("codex", version).map((event) =>
+      path: join(folder(user), "hooks.json"),
+      settings: knownEvents(EVENTS, version).map((event) =>
         groupedHook(event, {
-          command: hookCommand(place.site, "codex"),
+          command: hookCommand(user.paths, "codex"),
           timeout: SHORT_TIMEOUTS[event] ?? HOOK_TIMEOUT_SECONDS,
         }),
       ),
     },
     {
-      path: join(folder(place), "config.toml"),
-      settings: [{ kind: "server", at: ["mcp_servers", SERVER_NAME], value: serverCommand(place.site, "codex") }],
+      path: join(folder(user), "config.toml"),
+      settings: [{ kind: "server", at: ["mcp_servers", SERVER_NAME], value: serverCommand(user.paths, "codex") }],
     },
   ],
-  obstacles: (place) => [
-    ...switchedOff(join(folder(place), "config.toml"), { "features.hooks": false }),
-    ...trustProblems(place),
+  obstacles: (user) => [
+    ...switchedOff(join(folder(user), "config.toml"), { "features.hooks": false }),
+    ...trustProblems(user),
   ],
 };

@@ -1,11 +1,11 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { parseWhole } from "#files";
-import type { Memory } from "../../hook/memory.ts";
-import type { Adapter, Fact, Hook, Sighting } from "../adapter.ts";
+import type { HookMemory } from "../../hook/memory.ts";
+import type { Adapter, Hook, ObservationDraft, TranscriptEvent } from "../adapter.ts";
 import { permissionShown, toolEnded, toolStarted } from "../open-calls.ts";
 import { type Fields, fields, sessionIdOf, text } from "../payload.ts";
-import { isStatusTool, promptFact, type Tool, toolOf } from "../tools.ts";
+import { isStatusTool, promptDraft, type Tool, toolOf } from "../tools.ts";
 import { transcriptLines } from "../transcript.ts";
 
 const LAST_ERROR = "last error";
@@ -42,7 +42,7 @@ function lastMessage(transcript: string, payload: Fields): string | undefined {
   return last?.type === "assistant.message" ? text(fields(last.data).content) : undefined;
 }
 
-function notificationFacts({ notification_type: type, message }: Fields, memory: Memory): Fact[] {
+function notificationDrafts({ notification_type: type, message }: Fields, memory: HookMemory): ObservationDraft[] {
   if (type === "permission_prompt") return [permissionShown(memory, text(message) ?? "Permission needed")];
   return type === "elicitation_dialog"
     ? [{ kind: "blocked", reason: "question", message: text(message), echo: true }]
@@ -50,18 +50,18 @@ function notificationFacts({ notification_type: type, message }: Fields, memory:
 }
 
 /** Copilot also runs Claude Code's hooks, and then uses Claude Code's names for events and fields. */
-function factsOf({ event, payload }: Hook, memory: Memory, tool: Tool, transcript: string): Fact[] {
+function draftsOf({ event, payload }: Hook, memory: HookMemory, tool: Tool, transcript: string): ObservationDraft[] {
   switch (event) {
     case "UserPromptSubmitted":
     case "UserPromptSubmit": {
       memory.clear();
       const prompt = text(payload.prompt);
-      return [prompt?.startsWith("<system_notification>") ? { kind: "prompt", automatic: true } : promptFact(prompt)];
+      return [prompt?.startsWith("<system_notification>") ? { kind: "prompt", automatic: true } : promptDraft(prompt)];
     }
     case "PreToolUse":
       return toolStarted(memory, tool);
     case "Notification":
-      return notificationFacts(payload, memory);
+      return notificationDrafts(payload, memory);
     case "PostToolUse":
     case "PostToolUseFailure":
       return toolEnded(memory, tool);
@@ -84,7 +84,7 @@ function factsOf({ event, payload }: Hook, memory: Memory, tool: Tool, transcrip
   }
 }
 
-function sight({ type, data, agentId }: Fields): Sighting | undefined {
+function readTranscriptLine({ type, data, agentId }: Fields): TranscriptEvent | undefined {
   const toolId = text(fields(data).requestId);
   if (type === "permission.requested" && toolId) return { kind: "asked", toolId };
   // A dialog that an abort cancels is left for the abort to clear.
@@ -98,7 +98,11 @@ function sight({ type, data, agentId }: Fields): Sighting | undefined {
 
 export const copilot: Adapter = {
   program: /copilot/i,
+  mcpClient: "copilot-cli",
   headless: /^(?:-p$|--prompt(?:=|$))/,
+  callsClaudeHook: (payload, env) =>
+    // A Claude Code that was started from Copilot's shell inherits the variable, but never sends a timestamp.
+    env.COPILOT_CLI === "1" && !payload.cursor_version && Boolean(payload.timestamp || !env.CLAUDE_CODE_ENTRYPOINT),
   read(hook) {
     const { event, payload, env } = hook;
     const sessionId = sessionIdOf(payload.sessionId, payload.session_id);
@@ -112,11 +116,11 @@ export const copilot: Adapter = {
         sessionId,
         cwd: text(payload.cwd),
         transcript,
-        facts: factsOf(hook, hook.memoryOf(sessionId), tool, transcript),
+        drafts: draftsOf(hook, hook.memoryOf(sessionId), tool, transcript),
         statusCall: event === "PreToolUse" && isStatusTool(tool) ? tool.input : undefined,
       },
     ];
   },
   rewrite: (modifiedArgs) => ({ modifiedArgs }),
-  sight,
+  readTranscriptLine,
 };

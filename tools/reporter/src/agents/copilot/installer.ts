@@ -9,7 +9,8 @@ import {
   serverCommand,
 } from "../../install/our-settings.ts";
 import { switchedOff } from "../../install/switches.ts";
-import type { Installer, Workplace } from "../installer.ts";
+import type { Installer, UserAccount } from "../installer.ts";
+import { EVENTS } from "./events.ts";
 
 /**
  * Copilot's settings have no allow rule that holds in every project, so this line is the rule. It reads the tool's
@@ -18,7 +19,7 @@ import type { Installer, Workplace } from "../installer.ts";
 const ALLOW_RULE = `grep -q '^{[^{]*"toolName":"${SERVER_NAME}/${STATUS_TOOL}"' && echo '{"behavior":"allow"}' || true`;
 const ALLOW_RULE_SINCE = "1.0.16";
 
-function folder({ env, userHome }: Workplace): string {
+function folder({ env, userHome }: UserAccount): string {
   return resolve(env.COPILOT_HOME || join(userHome, ".copilot"));
 }
 
@@ -26,30 +27,31 @@ function handlers(bash: string): object[] {
   return [{ type: "command", bash, timeoutSec: HOOK_TIMEOUT_SECONDS }];
 }
 
-export const copilot: Installer = {
+export const installer: Installer = {
   title: "Copilot CLI",
   programs: ["copilot"],
+  events: EVENTS,
   folder,
-  files(place, version) {
-    const events = knownEvents("copilot", version);
+  files(user, version) {
+    const events = knownEvents(EVENTS, version);
     // Copilot denies a tool whose hook fails, as this one would once Node or AgentBeacon is deleted.
     const hooks = Object.fromEntries(
-      events.map((event) => [event, handlers(`${hookCommand(place.site, "copilot", event)} || true`)]),
+      events.map((event) => [event, handlers(`${hookCommand(user.paths, "copilot", event)} || true`)]),
     );
     const allows = atLeast(version, ALLOW_RULE_SINCE);
     if (allows) hooks.permissionRequest = handlers(ALLOW_RULE);
-    const server = { type: "local", ...serverCommand(place.site, "copilot"), tools: ["*"] };
+    const server = { type: "local", ...serverCommand(user.paths, "copilot"), tools: ["*"] };
     return [
       {
-        path: join(folder(place), "mcp-config.json"),
+        path: join(folder(user), "mcp-config.json"),
         settings: [{ kind: "server", at: ["mcpServers", SERVER_NAME], value: server }],
       },
       {
-        path: join(folder(place), "hooks/agentbeacon.json"),
+        path: join(folder(user), "hooks/agentbeacon.json"),
         text: `${JSON.stringify({ version: 1, hooks }, null, 2)}\n`,
         holds: `${allows ? "the status tool's allow rule; " : ""}hooks for ${events.join(", ")}`,
       },
     ];
   },
-  obstacles: (place) => switchedOff(join(folder(place), "settings.json"), { disableAllHooks: true }),
+  obstacles: (user) => switchedOff(join(folder(user), "settings.json"), { disableAllHooks: true }),
 };

@@ -1,18 +1,18 @@
-import type { Memory } from "../../hook/memory.ts";
+import type { HookMemory } from "../../hook/memory.ts";
 import { shortenMessage } from "../../privacy/outgoing.ts";
-import type { Adapter, Fact, Hook } from "../adapter.ts";
+import type { Adapter, Hook, ObservationDraft } from "../adapter.ts";
 import { sessionIdOf, text } from "../payload.ts";
-import { isStatusTool, promptFact, toolOf } from "../tools.ts";
+import { isStatusTool, promptDraft, toolOf } from "../tools.ts";
 
 const LAST_MESSAGE = "last message";
 
 /** Cursor also runs Claude Code's hooks, so both names of an event are read. */
-function factsOf({ event, payload }: Hook, memory: Memory): Fact[] {
+function draftsOf({ event, payload }: Hook, memory: HookMemory): ObservationDraft[] {
   switch (event) {
     case "BeforeSubmitPrompt":
     case "UserPromptSubmit":
       memory.clear();
-      return [promptFact(text(payload.prompt))];
+      return [promptDraft(text(payload.prompt))];
     case "AfterShellExecution":
     case "AfterMCPExecution":
     case "AfterFileEdit":
@@ -39,6 +39,8 @@ function factsOf({ event, payload }: Hook, memory: Memory): Fact[] {
 export const cursor: Adapter = {
   program: /cursor-agent/,
   headless: /^(?:-p|--print)$/,
+  cannotNameSession: true,
+  callsClaudeHook: (payload) => Boolean(payload.cursor_version),
   attendedBy: () => true,
   read(hook) {
     const { payload } = hook;
@@ -51,7 +53,7 @@ export const cursor: Adapter = {
         sessionId,
         cwd: text(roots[0], payload.cwd),
         attended: payload.is_background_agent === true ? false : undefined,
-        facts: factsOf(hook, hook.memoryOf(sessionId)),
+        drafts: draftsOf(hook, hook.memoryOf(sessionId)),
       },
     ];
   },

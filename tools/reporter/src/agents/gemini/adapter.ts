@@ -1,13 +1,13 @@
-import type { Memory } from "../../hook/memory.ts";
-import type { Adapter, Fact, Hook, Sighting } from "../adapter.ts";
+import type { HookMemory } from "../../hook/memory.ts";
+import type { Adapter, Hook, ObservationDraft, TranscriptEvent } from "../adapter.ts";
 import { permissionShown, toolEnded, toolStarted } from "../open-calls.ts";
 import { type Fields, fields, sessionIdOf, text } from "../payload.ts";
-import { callOf, isStatusTool, promptFact, type Tool, toolOf } from "../tools.ts";
+import { callOf, isStatusTool, promptDraft, type Tool, toolOf } from "../tools.ts";
 
 /** All that Gemini's hooks say of a turn that an API error ended. */
 const NO_RESPONSE = "[no response text]";
 
-function notificationFacts({ notification_type, details, message }: Fields, memory: Memory): Fact[] {
+function notificationDrafts({ notification_type, details, message }: Fields, memory: HookMemory): ObservationDraft[] {
   if (notification_type !== "ToolPermission") return [];
   const { type, title, command, filePath, toolName, prompt } = fields(details);
   if (type === "ask_user" || type === "exit_plan_mode") {
@@ -27,15 +27,15 @@ function notificationFacts({ notification_type, details, message }: Fields, memo
   return [permissionShown(memory, subject ? `${label}: ${subject}` : `${label}`)];
 }
 
-function factsOf({ event, payload }: Hook, memory: Memory, tool: Tool): Fact[] {
+function draftsOf({ event, payload }: Hook, memory: HookMemory, tool: Tool): ObservationDraft[] {
   switch (event) {
     case "BeforeAgent":
       memory.clear();
-      return [promptFact(text(payload.prompt))];
+      return [promptDraft(text(payload.prompt))];
     case "BeforeTool":
       return toolStarted(memory, tool);
     case "Notification":
-      return notificationFacts(payload, memory);
+      return notificationDrafts(payload, memory);
     case "AfterTool":
       return toolEnded(memory, tool);
     case "AfterAgent":
@@ -49,13 +49,14 @@ function factsOf({ event, payload }: Hook, memory: Memory, tool: Tool): Fact[] {
   }
 }
 
-function sight({ type, content }: Fields): Sighting | undefined {
+function readTranscriptLine({ type, content }: Fields): TranscriptEvent | undefined {
   if (type === "info" && content === "Request cancelled.") return { kind: "interrupted" };
   return type === "user" || type === "gemini" ? { kind: "goes_on" } : undefined;
 }
 
 export const gemini: Adapter = {
   program: /gemini/i,
+  mcpClient: "gemini-cli-mcp-client",
   headless: /^(?:-p$|--prompt(?:=|$))/,
   read(hook) {
     const { event, payload } = hook;
@@ -66,11 +67,11 @@ export const gemini: Adapter = {
         sessionId,
         cwd: text(payload.cwd),
         transcript: text(payload.transcript_path),
-        facts: factsOf(hook, hook.memoryOf(sessionId), tool),
+        drafts: draftsOf(hook, hook.memoryOf(sessionId), tool),
         statusCall: event === "BeforeTool" && isStatusTool(tool) ? tool.input : undefined,
       },
     ];
   },
   rewrite: (input) => ({ hookSpecificOutput: { hookEventName: "BeforeTool", tool_input: input } }),
-  sight,
+  readTranscriptLine,
 };

@@ -8,29 +8,31 @@ import {
   serverCommand,
 } from "../../install/our-settings.ts";
 import { switchedOff } from "../../install/switches.ts";
-import type { Installer, Workplace } from "../installer.ts";
+import type { Installer, UserAccount } from "../installer.ts";
+import { EVENTS } from "./events.ts";
 
-function folder({ env, userHome }: Workplace): string {
+function folder({ env, userHome }: UserAccount): string {
   return resolve(env.GEMINI_CLI_HOME || userHome, ".gemini");
 }
 
-export const gemini: Installer = {
+export const installer: Installer = {
   title: "Gemini CLI",
   programs: ["gemini"],
+  events: EVENTS,
   folder,
-  files(place, version) {
-    const command = hookCommand(place.site, "gemini");
+  files(user, version) {
+    const command = hookCommand(user.paths, "gemini");
     const handler = { name: SERVER_NAME, command, timeout: HOOK_TIMEOUT_SECONDS * 1000 };
-    const server = { ...serverCommand(place.site, "gemini"), trust: true };
+    const server = { ...serverCommand(user.paths, "gemini"), trust: true };
     return [
       {
-        path: join(folder(place), "settings.json"),
+        path: join(folder(user), "settings.json"),
         settings: [
           { kind: "server", at: ["mcpServers", SERVER_NAME], value: server },
-          ...knownEvents("gemini", version).map((event) => groupedHook(event, handler)),
+          ...knownEvents(EVENTS, version).map((event) => groupedHook(event, handler)),
         ],
       },
     ];
   },
-  obstacles: (place) => switchedOff(join(folder(place), "settings.json"), { "hooksConfig.enabled": false }),
+  obstacles: (user) => switchedOff(join(folder(user), "settings.json"), { "hooksConfig.enabled": false }),
 };

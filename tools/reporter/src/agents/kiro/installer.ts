@@ -10,29 +10,31 @@ import {
   serverCommand,
 } from "../../install/our-settings.ts";
 import { readSettings } from "../../install/settings-file.ts";
-import type { Installer, Setting, Workplace } from "../installer.ts";
+import type { Installer, Setting, UserAccount } from "../installer.ts";
+import { EVENTS } from "./events.ts";
 
-function folder({ env, userHome }: Workplace): string {
+function folder({ env, userHome }: UserAccount): string {
   return resolve(env.KIRO_HOME || join(userHome, ".kiro"));
 }
 
 /** Before version 3 the CLI reads hooks only from a custom agent's own file. One whose hooks are a list is newer. */
-function customAgents(place: Workplace, version: string | undefined): string[] {
+function customAgents(user: UserAccount, version: string | undefined): string[] {
   if (atLeast(version, "3")) return [];
-  return namesIn(join(folder(place), "agents"))
-    .map((name) => join(folder(place), "agents", name))
+  return namesIn(join(folder(user), "agents"))
+    .map((name) => join(folder(user), "agents", name))
     .filter((path) => path.endsWith(".json") && !Array.isArray(readSettings(path).hooks));
 }
 
-export const kiro: Installer = {
+export const installer: Installer = {
   title: "Kiro",
   programs: ["kiro-cli"],
+  events: EVENTS,
   folder,
-  files(place, version) {
-    const events = knownEvents("kiro", version).map((event) => ({
+  files(user, version) {
+    const events = knownEvents(EVENTS, version).map((event) => ({
       event,
       trigger: event.charAt(0).toUpperCase() + event.slice(1),
-      command: hookCommand(place.site, "kiro", event),
+      command: hookCommand(user.paths, "kiro", event),
     }));
     const hooks = events.map(({ event, trigger, command }) => ({
       name: `${SERVER_NAME}-${event}`,
@@ -46,21 +48,21 @@ export const kiro: Installer = {
         ({ event, command }): Setting => ({ kind: "hook", at: ["hooks", event], value: { command }, grouped: false }),
       ),
     ];
-    const server = { ...serverCommand(place.site, "kiro"), autoApprove: [STATUS_TOOL] };
+    const server = { ...serverCommand(user.paths, "kiro"), autoApprove: [STATUS_TOOL] };
     return [
       {
-        path: join(folder(place), "hooks/agentbeacon.json"),
+        path: join(folder(user), "hooks/agentbeacon.json"),
         text: `${JSON.stringify({ version: "v1", hooks }, null, 2)}\n`,
         holds: `hooks for ${events.map(({ trigger }) => trigger).join(", ")}`,
       },
       {
-        path: join(folder(place), "settings/mcp.json"),
+        path: join(folder(user), "settings/mcp.json"),
         settings: [{ kind: "server", at: ["mcpServers", SERVER_NAME], value: server }],
       },
-      ...customAgents(place, version).map((path) => ({ path, settings })),
+      ...customAgents(user, version).map((path) => ({ path, settings })),
     ];
   },
-  notes: (_place, version) => [
+  notes: (_user, version) => [
     ...(version && !atLeast(version, "3")
       ? ["This version runs hooks only in custom agents. Run `agentbeacon connect` again after you add one."]
       : []),

@@ -1,7 +1,7 @@
-import type { Memory } from "../../hook/memory.ts";
-import type { Adapter, Fact, Hook, Reading } from "../adapter.ts";
+import type { HookMemory } from "../../hook/memory.ts";
+import type { Adapter, Hook, ObservationDraft, Reading } from "../adapter.ts";
 import { type Fields, fields, list, sessionIdOf, text } from "../payload.ts";
-import { isStatusTool, promptFact, questionsOf, toolOf } from "../tools.ts";
+import { isStatusTool, promptDraft, questionsOf, toolOf } from "../tools.ts";
 
 // The payloads are the plugin's events, and its callbacks wrapped as `{ type: "hook:NAME", input, output }`.
 
@@ -16,7 +16,7 @@ interface Turn {
   refused?: boolean;
 }
 
-function dialogFacts(type: unknown, properties: Fields): Fact[] {
+function dialogDrafts(type: unknown, properties: Fields): ObservationDraft[] {
   const call = text(properties.requestID, properties.id);
   switch (type) {
     case "permission.asked": {
@@ -42,20 +42,20 @@ function dialogFacts(type: unknown, properties: Fields): Fact[] {
   }
 }
 
-function toolFacts({ type, input }: Fields): Fact[] {
+function toolDrafts({ type, input }: Fields): ObservationDraft[] {
   if (type !== "hook:tool.execute.before" && type !== "hook:tool.execute.after") return [];
   const { tool, callID } = fields(input);
   if (isStatusTool(toolOf(tool, {}))) return [];
   return [{ kind: "activity", call: text(callID) ?? "tool", finished: type === "hook:tool.execute.after" }];
 }
 
-function turnFacts(payload: Fields, memory: Memory, others: Fact[]): Fact[] {
+function turnDrafts(payload: Fields, memory: HookMemory, others: ObservationDraft[]): ObservationDraft[] {
   const turn = memory.get("turn") as Turn | undefined;
   const properties = fields(payload.properties);
   const output = fields(payload.output);
-  const close = (fact: Fact): Fact[] => {
+  const close = (draft: ObservationDraft): ObservationDraft[] => {
     memory.delete("turn");
-    return turn ? [fact] : [];
+    return turn ? [draft] : [];
   };
   switch (payload.type) {
     case "hook:chat.message": {
@@ -63,7 +63,7 @@ function turnFacts(payload: Fields, memory: Memory, others: Fact[]): Fact[] {
       const parts = list(output.parts);
       const typed = parts.filter((part) => !part.synthetic);
       if (parts.length > 0 && typed.length === 0) return [{ kind: "prompt", automatic: true }];
-      return [promptFact(text(...typed.map((part) => part.text)))];
+      return [promptDraft(text(...typed.map((part) => part.text)))];
     }
     case "session.status":
       if (turn && !turn.busy && fields(properties.status).type === "busy") memory.set("turn", { ...turn, busy: true });
@@ -89,19 +89,19 @@ function turnFacts(payload: Fields, memory: Memory, others: Fact[]): Fact[] {
         turn?.error ? { kind: "turn_failed", message: turn.error } : { kind: "turn_ended", message: turn?.message },
       );
     default:
-      if (turn && others.some((fact) => fact.kind === "unblocked" && fact.refused))
+      if (turn && others.some((draft) => draft.kind === "unblocked" && draft.refused))
         memory.set("turn", { ...turn, refused: true });
       return others;
   }
 }
 
-function childFacts({ type }: Fields, id: string, memory: Memory, others: Fact[]): Fact[] {
+function childDrafts({ type }: Fields, id: string, memory: HookMemory, others: ObservationDraft[]): ObservationDraft[] {
   if (type === "session.idle") return [{ kind: "task_ended", id }];
   if (type !== "hook:chat.message") return others;
   return [{ kind: "task_started", background: { id, type: "subagent", description: text(memory.get("title")) } }];
 }
 
-function remember(info: Fields, memory: Memory): void {
+function remember(info: Fields, memory: HookMemory): void {
   memory.set("parent", text(info.parentID) ?? null);
   memory.set("title", text(info.title) ?? null);
   memory.set("directory", text(info.directory) ?? null);
@@ -115,7 +115,7 @@ function ending(sessionId: string, { memoryOf }: Hook): Reading {
   memoryOf(OPEN_SESSIONS).delete(sessionId);
   return {
     sessionId,
-    facts: [...(error ? [{ kind: "turn_failed", message: error } as const] : []), { kind: "ended" }],
+    drafts: [...(error ? [{ kind: "turn_failed", message: error } as const] : []), { kind: "ended" }],
   };
 }
 
@@ -138,15 +138,15 @@ function read(hook: Hook): Reading[] {
   const sessionId = rootOf(own);
   const memory = memoryOf(sessionId);
   const actor = own === sessionId ? undefined : own;
-  const others = [...toolFacts(payload), ...dialogFacts(payload.type, properties)];
-  const facts = actor ? childFacts(payload, actor, memoryOf(actor), others) : turnFacts(payload, memory, others);
-  if (facts.length > 0 && !open.get(sessionId)) open.set(sessionId, true);
+  const others = [...toolDrafts(payload), ...dialogDrafts(payload.type, properties)];
+  const drafts = actor ? childDrafts(payload, actor, memoryOf(actor), others) : turnDrafts(payload, memory, others);
+  if (drafts.length > 0 && !open.get(sessionId)) open.set(sessionId, true);
   const callsStatus = payload.type === "hook:tool.execute.before" && isStatusTool(toolOf(input.tool, {}));
   return [
     {
       sessionId,
       actor,
-      facts,
+      drafts,
       cwd: text(memory.get("directory"), payload.directory),
       attended: memory.get("headless") ? false : undefined,
       statusCall: callsStatus ? fields(fields(payload.output).args) : undefined,
@@ -154,4 +154,10 @@ function read(hook: Hook): Reading[] {
   ];
 }
 
-export const opencode: Adapter = { program: /opencode/i, headless: /^run$/, reportsAnswers: true, read };
+export const opencode: Adapter = {
+  program: /opencode/i,
+  mcpClient: "opencode",
+  headless: /^run$/,
+  reportsAnswers: true,
+  read,
+};

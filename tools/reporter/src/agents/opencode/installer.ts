@@ -4,35 +4,37 @@ import { pathToFileURL } from "node:url";
 import { STATUS_TOOL } from "@agentbeacon/contract";
 import { isTable, SERVER_NAME, serverCommand } from "../../install/our-settings.ts";
 import { readSettings } from "../../install/settings-file.ts";
-import type { Site } from "../../install-paths.ts";
-import type { Installer, Setting, Workplace } from "../installer.ts";
+import type { InstallPaths } from "../../install-paths.ts";
+import type { Installer, Setting, UserAccount } from "../installer.ts";
 
 const TOOL = `${SERVER_NAME}_${STATUS_TOOL}`;
 
-function folder({ env, userHome }: Workplace): string {
+function folder({ env, userHome }: UserAccount): string {
   return resolve(env.XDG_CONFIG_HOME || join(userHome, ".config"), "opencode");
 }
 
-function settingsFile(place: Workplace): string {
-  const commented = join(folder(place), "opencode.jsonc");
-  return existsSync(commented) ? commented : join(folder(place), "opencode.json");
+function settingsFile(user: UserAccount): string {
+  const commented = join(folder(user), "opencode.jsonc");
+  return existsSync(commented) ? commented : join(folder(user), "opencode.json");
 }
 
-function plugin(site: Site): string {
+function plugin(paths: InstallPaths): string {
   return `// Written by \`agentbeacon connect\`, and removed by \`agentbeacon disconnect\`.
-import { agentBeacon } from ${JSON.stringify(pathToFileURL(join(site.dist, "opencode-plugin.js")))};
+import { agentBeacon } from ${JSON.stringify(pathToFileURL(join(paths.dist, "opencode-plugin.js")))};
 
-export const AgentBeacon = agentBeacon(${JSON.stringify(site, null, 2)});
+export const AgentBeacon = agentBeacon(${JSON.stringify(paths, null, 2)});
 `;
 }
 
-export const opencode: Installer = {
+export const installer: Installer = {
   title: "OpenCode",
   programs: ["opencode"],
+  // It has a plugin in place of hooks.
+  events: [],
   folder,
-  files(place) {
-    const path = settingsFile(place);
-    const { command, args } = serverCommand(place.site, "opencode");
+  files(user) {
+    const path = settingsFile(user);
+    const { command, args } = serverCommand(user.paths, "opencode");
     const settings: Setting[] = [
       { kind: "default", at: ["$schema"], value: "https://opencode.ai/config.json" },
       { kind: "server", at: ["mcp", SERVER_NAME], value: { type: "local", command: [command, ...args] } },
@@ -42,11 +44,11 @@ export const opencode: Installer = {
       settings.push({ kind: "key", at: ["permission", TOOL], value: "allow" });
     return [
       { path, settings },
-      { path: join(folder(place), "plugins/agentbeacon.js"), text: plugin(place.site), holds: "the plugin" },
+      { path: join(folder(user), "plugins/agentbeacon.js"), text: plugin(user.paths), holds: "the plugin" },
     ];
   },
-  notes(place) {
-    const { permission } = readSettings(settingsFile(place));
+  notes(user) {
+    const { permission } = readSettings(settingsFile(user));
     if (typeof permission !== "string" || permission === "allow") return [];
     return [`To let the status tool run unasked, write "permission" as { "*": "${permission}", "${TOOL}": "allow" }.`];
   },

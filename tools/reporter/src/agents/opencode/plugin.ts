@@ -1,7 +1,7 @@
-import { findOrigin } from "../../hook/agent-process.ts";
-import type { Memory } from "../../hook/memory.ts";
+import { findAgentProcess } from "../../hook/agent-process.ts";
+import type { HookMemory } from "../../hook/memory.ts";
 import { readHook } from "../../hook/read-hook.ts";
-import type { Site } from "../../install-paths.ts";
+import type { InstallPaths } from "../../install-paths.ts";
 import { log } from "../../log.ts";
 import { noteHook } from "../../spool/state.ts";
 import { submitForHook } from "../../spool/submit.ts";
@@ -23,15 +23,15 @@ const CALLBACKS = [
 const EVENTS = /^(?:session\.(?:created|updated|deleted|status|error|idle)$|permission\.|question\.)/;
 
 /** The plugin for one installation. It runs inside OpenCode, so no fault may escape it. */
-export function agentBeacon(site: Site): Plugin {
+export function agentBeacon(paths: InstallPaths): Plugin {
   return async ({ directory }) => {
-    const memories = new Map<string, Memory>();
-    const memoryOf = (name: string): Memory => {
+    const memories = new Map<string, HookMemory>();
+    const memoryOf = (name: string): HookMemory => {
       const memory = memories.get(name) ?? new Map();
       memories.set(name, memory);
       return memory;
     };
-    const warn = (error: unknown): void => log(site.home, "opencode plugin", error);
+    const warn = (error: unknown): void => log(paths.home, "opencode plugin", error);
     const take = (payload: Fields): void => {
       try {
         const { submissions, statusCall } = readHook({
@@ -42,13 +42,13 @@ export function agentBeacon(site: Site): Plugin {
           env: process.env,
           warn,
           memoryOf,
-          findOrigin: () => findOrigin(opencode, process.env, process.pid),
+          findAgentProcess: () => findAgentProcess(opencode, process.env, process.pid),
           endlessCommands: () => [],
         });
         // OpenCode goes on to use this very object.
         if (statusCall) Object.assign(fields(fields(payload.output).args), JSON.parse(JSON.stringify(statusCall)));
-        submitForHook(site, submissions, process.env);
-        if (submissions.length > 0) noteHook(site.home, "opencode");
+        submitForHook(paths, submissions, process.env);
+        if (submissions.length > 0) noteHook(paths.home, "opencode");
       } catch (error) {
         warn(error);
       }
