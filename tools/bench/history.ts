@@ -56,9 +56,9 @@ function fill(home: string, now: number): { firstKey: string; indexMs: number } 
     for (const input of [...inputs, { kind: "evict" } as const]) {
       context.now += 1000 + pick(180_000);
       const effects = apply(facts, input, context);
-      for (const happening of effects.happenings) saveEvent(database, effects.facts, happening);
-      saveSpans(database, facts, effects.happenings);
-      events += effects.happenings.length;
+      for (const row of effects.history) saveEvent(database, effects.facts, row);
+      saveSpans(database, facts, effects.history);
+      events += effects.history.length;
       context.lastEpisode = effects.lastEpisode;
       facts = effects.facts;
     }

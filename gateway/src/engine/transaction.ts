@@ -106,22 +106,18 @@ export class Transaction {
     context.lastEpisode = effects.lastEpisode;
     context.presentAt = effects.presentAt;
 
-    for (const happening of effects.happenings) {
-      const nowhere = happening.action === "queued" && this.#destinations.length === 0;
-      saveEvent(
-        database,
-        facts,
-        nowhere ? { ...happening, action: "dropped", detail: "No webhook is set." } : happening,
-      );
+    for (const row of effects.history) {
+      const nowhere = row.action === "queued" && this.#destinations.length === 0;
+      saveEvent(database, facts, nowhere ? { ...row, action: "dropped", detail: "No webhook is set." } : row);
     }
-    saveSpans(database, before, effects.happenings);
+    saveSpans(database, before, effects.history);
     for (const handle of effects.handles) saveHandle(database, facts.key, handle, context.now);
     for (const alert of effects.alerts) {
       this.alerts.push(alert);
       for (const destination of this.#destinations)
         this.parcels.push(saveParcel(database, alert, destination, context.now));
     }
-    if (effects.happenings.length > 0 || differsBeyondHeardAt(before, facts)) this.savedSessions.add(facts.key);
+    if (effects.history.length > 0 || differsBeyondHeardAt(before, facts)) this.savedSessions.add(facts.key);
     this.#put(facts, session);
     if (payer) this.apply(this.facts(payer) as Facts, { kind: "evict" });
     return effects;

@@ -1,6 +1,6 @@
 import { setImmediate as turn } from "node:timers/promises";
 import type { HistoryEvent, HistoryPage, HistoryQuery, Session } from "@agentbeacon/contract";
-import { type Happening, iso } from "#rules";
+import { type HistoryRow, iso } from "#rules";
 import type { Database, Value } from "./database.ts";
 import { candidates, FILTERS, indexedThrough, SEARCHED, skipBlocks, termsOf } from "./history-index.ts";
 
@@ -12,9 +12,9 @@ const PAGE_WITHIN_MS = 50;
 
 export type Subject = Pick<Session, "key" | "machine" | "agent" | "project" | "task">;
 
-export function saveEvent(database: Database, subject: Subject, happening: Happening): void {
+export function saveEvent(database: Database, subject: Subject, row: HistoryRow): void {
   const { key, machine, agent, project } = subject;
-  const { at, type, action, status, reason, episode, message, ref, detail } = happening;
+  const { at, type, action, status, reason, episode, message, ref, detail } = row;
   const task = type === "status" ? subject.task : null;
   const values = [at, key, machine, agent, project, type, action, status, reason, episode, task, message, ref, detail];
   database.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);

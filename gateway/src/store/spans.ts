@@ -1,5 +1,5 @@
 import type { AlertType, Lane, LanesPage, LanesQuery } from "@agentbeacon/contract";
-import type { Facts, Happening, Instant } from "#rules";
+import type { Facts, HistoryRow, Instant } from "#rules";
 import type { Database } from "./database.ts";
 import { saveWaited } from "./waited.ts";
 
@@ -20,7 +20,7 @@ export interface OpenSpan {
 }
 
 function opening(
-  { episode, status, reason }: Pick<Happening, "episode" | "status" | "reason">,
+  { episode, status, reason }: Pick<HistoryRow, "episode" | "status" | "reason">,
   began: Instant,
   stale: boolean,
 ): OpenSpan {
@@ -44,14 +44,14 @@ function closeSpan(database: Database, { key, project }: Facts, span: OpenSpan, 
   }
 }
 
-/** Stores the episodes that these happenings end. Those still open are on the board. */
-export function saveSpans(database: Database, before: Facts, happenings: Happening[]): void {
+/** Stores the episodes that these history end. Those still open are on the board. */
+export function saveSpans(database: Database, before: Facts, history: HistoryRow[]): void {
   let open = openSpanOf(before);
-  for (const happening of happenings) {
-    const { type, action, at } = happening;
+  for (const row of history) {
+    const { type, action, at } = row;
     if (type !== "status" && type !== "left") continue;
     if (open) closeSpan(database, before, open, at);
-    open = type === "status" ? opening(happening, at, action === "stale") : null;
+    open = type === "status" ? opening(row, at, action === "stale") : null;
   }
 }
 

@@ -29,7 +29,7 @@ export interface OpenAsk {
 }
 
 function endsBetween(database: Database, from: Instant, to: Instant, open: OpenAsk[], now: Instant): Ends[] {
-  // What a wrong clock dated in the future counts as happening now, so a wait that lies wholly there is no time at all.
+  // What a wrong clock dated in the future counts as row now, so a wait that lies wholly there is no time at all.
   const stored = database.all<Ends>(
     `SELECT project, sum(began) AS began, sum(ended) AS ended,
        total(iif(quarter > ?3, (ended - began) * (?3 - ?1), ms + (ended - began) * (quarter - ?1))) AS ms

@@ -1,6 +1,6 @@
 import { type Alert, type AlertType, cutText, formatDuration, LIMITS, oneLine, TIMING } from "@agentbeacon/contract";
 import { deriveStatus, iso, sessionOf } from "./derive.ts";
-import type { Facts, Shown, Signal } from "./facts.ts";
+import type { Facts, News, Shown } from "./facts.ts";
 import { episodeOf, MINUTE, type Step } from "./step.ts";
 
 /** The longest that being at the desk keeps an alert from the phone. */
@@ -32,7 +32,7 @@ function textOf({ facts, context }: Step, shown: Shown): string {
 
 function queueAlert(step: Step, shown: Shown, overrides: Partial<Alert>, detail: string | null = null): void {
   const { facts, context } = step;
-  const next = deriveStatus(facts)?.signal?.next;
+  const next = deriveStatus(facts)?.news?.next;
   const alert: Alert = {
     v: 1,
     id: context.newId(),
@@ -46,12 +46,12 @@ function queueAlert(step: Step, shown: Shown, overrides: Partial<Alert>, detail:
     session: sessionOf(facts, shown),
   };
   step.alerts.push(alert);
-  step.happenings.push({ ...episodeOf(shown), type: "alert", action: "queued", ref: alert.id, detail });
+  step.history.push({ ...episodeOf(shown), type: "alert", action: "queued", ref: alert.id, detail });
 }
 
 function sendAlert(step: Step, shown: Shown): void {
-  const signal = deriveStatus(step.facts)?.signal;
-  if (signal) signal.told = true;
+  const news = deriveStatus(step.facts)?.news;
+  if (news) news.told = true;
   // The person is on their way, and gets a whole hold in which to answer the dialogs behind this one.
   for (const open of step.facts.blocks) open.heldSince = undefined;
   shown.held = null;
@@ -67,26 +67,26 @@ function planReminder({ context: { now, rules } }: Step, shown: Shown): void {
 const isOldNews = ({ facts, context, at }: Step): boolean => facts.attended && context.now - at > TIMING.silenceMs;
 
 /** Decides, for an episode that has just begun, whether it alerts now, later or never. */
-export function planAlert(step: Step, shown: Shown, signal: Signal | null): void {
+export function planAlert(step: Step, shown: Shown, news: News | null): void {
   const { facts, context } = step;
   if (shown.acknowledgedAt !== null || facts.stale === "machine" || !context.rules.notify[typeOf(shown)]) return;
   // The gateway that first heard this has alerted. Only an open question is worth the risk of ringing twice.
   if (step.resent && shown.status !== "needs_attention") {
-    if (signal) signal.told = true;
-    step.happenings.push({ type: "alert", action: "dropped", detail: "It was sent again, after the gateway lost it." });
-  } else if (signal?.told) {
-    step.happenings.push({ type: "alert", action: "dropped", detail: "The person has already been told of this." });
+    if (news) news.told = true;
+    step.history.push({ type: "alert", action: "dropped", detail: "It was sent again, after the gateway lost it." });
+  } else if (news?.told) {
+    step.history.push({ type: "alert", action: "dropped", detail: "The person has already been told of this." });
     planReminder(step, shown);
-  } else if (signal ? signal.inferred || step.resent || isOldNews(step) : facts.hooked) {
+  } else if (news ? news.inferred || step.resent || isOldNews(step) : facts.hooked) {
     // From now, not from when it happened: the rest of a backlog may show that it is long over. One that comes back
     // into view keeps its time, or a stream of other actors' passing dialogs would put it off for ever.
-    const since = signal?.heldSince ?? context.now;
-    if (signal) signal.heldSince = since;
+    const since = news?.heldSince ?? context.now;
+    if (news) news.heldSince = since;
     const hold = step.final || shown.stale ? 0 : Math.max(context.rules.hold, step.resent ? RESENT_HOLD_LEAST : 0);
     shown.held = { since, until: since + hold, atDesk: false };
     const why = isOldNews(step) ? "It arrived late" : "Inferred from hooks";
     const detail = `${why}, so it waits ${formatDuration(hold)} in case it passes.`;
-    if (hold > 0) step.happenings.push({ type: "alert", action: "held", detail });
+    if (hold > 0) step.history.push({ type: "alert", action: "held", detail });
   } else {
     sendAlert(step, shown);
   }
@@ -103,8 +103,7 @@ export function releaseHeldAlert(step: Step): void {
   const latest = shown.held.since + DESK_HOLD_MOST;
   const atDesk = facts.attended && !step.final && context.now < leavesDeskAt;
   if (atDesk && context.now < latest) {
-    if (!shown.held.atDesk)
-      step.happenings.push({ type: "alert", action: "held", detail: "The person is at the desk." });
+    if (!shown.held.atDesk) step.history.push({ type: "alert", action: "held", detail: "The person is at the desk." });
     shown.held = { since: shown.held.since, until: Math.min(leavesDeskAt, latest), atDesk };
   } else if (atDesk && typeOf(shown) === "completed") {
     dropHeldAlert(step, "The person was still at the desk.");
@@ -117,7 +116,7 @@ export function dropHeldAlert(step: Step, why: string): void {
   const { shown } = step.facts;
   if (!shown?.held) return;
   shown.held = null;
-  step.happenings.push({ ...episodeOf(shown), type: "alert", action: "dropped", detail: why });
+  step.history.push({ ...episodeOf(shown), type: "alert", action: "dropped", detail: why });
 }
 
 export function remind(step: Step): void {

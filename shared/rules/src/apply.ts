@@ -7,7 +7,7 @@ import { copyFacts, type Facts, type Instant, MAIN, type OpenWait } from "./fact
 import { observe } from "./observations.ts";
 import { trackRunDeadline } from "./runs.ts";
 import { resumeWithMachine } from "./silence.ts";
-import { type Context, episodeOf, type HandleState, type Happening, type Step } from "./step.ts";
+import { type Context, episodeOf, type HandleState, type HistoryRow, type Step } from "./step.ts";
 import { passTime } from "./timers.ts";
 import { resolveWait } from "./waits.ts";
 
@@ -30,7 +30,7 @@ export interface Effects {
   /** Null until there has been something to show. */
   session: Session | null;
   onBoard: boolean;
-  happenings: Happening[];
+  history: HistoryRow[];
   alerts: Alert[];
   handles: HandleState[];
   lastEpisode: number;
@@ -121,7 +121,7 @@ export function apply(before: Facts, input: Input, context: Context): Effects {
     resent: input.kind === "observation" && input.observation.resent === true,
     lastEpisode: context.lastEpisode,
     presentAt: context.presentAt,
-    happenings: [],
+    history: [],
     alerts: [],
     handles: [],
     wait: null,
@@ -132,25 +132,25 @@ export function apply(before: Facts, input: Input, context: Context): Effects {
   settle(step);
 
   const { shown } = facts;
-  const happenings: Happening[] = [];
+  const history: HistoryRow[] = [];
   if (shown) {
     const declaration = declarationOf(input);
-    if (declaration && !step.happenings.some(({ type }) => type === "status" || type === "report")) {
+    if (declaration && !step.history.some(({ type }) => type === "status" || type === "report")) {
       recordReport(step, shown.message === before.shown?.message ? "repeated" : "updated", declaration);
     }
     if (step.heard && (declaration || JSON.stringify(viewOf(before)) !== JSON.stringify(viewOf(facts)))) {
-      const onlyHistory = step.happenings.some(({ type, action }) => type === "report" && action === "late");
+      const onlyHistory = step.history.some(({ type, action }) => type === "report" && action === "late");
       if (!onlyHistory) shown.updatedAt = Math.max(shown.updatedAt, step.at);
     }
     const current = { ...episodeOf(shown), at: context.now, ref: null, detail: null };
-    happenings.push(...step.happenings.map((happening) => ({ ...current, ...happening })));
+    history.push(...step.history.map((row) => ({ ...current, ...row })));
   }
   const { alerts, handles, lastEpisode, presentAt, wait, note } = step;
   return {
     facts,
     session: viewOf(facts),
     onBoard: shown?.left === false,
-    happenings,
+    history,
     alerts,
     handles,
     lastEpisode,

@@ -1,5 +1,5 @@
 import type { BackgroundTask } from "@agentbeacon/contract";
-import { clearBlocks } from "./blocks.ts";
+import { closeDialogs } from "./dialogs.ts";
 import { isBackgroundWait, isDeclaredWait, MAIN } from "./facts.ts";
 import { MINUTE, type Step } from "./step.ts";
 import { addWait, closeWaits } from "./waits.ts";
@@ -42,13 +42,13 @@ export function startTask({ facts }: Step, task: BackgroundTask): void {
 export function endTask(step: Step, id: string): void {
   const { facts } = step;
   facts.tasks = facts.tasks.filter((task) => task.id !== id);
-  clearBlocks(step, ({ actor }) => actor === id);
+  closeDialogs(step, ({ actor }) => actor === id);
   closeWaits(step, "ended", (wait) => isDeclaredWait(wait) && !wait.named && wait.actor === id);
   const closed = closeWaits(step, "completed", (wait) => isBackgroundWait(wait) && wait.id === id);
 
   const overdue = facts.notices.filter(({ from, ref }) => from === "background" && ref === id);
-  facts.notices = facts.notices.filter((notice) => !overdue.includes(notice));
-  if (overdue.length > 0) step.happenings.push({ type: "wait", action: "late", ref: id });
+  facts.notices = facts.notices.filter((standing) => !overdue.includes(standing));
+  if (overdue.length > 0) step.history.push({ type: "wait", action: "late", ref: id });
   if (closed.length + overdue.length > 0 && facts.turn === "over" && !facts.waits.some(isBackgroundWait)) {
     facts.wakeBy = step.context.now + WAKE_WITHIN;
   }

@@ -35,9 +35,9 @@ export function moveFacts(before: Facts, move: ClockMove): Facts {
   facts.wakeBy &&= due(facts.wakeBy);
   if (typeof facts.runDeadline === "number") facts.runDeadline = due(facts.runDeadline);
   for (const wait of facts.waits) wait.deadline = due(wait.deadline);
-  for (const notice of facts.notices) notice.at &&= past(notice.at);
-  for (const signal of [...facts.blocks, ...facts.notices, facts.declared, facts.result]) {
-    if (signal?.heldSince) signal.heldSince = past(signal.heldSince);
+  for (const standing of facts.notices) standing.at &&= past(standing.at);
+  for (const news of [...facts.blocks, ...facts.notices, facts.declared, facts.result]) {
+    if (news?.heldSince) news.heldSince = past(news.heldSince);
   }
 
   const { shown } = facts;

@@ -1,16 +1,16 @@
 import { type Declaration, isOutcome, type Outcome } from "@agentbeacon/contract";
-import { clearBlocks } from "./blocks.ts";
+import { closeDialogs } from "./dialogs.ts";
 import {
   type Facts,
   isBackgroundWait,
   isDeclaredWait,
   isNewerThan,
   MAIN,
-  type Notice,
+  type News,
   type OpenWait,
-  type Signal,
+  type StandingNews,
 } from "./facts.ts";
-import { MINUTE, type Step, sameOrNewSignal } from "./step.ts";
+import { MINUTE, repeatOrCreateNews, type Step } from "./step.ts";
 import { closeWaits, openWait, takeLateResult } from "./waits.ts";
 
 /** A plain report's `at` is compared only with earlier ones of its session, so a wrong clock does no harm. */
@@ -21,13 +21,13 @@ export function isOutOfOrder(facts: Facts, reportedAt: number, wallNow: number):
 }
 
 export function recordReport(step: Step, action: string, { status, message }: Declaration): void {
-  step.happenings.push({ type: "report", action, status, reason: null, message: message ?? null, at: step.at });
+  step.history.push({ type: "report", action, status, reason: null, message: message ?? null, at: step.at });
 }
 
 function endWaits(step: Step, { status, message, resolves = [], wait: request }: Declaration, actor: string): void {
-  for (const notice of step.facts.notices) {
-    const { expired, ref: handle, next = null } = notice;
-    if (expired && resolves.includes(expired.id) && !isNewerThan(notice, step.at))
+  for (const standing of step.facts.notices) {
+    const { expired, ref: handle, next = null } = standing;
+    if (expired && resolves.includes(expired.id) && !isNewerThan(standing, step.at))
       takeLateResult(step, { handle, id: expired.id, next }, { outcome: "completed", message });
   }
   closeWaits(step, "completed", (wait) => isDeclaredWait(wait) && resolves.includes(wait.id));
@@ -40,9 +40,9 @@ function endWaits(step: Step, { status, message, resolves = [], wait: request }:
 }
 
 /** Once an alert was given up or its session has left the board, the same words are news again. */
-function declaredSignal(step: Step, current: Signal | null, status: Outcome, message: string | undefined): Signal {
+function declaredNews(step: Step, current: News | null, status: Outcome, message: string | undefined): News {
   const { shown } = step.facts;
-  return sameOrNewSignal(step, shown?.givenUp || shown?.left ? null : current, { status, message });
+  return repeatOrCreateNews(step, shown?.givenUp || shown?.left ? null : current, { status, message });
 }
 
 /** Whether the declaration would have ended or extended this wait. */
@@ -50,10 +50,10 @@ function settlesWait({ status, resolves, wait }: Declaration, { id, named }: Pic
   return !named || status === "failed" || resolves?.includes(id) || (status === "waiting" && wait?.id === id);
 }
 
-/** The agent's word replaces every notice but a subagent's question, and news of a wait that it could not know yet. */
-function outlastsDeclaration(step: Step, notice: Notice, declaration: Declaration): boolean {
-  if (notice.from === "subagent") return !isOutcome(declaration.status);
-  return isNewerThan(notice, step.at) && !(notice.expired && settlesWait(declaration, notice.expired));
+/** The agent's word replaces every standing but a subagent's question, and news of a wait that it could not know yet. */
+function outlastsDeclaration(step: Step, standing: StandingNews, declaration: Declaration): boolean {
+  if (standing.from === "subagent") return !isOutcome(declaration.status);
+  return isNewerThan(standing, step.at) && !(standing.expired && settlesWait(declaration, standing.expired));
 }
 
 /** A subagent can ask for the person and can wait, but its result is its parent's business. */
@@ -61,9 +61,9 @@ function declareAsSubagent(step: Step, declaration: Declaration, actor: string):
   const { facts } = step;
   const { status, message } = declaration;
   const asked = facts.notices.find(({ from, ref }) => from === "subagent" && ref === actor) ?? null;
-  facts.notices = facts.notices.filter((notice) => notice !== asked);
+  facts.notices = facts.notices.filter((standing) => standing !== asked);
   if (status === "needs_attention") {
-    facts.notices.push({ ...declaredSignal(step, asked, status, message), from: "subagent", ref: actor });
+    facts.notices.push({ ...declaredNews(step, asked, status, message), from: "subagent", ref: actor });
   } else {
     recordReport(step, "subagent", declaration);
   }
@@ -77,14 +77,14 @@ function declareAsAgent(step: Step, declaration: Declaration): void {
   facts.turn = status === "working" ? "busy" : "resting";
   facts.result = null;
   facts.wakeBy = null;
-  facts.notices = facts.notices.filter((notice) => outlastsDeclaration(step, notice, declaration));
+  facts.notices = facts.notices.filter((standing) => outlastsDeclaration(step, standing, declaration));
   if (status !== "completed" && status !== "waiting") facts.owedNext = null;
   facts.progress = isOutcome(status) ? null : (message ?? null);
   if (!isOutcome(status)) {
     facts.declared = null;
     return;
   }
-  facts.declared = declaredSignal(step, facts.declared, status, message);
+  facts.declared = declaredNews(step, facts.declared, status, message);
 
   if (status === "completed" && facts.waits.length > 0) {
     const ids = JSON.stringify(facts.waits.map(({ id }) => id));
@@ -103,7 +103,7 @@ export function declare(step: Step, declaration: Declaration, actor: string): vo
   facts.ended = false;
 
   // Whoever can call a tool is not at a dialog.
-  clearBlocks(step, (block) => block.actor === actor);
+  closeDialogs(step, (dialog) => dialog.actor === actor);
   endWaits(step, declaration, actor);
   if (declaration.status === "waiting") openWait(step, declaration, actor);
   if (actor === MAIN) declareAsAgent(step, declaration);

@@ -1,30 +1,22 @@
 import { rankOf, type Session, type Status, type Wait } from "@agentbeacon/contract";
-import {
-  type Facts,
-  type Instant,
-  isBadNews,
-  isDeclaredWait,
-  type OpenWait,
-  type Shown,
-  type Signal,
-} from "./facts.ts";
+import { type Facts, type Instant, isBadNews, isDeclaredWait, type News, type OpenWait, type Shown } from "./facts.ts";
 
 export interface Derived {
   status: Status;
   message: string | null;
-  signal: Signal | null;
+  news: News | null;
 }
 
-const showing = (signal: Signal): Derived => ({ status: signal.status, message: signal.message, signal });
+const showing = (news: News): Derived => ({ status: news.status, message: news.message, news });
 
 /**
  * The newest bad news, so that what the person has already seen hides nothing that they have not. A dialog gives way
  * only to another request, and not to an overdue run or task, which it may be the cause of.
  */
-function newestBadNews({ blocks, notices, declared }: Facts, result: Signal | null): Signal | undefined {
+function newestBadNews({ blocks, notices, declared }: Facts, result: News | null): News | undefined {
   const atDialog = blocks.length > 0;
-  const noticed = notices.filter(({ from }) => !atDialog || (from !== "run" && from !== "background"));
-  return [...blocks, ...noticed, declared, result]
+  const standing = notices.filter(({ from }) => !atDialog || (from !== "run" && from !== "background"));
+  return [...blocks, ...standing, declared, result]
     .filter(isBadNews)
     .filter(({ status }) => !atDialog || status === "needs_attention")
     .sort((a, b) => b.serial - a.serial)[0];
@@ -32,7 +24,7 @@ function newestBadNews({ blocks, notices, declared }: Facts, result: Signal | nu
 
 /** The status that the facts add up to, or null for nothing to show. The order of the lines is the precedence. */
 export function deriveStatus(facts: Facts): Derived | null {
-  const working: Derived = { status: "working", message: facts.progress, signal: null };
+  const working: Derived = { status: "working", message: facts.progress, news: null };
   // Under a supervisor the process's exit has the last word, so that a run alerts once.
   const pending = facts.supervisor !== null && !facts.attended;
   const result = pending ? null : facts.result;
@@ -42,7 +34,7 @@ export function deriveStatus(facts: Facts): Derived | null {
   if (facts.turn === "busy") return working;
   if (facts.waits.length > 0 || facts.wakeBy !== null) {
     const message = facts.waits.findLast(isDeclaredWait)?.about ?? facts.progress ?? firstDue(facts.waits)?.about;
-    return { status: "waiting", message: message ?? null, signal: null };
+    return { status: "waiting", message: message ?? null, news: null };
   }
   const completed = pending ? null : (facts.declared ?? facts.result);
   if (completed) return showing(completed);

@@ -6,7 +6,7 @@ import { episodeOf, type Rules, type Step } from "./step.ts";
 
 function beginsEpisode({ facts, heard, context }: Step, shown: Shown, derived: Derived, stale: boolean): boolean {
   if (shown.status !== derived.status || shown.stale !== stale) return true;
-  if (shown.serial !== (derived.signal?.serial ?? null)) return true;
+  if (shown.serial !== (derived.news?.serial ?? null)) return true;
   if (isOutcome(derived.status)) return false;
   if (shown.left || shown.givenUp) return heard && !facts.ended;
   return shown.message !== derived.message && context.rules.notify[derived.status];
@@ -18,16 +18,16 @@ function beginEpisode(step: Step, derived: Derived, stale: boolean): void {
   const onlyStaleness = before?.status === derived.status && before.stale !== stale;
   const shown: Shown = {
     episode: ++step.lastEpisode,
-    serial: derived.signal?.serial ?? null,
+    serial: derived.news?.serial ?? null,
     status: derived.status,
-    reason: derived.signal?.reason ?? null,
+    reason: derived.news?.reason ?? null,
     message: derived.message,
     stale,
     since: onlyStaleness ? before.since : Math.max(step.at, before?.since ?? 0),
     beganAt: Math.max(step.at, before?.updatedAt ?? 0),
     updatedAt: Math.max(step.at, before?.updatedAt ?? 0),
     // An interruption is the person's own doing, so they know.
-    acknowledgedAt: derived.signal?.acknowledged || derived.signal?.reason === "interrupted" ? step.context.now : null,
+    acknowledgedAt: derived.news?.acknowledged || derived.news?.reason === "interrupted" ? step.context.now : null,
     left: false,
     held: null,
     remindAt: null,
@@ -35,8 +35,8 @@ function beginEpisode(step: Step, derived: Derived, stale: boolean): void {
   };
   step.facts.shown = shown;
   const action = stale ? "stale" : onlyStaleness ? "revived" : "changed";
-  step.happenings.push({ ...episodeOf(shown), type: "status", action, at: shown.updatedAt });
-  if (stale || !onlyStaleness) planAlert(step, shown, derived.signal);
+  step.history.push({ ...episodeOf(shown), type: "status", action, at: shown.updatedAt });
+  if (stale || !onlyStaleness) planAlert(step, shown, derived.news);
 }
 
 /** Brings the shown episode in line with the facts. Every input ends here. */
@@ -61,9 +61,9 @@ export function acknowledge(step: Step, episode: number | undefined): void {
   if (!shown || shown.acknowledgedAt !== null || (episode !== undefined && episode !== shown.episode)) return;
   shown.acknowledgedAt = step.context.now;
   shown.remindAt = null;
-  const signal = deriveStatus(step.facts)?.signal;
-  if (signal) signal.acknowledged = true;
-  step.happenings.push({ type: "ack", action: "acknowledged" });
+  const news = deriveStatus(step.facts)?.news;
+  if (news) news.acknowledged = true;
+  step.history.push({ type: "ack", action: "acknowledged" });
   dropHeldAlert(step, "The person acknowledged it first.");
 }
 
@@ -72,7 +72,7 @@ export function leave(step: Step, why: "closed" | "expired" | "evicted"): void {
   if (!shown || shown.left) return;
   shown.left = true;
   if (why === "closed") shown.remindAt = null;
-  step.happenings.push({ type: "left", action: why, at: Math.max(step.at, shown.updatedAt) });
+  step.history.push({ type: "left", action: why, at: Math.max(step.at, shown.updatedAt) });
 }
 
 /** When the session leaves the board by time alone, if it ever does. */

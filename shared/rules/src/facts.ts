@@ -14,8 +14,8 @@ export type Instant = number;
 export const MAIN = "";
 
 /** One thing that the person should hear of, once. */
-export interface Signal {
-  /** Tells this signal from an earlier one with the same words. */
+export interface News {
+  /** Tells this news from an earlier one with the same words. */
   serial: number;
   status: Outcome;
   reason: Reason | null;
@@ -32,13 +32,13 @@ export interface Signal {
 }
 
 /** A dialog that is up. */
-export interface Block extends Signal {
+export interface Dialog extends News {
   actor: string;
   call: string | null;
 }
 
-/** A signal that tool activity does not hide. */
-export interface Notice extends Signal {
+/** A news that tool activity does not hide. */
+export interface StandingNews extends News {
   from: "wait" | "background" | "run" | "subagent" | "earlier_turn";
   /** The wait's handle, the task's id or the subagent's. */
   ref: string;
@@ -106,7 +106,7 @@ export interface Facts extends Identity {
   reportedAt: number | null;
   /** What it says of itself while working or waiting. */
   progress: string | null;
-  blocks: Block[];
+  blocks: Dialog[];
   /** What nobody granted in this turn. */
   refused: string | null;
   /** The last thing that happened is that the person said no. */
@@ -118,10 +118,10 @@ export interface Facts extends Identity {
   owedNext: string | null;
   /** When the turn's result stands, unless the agent wakes first. */
   wakeBy: Instant | null;
-  declared: Signal | null;
+  declared: News | null;
   /** What the turn's end implies. */
-  result: Signal | null;
-  notices: Notice[];
+  result: News | null;
+  notices: StandingNews[];
   supervisor: { requireVerdict: boolean; ownsTask: boolean } | null;
   runDeadline: Instant | "passed" | null;
   serial: number;
@@ -184,10 +184,10 @@ export function copyFacts(facts: Facts): Facts {
 }
 
 /** Whether it is a failure or a request that the person did not bring about themselves. */
-export const isBadNews = (signal: Signal | null): signal is Signal =>
-  signal !== null && signal.status !== "completed" && signal.reason !== "interrupted";
+export const isBadNews = (news: News | null): news is News =>
+  news !== null && news.status !== "completed" && news.reason !== "interrupted";
 
-export const isNewerThan = ({ at }: Notice, instant: Instant): boolean => at !== undefined && at > instant;
+export const isNewerThan = ({ at }: StandingNews, instant: Instant): boolean => at !== undefined && at > instant;
 
 export const isDeclaredWait = (wait: OpenWait): boolean => wait.handle !== null;
 export const isBackgroundWait = (wait: OpenWait): boolean => wait.handle === null;

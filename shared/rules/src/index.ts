@@ -7,5 +7,5 @@ export { differsBeyondHeardAt, type Facts, type Instant, newFacts, type OpenWait
 export { factsAfter } from "./offline.ts";
 export { isQuiet, parseQuietHours, type QuietHours } from "./quiet-hours.ts";
 export { dependsOnMachine } from "./silence.ts";
-export { type Context, DEFAULT_RULES, type HandleState, type Happening, type Rules } from "./step.ts";
+export { type Context, DEFAULT_RULES, type HandleState, type HistoryRow, type Rules } from "./step.ts";
 export { dueAt } from "./timers.ts";

@@ -1,7 +1,7 @@
 import type { Observation } from "@agentbeacon/contract";
 import { endTask, startTask } from "./background.ts";
-import { answerBlock, block, clearBlocks } from "./blocks.ts";
 import { declare, recordReport } from "./declarations.ts";
+import { answerDialog, closeDialogs, openDialog } from "./dialogs.ts";
 import { MAIN } from "./facts.ts";
 import { endRun, startRun } from "./runs.ts";
 import type { Step } from "./step.ts";
@@ -13,7 +13,7 @@ const NOT_FROM_HOOKS: ReadonlySet<Observation["kind"]> = new Set(["declared", "r
 function observeSubagentTurn(step: Step, observation: Observation, actor: string): boolean {
   if (actor === MAIN || !["prompt", "interrupted", "turn_ended", "turn_failed", "ended"].includes(observation.kind))
     return false;
-  clearBlocks(step, (open) => open.actor === actor);
+  closeDialogs(step, (open) => open.actor === actor);
   return true;
 }
 
@@ -40,10 +40,10 @@ export function observe(step: Step, observation: Observation, late: boolean): vo
       // The main agent's later report shows that it got past this dialog.
       if (late && actor === MAIN) break;
       if (facts.turn === "none" || (actor === MAIN && !observation.echo)) beBusy(step);
-      if (!facts.ended) block(step, observation);
+      if (!facts.ended) openDialog(step, observation);
       break;
     case "unblocked":
-      answerBlock(step, observation);
+      answerDialog(step, observation);
       break;
     case "interrupted":
       if (!late) interrupt(step);

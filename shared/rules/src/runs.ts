@@ -1,6 +1,6 @@
 import { cutText, LIMITS, type ObservationOf, type Outcome, type Reason, TIMING } from "@agentbeacon/contract";
 import { type Facts, type Instant, isBackgroundWait } from "./facts.ts";
-import { MINUTE, newSignal, type Step, sentences } from "./step.ts";
+import { createNews, MINUTE, type Step, sentences } from "./step.ts";
 import { concludeProcess, endSession, endTurn, refusal } from "./turns.ts";
 import { closeWaits } from "./waits.ts";
 
@@ -41,7 +41,7 @@ export function expireRun(step: Step): void {
   step.facts.runDeadline = "passed";
   const message = "The run passed its deadline, and has not finished. Check on it, or stop it.";
   step.facts.notices.push({
-    ...newSignal(step, { status: "needs_attention", reason: "deadline", message, inferred }),
+    ...createNews(step, { status: "needs_attention", reason: "deadline", message, inferred }),
     from: "run",
     ref: "",
   });
@@ -132,5 +132,5 @@ export function endRun(step: Step, ending: Ending): void {
   const account = sentences(ending.caveat, late && "It finished after its deadline.", verdict.message);
   const message = sentences(cutText(account, LIMITS.messageChars - (cost ? cost.length + 1 : 0)), cost);
   facts.declared = null;
-  facts.result = newSignal(step, { ...verdict, message });
+  facts.result = createNews(step, { ...verdict, message });
 }

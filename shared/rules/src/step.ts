@@ -7,7 +7,7 @@ import {
   type Outcome,
   type Reason,
 } from "@agentbeacon/contract";
-import type { Facts, Instant, OpenWait, Shown, Signal } from "./facts.ts";
+import type { Facts, Instant, News, OpenWait, Shown } from "./facts.ts";
 
 /** The settings that rules read. Durations are milliseconds. */
 export interface Rules {
@@ -62,7 +62,7 @@ export interface Context {
 /** What it takes to tell when something falls due. */
 export type Timing = Pick<Context, "rules" | "awakeSince" | "listeningFrom">;
 
-export type Happening = Pick<
+export type HistoryRow = Pick<
   HistoryEvent,
   "type" | "action" | "status" | "reason" | "episode" | "message" | "ref" | "detail"
 > & {
@@ -92,7 +92,7 @@ export interface Step {
   lastEpisode: number;
   presentAt: Instant | null;
   /** Whatever one leaves out is taken from the session, once its status is known. */
-  happenings: (Pick<Happening, "type" | "action"> & Partial<Happening>)[];
+  history: (Pick<HistoryRow, "type" | "action"> & Partial<HistoryRow>)[];
   alerts: Alert[];
   handles: HandleState[];
   /** For the answer to a report. */
@@ -105,11 +105,11 @@ export function episodeOf({
   reason,
   episode,
   message,
-}: Shown): Pick<Happening, "status" | "reason" | "episode" | "message"> {
+}: Shown): Pick<HistoryRow, "status" | "reason" | "episode" | "message"> {
   return { status, reason, episode, message };
 }
 
-export interface Wording {
+export interface NewsDraft {
   status: Outcome;
   reason?: Reason;
   message?: string | null;
@@ -117,7 +117,7 @@ export interface Wording {
   next?: string | null;
 }
 
-export function newSignal(step: Step, { status, reason, message, inferred, next }: Wording): Signal {
+export function createNews(step: Step, { status, reason, message, inferred, next }: NewsDraft): News {
   return {
     serial: ++step.facts.serial,
     status,
@@ -130,12 +130,12 @@ export function newSignal(step: Step, { status, reason, message, inferred, next 
 }
 
 /** `current` when it already says this, so that saying it again is no new episode. */
-export function sameOrNewSignal(step: Step, current: Signal | null, wording: Wording): Signal {
+export function repeatOrCreateNews(step: Step, current: News | null, draft: NewsDraft): News {
   const same =
-    current?.status === wording.status &&
-    current.reason === (wording.reason ?? null) &&
-    current.message === (wording.message ?? null);
-  return same ? current : newSignal(step, wording);
+    current?.status === draft.status &&
+    current.reason === (draft.reason ?? null) &&
+    current.message === (draft.message ?? null);
+  return same ? current : createNews(step, draft);
 }
 
 export function seePerson(step: Step): void {

@@ -1,13 +1,13 @@
 import type { ObservationOf } from "@agentbeacon/contract";
 import { forgetBackground, waitForBackground } from "./background.ts";
-import { clearBlocks, noteRefusals, passBlocks } from "./blocks.ts";
+import { closeDialogs, noteRefusals, passDialogs } from "./dialogs.ts";
 import { isBackgroundWait, isBadNews, isDeclaredWait, isNewerThan, MAIN } from "./facts.ts";
-import { newSignal, type Step, sameOrNewSignal, seePerson, sentences, type Wording } from "./step.ts";
+import { createNews, type NewsDraft, repeatOrCreateNews, type Step, seePerson, sentences } from "./step.ts";
 
 /** A question mark in any script, before closing quotes, brackets, Markdown or an emoji. */
 const ENDS_IN_QUESTION = /[?？؟\u037e][\s"'”’»)\]*_`\p{Extended_Pictographic}\p{Variation_Selector}]*$/u;
 
-export const refusal = (what: string): Wording & { message: string } => ({
+export const refusal = (what: string): NewsDraft & { message: string } => ({
   status: "needs_attention",
   reason: "permission",
   message: `Nobody could grant: ${what}`,
@@ -27,7 +27,7 @@ export function beBusy(step: Step): void {
 export function beginTurn(step: Step, { task, automatic }: ObservationOf<"prompt">): void {
   const { facts } = step;
   beBusy(step);
-  clearBlocks(step, ({ actor }) => actor === MAIN);
+  closeDialogs(step, ({ actor }) => actor === MAIN);
   facts.progress = null;
   if (automatic) {
     // Bad news that the person has seen still rules out a success, but no longer speaks for a question or an error.
@@ -43,7 +43,7 @@ export function beginTurn(step: Step, { task, automatic }: ObservationOf<"prompt
   facts.declared = null;
   facts.refused = null;
   facts.notices = facts.notices.filter(
-    (notice) => (notice.from === "run" && facts.supervisor) || isNewerThan(notice, step.at),
+    (standing) => (standing.from === "run" && facts.supervisor) || isNewerThan(standing, step.at),
   );
 }
 
@@ -53,11 +53,11 @@ export function seeActivity(
   late: boolean,
 ): void {
   const { facts } = step;
-  const passed = passBlocks(step, actor, call);
+  const passed = passDialogs(step, actor, call);
   if (!call)
     noteRefusals(
       step,
-      passed.filter((block) => block.call !== null),
+      passed.filter((dialog) => dialog.call !== null),
     );
   // A tool that outlives its turn, or a subagent at work, does not revive a finished session.
   const wakes = facts.turn === "none" || (actor === MAIN && (!finished || facts.turn === "busy"));
@@ -80,7 +80,7 @@ export function interrupt(step: Step): void {
   facts.turn = "over";
   facts.tasks = [];
   facts.declared = null;
-  facts.result = newSignal(step, {
+  facts.result = createNews(step, {
     status: "needs_attention",
     reason: "interrupted",
     message: "Interrupted, and waiting for you.",
@@ -101,7 +101,7 @@ export function endTurn(step: Step, { message, ending, background }: Observation
   const gone = (actor: string): boolean => background !== undefined && !background.some(({ id }) => id === actor);
   noteRefusals(
     step,
-    clearBlocks(step, ({ actor }) => actor === MAIN || gone(actor)),
+    closeDialogs(step, ({ actor }) => actor === MAIN || gone(actor)),
   );
   facts.notices = facts.notices.filter(
     ({ from }) => from !== "background" && (from !== "run" || facts.supervisor || running.length > 0),
@@ -113,10 +113,10 @@ export function endTurn(step: Step, { message, ending, background }: Observation
   if (stands) return;
 
   waitForBackground(step, running);
-  const said: Wording = asks
+  const said: NewsDraft = asks
     ? { status: "needs_attention", reason: "question", message }
     : { status: "completed", message };
-  facts.result = sameOrNewSignal(step, facts.result, {
+  facts.result = repeatOrCreateNews(step, facts.result, {
     ...(facts.refused && running.length === 0 ? refusal(facts.refused) : said),
     inferred: true,
   });
@@ -127,18 +127,18 @@ export function letResultStand(step: Step): void {
   const { facts } = step;
   facts.wakeBy = null;
   if (facts.refused && facts.result?.status === "completed")
-    facts.result = newSignal(step, { ...refusal(facts.refused), inferred: true });
+    facts.result = createNews(step, { ...refusal(facts.refused), inferred: true });
 }
 
 export function failTurn(step: Step, { message = "The turn ended in an error." }: ObservationOf<"turn_failed">): void {
   const { facts } = step;
   if (facts.ended || facts.result?.reason === "interrupted") return;
-  clearBlocks(step, ({ actor }) => actor === MAIN);
+  closeDialogs(step, ({ actor }) => actor === MAIN);
   forgetBackground(step);
   const stands = declarationStands(step, false);
   facts.turn = "over";
   if (stands || facts.result?.reason === "error") return;
-  facts.result = newSignal(step, { status: "failed", reason: "error", message, inferred: true });
+  facts.result = createNews(step, { status: "failed", reason: "error", message, inferred: true });
 }
 
 /** The agent's process is over. What it leaves unfinished is a failure, whatever it said last. */
@@ -156,7 +156,7 @@ export function concludeProcess(step: Step): void {
 
   const work = abandoned.map(({ about, id }) => about ?? id).join(", ");
   facts.notices = facts.notices.filter(({ from }) => from === "wait" || from === "subagent");
-  facts.result = newSignal(step, {
+  facts.result = createNews(step, {
     status: "failed",
     reason: work ? "abandoned_wait" : "no_verdict",
     message: work

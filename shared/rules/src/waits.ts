@@ -1,11 +1,11 @@
 import { type Declaration, LIMITS, type Resolution, timeUntilDeadline, UserError } from "@agentbeacon/contract";
 import { DEFAULT_NEXT, iso } from "./derive.ts";
-import { isBackgroundWait, isBadNews, isDeclaredWait, type OpenWait, type Signal } from "./facts.ts";
-import { type HandleState, newSignal, type Step, sentences } from "./step.ts";
+import { isBackgroundWait, isBadNews, isDeclaredWait, type News, type OpenWait } from "./facts.ts";
+import { createNews, type HandleState, type Step, sentences } from "./step.ts";
 
 function recordWait(step: Step, wait: OpenWait, action: string, state: HandleState["state"]): void {
   const detail = state === "open" ? `Due ${iso(wait.deadline)}.${wait.next ? ` Next: ${wait.next}` : ""}` : null;
-  step.happenings.push({ type: "wait", action, ref: wait.id, message: wait.about, detail, at: step.at });
+  step.history.push({ type: "wait", action, ref: wait.id, message: wait.about, detail, at: step.at });
   if (wait.handle) step.handles.push({ handle: wait.handle, id: wait.id, next: wait.next, state });
 }
 
@@ -71,7 +71,7 @@ export function expireWait(step: Step, wait: OpenWait): void {
 
   const next = wait.next ?? DEFAULT_NEXT;
   const what = wait.named ? `The wait "${wait.id}"` : "The wait";
-  const signal = newSignal(step, {
+  const news = createNews(step, {
     status: wait.onDeadline,
     reason: "deadline",
     message: sentences(`${what} passed its deadline. Next: ${next}`, wait.about && `Waiting on: ${wait.about}`),
@@ -79,19 +79,19 @@ export function expireWait(step: Step, wait: OpenWait): void {
     next,
   });
   const { handle, id, named, deadline } = wait;
-  if (handle === null) facts.notices.push({ ...signal, from: "background", ref: id });
-  else facts.notices.push({ ...signal, from: "wait", ref: handle, at: deadline, expired: { id, named } });
+  if (handle === null) facts.notices.push({ ...news, from: "background", ref: id });
+  else facts.notices.push({ ...news, from: "wait", ref: handle, at: deadline, expired: { id, named } });
 }
 
 /** Records the result of a wait that has expired, which spends its handle and takes back the news of its deadline. */
 export function takeLateResult(step: Step, wait: Omit<HandleState, "state">, { outcome, message }: Resolution): void {
   const detail = `It ${outcome} after its deadline.`;
   step.handles.push({ ...wait, state: "spent" });
-  step.happenings.push({ type: "wait", action: "late", ref: wait.id, message: message ?? null, detail });
+  step.history.push({ type: "wait", action: "late", ref: wait.id, message: message ?? null, detail });
   step.facts.notices = step.facts.notices.filter(({ ref }) => ref !== wait.handle);
 }
 
-const outranksGoodNews = (signal: Signal | null): boolean => isBadNews(signal) && signal.reason !== "wait_resolved";
+const outranksGoodNews = (news: News | null): boolean => isBadNews(news) && news.reason !== "wait_resolved";
 
 /** A result for a wait that is open, or has expired. */
 export function resolveWait(
@@ -109,8 +109,8 @@ export function resolveWait(
     closeWaits(step, "ended", () => true);
     facts.wakeBy = null;
     facts.owedNext = null;
-    const signal = newSignal(step, { status: "failed", reason: "wait_failed", message: sentences(headline, message) });
-    facts.notices.push({ ...signal, from: "wait", ref: handle, at: step.at });
+    const news = createNews(step, { status: "failed", reason: "wait_failed", message: sentences(headline, message) });
+    facts.notices.push({ ...news, from: "wait", ref: handle, at: step.at });
     return;
   }
 
@@ -123,11 +123,11 @@ export function resolveWait(
   const said = late ? sentences(headline, message) : (message ?? facts.declared?.message ?? headline);
   facts.result = null;
   facts.declared = owed
-    ? newSignal(step, {
+    ? createNews(step, {
         status: "needs_attention",
         reason: "wait_resolved",
         message: sentences(said, `Next: ${owed}`),
         next: owed,
       })
-    : newSignal(step, { status: "completed", message: said });
+    : createNews(step, { status: "completed", message: said });
 }

@@ -14,9 +14,9 @@ export function openQuestions(entries: readonly NumberedEntry[]): Set<NumberedEn
     for (let serial = before + 1; serial <= session.facts.serial; serial++) session.raisedBy.set(serial, entry);
   }
   const open = [...sessions.values()].flatMap(({ facts, raisedBy }) => {
-    const signals = facts ? [...facts.blocks, ...facts.notices, facts.declared, facts.result] : [];
-    const asking = signals.filter((signal) => signal?.status === "needs_attention" && signal.reason !== "interrupted");
-    return asking.flatMap((signal) => raisedBy.get(signal?.serial ?? 0) ?? []);
+    const news = facts ? [...facts.blocks, ...facts.notices, facts.declared, facts.result] : [];
+    const asking = news.filter((each) => each?.status === "needs_attention" && each.reason !== "interrupted");
+    return asking.flatMap((each) => raisedBy.get(each?.serial ?? 0) ?? []);
   });
   return new Set(open);
 }
