@@ -1,0 +1,58 @@
+import type { ObservationOf } from "@agentbeacon/contract";
+import { type Dialog, MAIN } from "./facts.ts";
+import { createNews, type Step, seePerson } from "./step.ts";
+
+const UNSAID = { permission: "It asks for a permission.", question: "It has a question." } as const;
+
+/** A reviewer model's grant looks like the person's. Taken for them, a run of grants would keep results from the phone. */
+const REVIEWER_ANSWERS_WITHIN = 10_000;
+
+export function openDialog(
+  step: Step,
+  { reason, message = UNSAID[reason], call, echo, actor = MAIN }: ObservationOf<"blocked">,
+): void {
+  const { facts } = step;
+  if (echo && facts.blocks.length > 0) return;
+  const sameCall = (open: Dialog): boolean => open.actor === actor && open.call === (call ?? null);
+  if (facts.blocks.some((open) => sameCall(open) && (call !== undefined || open.message === message))) return;
+
+  const news = createNews(step, { status: "needs_attention", reason, message, inferred: true });
+  facts.blocks = [...facts.blocks.filter((open) => !sameCall(open)), { ...news, actor, call: call ?? null }];
+}
+
+export function closeDialogs(step: Step, matches: (dialog: Dialog) => boolean): Dialog[] {
+  const cleared = step.facts.blocks.filter(matches);
+  step.facts.blocks = step.facts.blocks.filter((open) => !cleared.includes(open));
+  return cleared;
+}
+
+/** With nobody to ask, an agent is told no and carries on as if all were well. */
+export function noteRefusals({ facts }: Step, blocks: Dialog[]): void {
+  if (facts.attended) return;
+  facts.refused ??= blocks.find(({ reason }) => reason === "permission")?.message ?? null;
+}
+
+/** The actor is past the dialog of one call, or with no call, past all of its dialogs. Nobody else's are touched. */
+export function passDialogs(step: Step, actor: string, call: string | undefined): Dialog[] {
+  const { facts } = step;
+  const passed = closeDialogs(
+    step,
+    (open) => open.actor === actor && (!call || open.call === null || open.call === call),
+  );
+  if (passed.some(({ reason }) => reason === "question") && facts.attended) {
+    seePerson(step);
+    // An agent that declares its question and then asks it in a dialog has had its answer.
+    if (actor === MAIN && facts.declared?.status === "needs_attention") facts.declared = null;
+  }
+  return passed;
+}
+
+export function answerDialog(step: Step, { call, refused, actor = MAIN }: ObservationOf<"unblocked">): void {
+  const { facts } = step;
+  const passed = passDialogs(step, actor, call);
+  if (passed.length === 0) return;
+  const waited = step.at - (facts.shown?.since ?? step.at);
+  if (facts.attended && (refused || waited > REVIEWER_ANSWERS_WITHIN)) seePerson(step);
+  if (refused) noteRefusals(step, passed);
+  if (actor === MAIN) facts.justDenied = refused === true && facts.attended;
+}
