@@ -36,7 +36,10 @@ function readSaved(home: string): Partial<Connection> {
   }
 }
 
-/** What `connect` saved, under the `URL` and `TOKEN` settings. Null when this machine has no gateway. */
+/**
+ * The connection that `connect` saved, overridden by the `URL` and `TOKEN` settings. Null when this machine has no
+ * gateway.
+ */
 export function findConnection(env: Environment = process.env): Connection | null {
   const settings = readEnvironment(env);
   const saved = readSaved(homeFolder(settings));

@@ -22,7 +22,10 @@ export function readTextFile(path: string): string | null {
   }
 }
 
-/** dotenv skips what it cannot read, and a skipped webhook address is a lost alert. */
+/**
+ * What is wrong with a line of `.env`, if anything. dotenv silently skips what it cannot read, and a skipped webhook
+ * address would lose alerts.
+ */
 function faultOf(line: string, values: Environment): string | null {
   const [, name, rest = ""] = /^\s*(?:export\s+)?(AGENTBEACON_\w+)(.*)/.exec(line) ?? [];
   if (name === undefined) return /^[^#]*AGENTBEACON_/i.test(line) ? "write it as AGENTBEACON_NAME=value." : null;

@@ -17,7 +17,7 @@ export function makeFolder(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
-/** The names in a folder, sorted, without drafts. */
+/** The names in a folder, sorted, without those that begin with a dot, as half-written files do. */
 export function namesIn(folder: string): string[] {
   return (unlessGone(() => readdirSync(folder)) ?? []).filter((name) => !name.startsWith(".")).sort();
 }
@@ -29,7 +29,7 @@ export function writeJson(path: string, value: unknown, { flush = false } = {}):
   try {
     writeFileSync(draft, JSON.stringify(value), { mode: 0o600, flush });
   } catch (error) {
-    // On a full disk the file is made, and only its content is refused.
+    // On a full disk the temporary file is created but cannot be filled, so remove it.
     if (existsSync(draft)) rmSync(draft);
     throw error;
   }

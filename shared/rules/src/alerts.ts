@@ -6,7 +6,9 @@ import { episodeOf, MINUTE, type Step } from "./step.ts";
 /** The longest that being at the desk keeps an alert from the phone. */
 const DESK_HOLD_MOST = 3 * MINUTE;
 
-/** Even with no `HOLD`, a question that is sent again waits this long: its answer may be the next thing sent again. */
+/**
+ * Even with `HOLD` at 0, a question that a courier resends is held this long, because its answer may be resent next.
+ */
 const RESENT_HOLD_LEAST = 2000;
 
 const VERBS: Readonly<Record<AlertType, string>> = {
@@ -52,7 +54,8 @@ function queueAlert(step: Step, shown: Shown, overrides: Partial<Alert>, detail:
 function sendAlert(step: Step, shown: Shown): void {
   const news = deriveStatus(step.facts)?.news;
   if (news) news.told = true;
-  // The person is on their way, and gets a whole hold in which to answer the dialogs behind this one.
+  // This alert brings the person over. Restart the hold of the other open dialogs, so they have time to answer those
+  // too.
   for (const open of step.facts.blocks) open.heldSince = undefined;
   shown.held = null;
   queueAlert(step, shown, {});
@@ -63,14 +66,14 @@ function planReminder({ context: { now, rules } }: Step, shown: Shown): void {
   if (shown.status === "needs_attention" && rules.remindAfter > 0) shown.remindAt = now + rules.remindAfter;
 }
 
-/** What an attended session said during an outage, the person may have answered at the keyboard long ago. */
+/** Whether an attended session's input arrived late, as after an outage. The person may have dealt with it long ago. */
 const isOldNews = ({ facts, context, at }: Step): boolean => facts.attended && context.now - at > TIMING.silenceMs;
 
 /** Decides, for an episode that has just begun, whether it alerts now, later or never. */
 export function planAlert(step: Step, shown: Shown, news: News | null): void {
   const { facts, context } = step;
   if (shown.acknowledgedAt !== null || facts.stale === "machine" || !context.rules.notify[typeOf(shown)]) return;
-  // The gateway that first heard this has alerted. Only an open question is worth the risk of ringing twice.
+  // A resent observation already alerted before the gateway lost it. Only an open question is worth alerting twice.
   if (step.resent && shown.status !== "needs_attention") {
     if (news) news.told = true;
     step.history.push({ type: "alert", action: "dropped", detail: "It was sent again, after the gateway lost it." });
@@ -78,8 +81,9 @@ export function planAlert(step: Step, shown: Shown, news: News | null): void {
     step.history.push({ type: "alert", action: "dropped", detail: "The person has already been told of this." });
     planReminder(step, shown);
   } else if (news ? news.inferred || step.resent || isOldNews(step) : facts.hooked) {
-    // From now, not from when it happened: the rest of a backlog may show that it is long over. One that comes back
-    // into view keeps its time, or a stream of other actors' passing dialogs would put it off for ever.
+    // Hold from now, not from when it happened: the rest of a backlog may show that it is long over. News that was
+    // hidden and shows again keeps its first hold time, or other actors' brief dialogs could put its alert off for
+    // ever.
     const since = news?.heldSince ?? context.now;
     if (news) news.heldSince = since;
     const hold = step.final || shown.stale ? 0 : Math.max(context.rules.hold, step.resent ? RESENT_HOLD_LEAST : 0);
@@ -126,7 +130,7 @@ export function remind(step: Step): void {
   queueAlert(step, shown, { reminder: true, title: titleOf(step.facts, "still needs you") }, "A reminder.");
 }
 
-/** The one alert for a machine that stopped sending its heartbeat, carried by one of its sessions. */
+/** The one alert for a machine that stopped sending its heartbeat. It is attached to one of the machine's sessions. */
 export function announceSilentMachine(step: Step, unattended: number): void {
   const { facts, context } = step;
   if (!facts.shown || !context.rules.notify.stale) return;

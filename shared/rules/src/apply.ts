@@ -19,7 +19,10 @@ export type Input =
   | { kind: "resolve"; wait: HandleState; resolution: Resolution }
   | { kind: "ack"; episode?: number }
   | { kind: "time" }
-  /** One session of a silent machine announces how many unattended ones it had. */
+  /**
+   * The session's machine stopped sending heartbeats. One of its sessions gets `announce`, the number of unattended
+   * sessions there, and alerts for all.
+   */
   | { kind: "machine_silent"; announce?: number }
   | { kind: "machine_back"; awayMs: number }
   | { kind: "given_up"; episode: number }
@@ -41,7 +44,7 @@ export interface Effects {
 
 function hear(step: Step): void {
   step.heard = true;
-  // Not when it happened: a backlog that takes several batches would go stale between them.
+  // Use the arrival time. With the event's own time, a session would look stale in the middle of a long backlog.
   step.facts.heardAt = step.context.now;
   step.facts.stale = null;
   step.facts.lostWithMachine = undefined;
@@ -62,7 +65,7 @@ function applyInput(step: Step, input: Input): void {
       declare(step, input.declaration, input.declaration.subagent ?? MAIN);
       break;
     case "observation":
-      // One that left the board while its machine slept has not been told that the machine is back.
+      // A session that left the board while its machine slept got no `machine_back` input, so resume it here.
       resumeWithMachine(step, context.now - facts.heardAt);
       hear(step);
       observe(step, input.observation, facts.directAt !== null && step.at < facts.directAt);
@@ -109,7 +112,10 @@ export function waitAnswer(wait: OpenWait | null | undefined): Pick<ReportAnswer
   return wait?.handle ? { wait: { ...publicWait(wait), handle: wait.handle } } : {};
 }
 
-/** Every way in ends here. `before` is not changed, and nothing is read but the arguments. */
+/**
+ * Applies one input to a session: every input goes through here. It does not change `before`, and reads only its
+ * arguments.
+ */
 export function apply(before: Facts, input: Input, context: Context): Effects {
   const facts = copyFacts(before);
   const step: Step = {

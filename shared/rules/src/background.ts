@@ -6,7 +6,7 @@ import { addWait, closeWaits } from "./waits.ts";
 
 const SHELL_DEADLINE = 10 * MINUTE;
 
-/** How long an agent gets to wake after its last background task. */
+/** How long an agent gets to resume work after its last background task ends, before the turn's result is shown. */
 const WAKE_WITHIN = 15_000;
 
 /** Gives each task that outlives the turn a wait, and ends those of the tasks that are gone. */
@@ -29,7 +29,7 @@ export function waitForBackground(step: Step, running: BackgroundTask[]): void {
   }
 }
 
-/** The agent is no longer idle behind its background work. */
+/** Ends the waits for background tasks, because the agent is no longer idle and waiting for them. */
 export function forgetBackground(step: Step): void {
   step.facts.wakeBy = null;
   closeWaits(step, "ended", isBackgroundWait);

@@ -1,24 +1,29 @@
 import { copyFacts, type Facts, type Instant } from "./facts.ts";
 
-/** The gateway's clock is put from one time to another, and the times that it has noted go with it. */
+/** A change of the gateway's clock from one time to another. Stored times are shifted to match. */
 export interface ClockMove {
   from: Instant;
   to: Instant;
-  /** How far noted times move. Forwards that is less than the whole way, if time really passed as well. */
+  /**
+   * How far stored times shift. In a move forwards this is less than `to - from` if some of that time really passed.
+   */
   by: number;
-  /** What happened up to here was noted by a clock that was right, and keeps its time. */
+  /** Times up to this one were recorded while the clock was right, and are not shifted. */
   keepThrough: Instant;
 }
 
-/** What would be in the future after a step back was noted by the wrong clock. */
+/** A move backwards. Only times after `to` shift: they would lie in the future, so the wrong clock recorded them. */
 export const moveBack = (from: Instant, to: Instant): ClockMove => ({ from, to, by: to - from, keepThrough: to });
 
-/** For something that has happened. */
+/** Shifts the time of something that has already happened, never past the new present. */
 export function movePast(instant: Instant, { to, by, keepThrough }: ClockMove): Instant {
   return instant <= keepThrough ? instant : Math.min(instant + by, to);
 }
 
-/** A deadline keeps the time that it has left. One that is nearer to the new time was set before the clock went wrong. */
+/**
+ * Shifts a deadline so that it keeps the time it has left. After a move backwards, a deadline nearer to the new time
+ * than to the old was set before the clock went wrong, and stays.
+ */
 export function moveDeadline(deadline: Instant, { from, to, by }: ClockMove): Instant {
   return by < 0 && deadline < (from + to) / 2 ? deadline : deadline + by;
 }
@@ -30,7 +35,8 @@ export function moveFacts(before: Facts, move: ClockMove): Facts {
   const due = (deadline: Instant): Instant => moveDeadline(deadline, move);
 
   facts.heardAt = past(facts.heardAt);
-  // How long ago a moved report came is a guess, and a wrong one would drop a spooled dialog as older than it.
+  // Forget `directAt` rather than shift it. The shifted time is a guess, and a wrong one would drop a spooled dialog as
+  // late.
   if (facts.directAt !== null && facts.directAt > move.keepThrough) facts.directAt = null;
   facts.wakeBy &&= due(facts.wakeBy);
   if (typeof facts.runDeadline === "number") facts.runDeadline = due(facts.runDeadline);

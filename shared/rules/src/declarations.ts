@@ -13,7 +13,10 @@ import {
 import { MINUTE, repeatOrCreateNews, type Step } from "./step.ts";
 import { closeWaits, openWait, takeLateResult } from "./waits.ts";
 
-/** A plain report's `at` is compared only with earlier ones of its session, so a wrong clock does no harm. */
+/**
+ * Whether a report is older than the session's newest. Its `at` is compared only with those of the same session, so a
+ * sender's wrong clock does no harm.
+ */
 export function isOutOfOrder(facts: Facts, reportedAt: number, wallNow: number): boolean {
   if (facts.reportedAt === null || reportedAt >= facts.reportedAt) return false;
   const clockWasPutRight = facts.reportedAt - wallNow > 5 * MINUTE && Math.abs(reportedAt - wallNow) < MINUTE;
@@ -39,7 +42,10 @@ function endWaits(step: Step, { status, message, resolves = [], wait: request }:
   });
 }
 
-/** Once an alert was given up or its session has left the board, the same words are news again. */
+/**
+ * News for a declared outcome. A repeat is not news, unless the earlier alert was given up or the session left the
+ * board.
+ */
 function declaredNews(step: Step, current: News | null, status: Outcome, message: string | undefined): News {
   const { shown } = step.facts;
   return repeatOrCreateNews(step, shown?.givenUp || shown?.left ? null : current, { status, message });
@@ -50,7 +56,11 @@ function settlesWait({ status, resolves, wait }: Declaration, { id, named }: Pic
   return !named || status === "failed" || resolves?.includes(id) || (status === "waiting" && wait?.id === id);
 }
 
-/** The agent's word replaces every standing but a subagent's question, and news of a wait that it could not know yet. */
+/**
+ * Whether standing news survives a declaration by the main agent. A subagent's question does, unless an outcome is
+ * declared. So does news of a wait that is newer than the declaration, unless the declaration would have settled that
+ * wait.
+ */
 function outlastsDeclaration(step: Step, standing: StandingNews, declaration: Declaration): boolean {
   if (standing.from === "subagent") return !isOutcome(declaration.status);
   return isNewerThan(standing, step.at) && !(standing.expired && settlesWait(declaration, standing.expired));
@@ -92,7 +102,7 @@ function declareAsAgent(step: Step, declaration: Declaration): void {
   }
 }
 
-/** What an agent or a script says of itself. */
+/** Applies a declaration: the status that an agent or a script gives for itself. */
 export function declare(step: Step, declaration: Declaration, actor: string): void {
   const { facts } = step;
   if (declaration.project) {
@@ -102,7 +112,7 @@ export function declare(step: Step, declaration: Declaration, actor: string): vo
   facts.branch = declaration.branch ?? facts.branch;
   facts.ended = false;
 
-  // Whoever can call a tool is not at a dialog.
+  // An actor that can call the status tool is no longer waiting at a dialog.
   closeDialogs(step, (dialog) => dialog.actor === actor);
   endWaits(step, declaration, actor);
   if (declaration.status === "waiting") openWait(step, declaration, actor);

@@ -10,8 +10,8 @@ export interface Derived {
 const showing = (news: News): Derived => ({ status: news.status, message: news.message, news });
 
 /**
- * The newest bad news, so that what the person has already seen hides nothing that they have not. A dialog gives way
- * only to another request, and not to an overdue run or task, which it may be the cause of.
+ * The newest bad news, so that news the person has seen never hides news they have not. While a dialog is open, only
+ * other `needs_attention` news can replace it, and not an overdue run or task, which the dialog may have caused.
  */
 function newestBadNews({ blocks, notices, declared }: Facts, result: News | null): News | undefined {
   const atDialog = blocks.length > 0;
@@ -25,7 +25,7 @@ function newestBadNews({ blocks, notices, declared }: Facts, result: News | null
 /** The status that the facts add up to, or null for nothing to show. The order of the lines is the precedence. */
 export function deriveStatus(facts: Facts): Derived | null {
   const working: Derived = { status: "working", message: facts.progress, news: null };
-  // Under a supervisor the process's exit has the last word, so that a run alerts once.
+  // In an unattended, supervised run, show no result until the process exits, so that the run alerts only once.
   const pending = facts.supervisor !== null && !facts.attended;
   const result = pending ? null : facts.result;
   const urgent = newestBadNews(facts, result);

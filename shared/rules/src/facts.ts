@@ -7,7 +7,9 @@ import {
   sessionKey,
 } from "@agentbeacon/contract";
 
-/** Milliseconds since 1970 on the gateway's clock. When that is put back, `moveFacts` must move each one that is stored. */
+/**
+ * Milliseconds since 1970 on the gateway's clock. `moveFacts` must shift every stored one when that clock is changed.
+ */
 export type Instant = number;
 
 /** The `actor` of the main agent. */
@@ -22,7 +24,7 @@ export interface News {
   message: string | null;
   /** Read from hooks rather than said outright, so its alert is held. */
   inferred: boolean;
-  /** It has alerted. Coming back into view does not alert again. */
+  /** An alert was sent for it. If other news hides it and it shows again, it does not alert again. */
   told: boolean;
   /** The person has acknowledged it, and need not again when it comes back into view. */
   acknowledged?: boolean;
@@ -31,20 +33,23 @@ export interface News {
   next?: string;
 }
 
-/** A dialog that is up. */
+/** An agent's permission or question prompt that is open. */
 export interface Dialog extends News {
   actor: string;
   call: string | null;
 }
 
-/** A news that tool activity does not hide. */
+/** News that stays while the agent goes on using tools, such as a missed deadline or a subagent's question. */
 export interface StandingNews extends News {
   from: "wait" | "background" | "run" | "subagent" | "earlier_turn";
-  /** The wait's handle, the task's id or the subagent's. */
+  /** The wait's handle, the task's id or the subagent's id, according to `from`. Otherwise empty. */
   ref: string;
-  /** When its wait failed or fell due. What a spool still holds from before then knew nothing of it. */
+  /**
+   * When its wait failed or fell due. A spooled prompt or declaration from before then was made without knowing of this
+   * news.
+   */
   at?: Instant;
-  /** The wait whose deadline it tells of. */
+  /** The wait that passed its deadline, if that is the news. */
   expired?: Pick<OpenWait, "id" | "named">;
 }
 
@@ -89,7 +94,7 @@ export interface Facts extends Identity {
   task: string | null;
   attended: boolean;
   everInterrupted: boolean;
-  /** A courier speaks for it, so its machine's heartbeat does too. */
+  /** A courier sends its observations, so its machine's heartbeat shows whether it can still be heard. */
   watched: boolean;
   /** Hooks report its turns. */
   hooked: boolean;
@@ -106,21 +111,23 @@ export interface Facts extends Identity {
   reportedAt: number | null;
   /** What it says of itself while working or waiting. */
   progress: string | null;
+  /** The open dialogs. */
   blocks: Dialog[];
-  /** What nobody granted in this turn. */
+  /** The permission that was asked for in this turn and that nobody granted. */
   refused: string | null;
   /** The last thing that happened is that the person said no. */
   justDenied: boolean;
   tasks: BackgroundTask[];
   expiredTasks: string[];
   waits: OpenWait[];
-  /** The `next` of a wait that completed while others were open. */
+  /** The `next` of a wait that completed while others were open, kept to be shown when the last one completes. */
   owedNext: string | null;
-  /** When the turn's result stands, unless the agent wakes first. */
+  /** Set when the last background task ends. If the agent has not resumed work by then, the turn's result is shown. */
   wakeBy: Instant | null;
   declared: News | null;
   /** What the turn's end implies. */
   result: News | null;
+  /** The standing news: what stays while the agent goes on using tools. */
   notices: StandingNews[];
   supervisor: { requireVerdict: boolean; ownsTask: boolean } | null;
   runDeadline: Instant | "passed" | null;

@@ -9,7 +9,10 @@ import { beBusy, beginTurn, endSession, endTurn, failTurn, interrupt, seeActivit
 
 const NOT_FROM_HOOKS: ReadonlySet<Observation["kind"]> = new Set(["declared", "run_started", "run_ended", "ended"]);
 
-/** What a subagent's own turns mean for the session: its dialogs come and go, and nothing else. */
+/**
+ * Handles the start or end of a subagent's turn, which only closes that subagent's dialogs. False for any other
+ * observation.
+ */
 function observeSubagentTurn(step: Step, observation: Observation, actor: string): boolean {
   if (actor === MAIN || !["prompt", "interrupted", "turn_ended", "turn_failed", "ended"].includes(observation.kind))
     return false;

@@ -3,7 +3,7 @@ import { apply } from "./apply.ts";
 import { type Facts, newFacts } from "./facts.ts";
 import { DEFAULT_RULES } from "./step.ts";
 
-/** With no alerts, the facts change only when an observation says something new. */
+/** Alerts are off, so that the facts change only when an observation says something new. */
 const RULES = {
   ...DEFAULT_RULES,
   notify: { needs_attention: false, failed: false, completed: false, stale: false, working: false, waiting: false },

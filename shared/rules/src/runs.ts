@@ -6,7 +6,10 @@ import { closeWaits } from "./waits.ts";
 
 type Ending = ObservationOf<"run_ended">;
 
-/** A supervisor that stops the work reports that itself. The gateway speaks only if that word fails to come. */
+/**
+ * A supervisor that stops the work at its deadline reports that itself. The gateway waits this much longer before it
+ * alerts.
+ */
 const STOP_GRACE = 2 * MINUTE;
 
 export function startRun(
@@ -16,7 +19,7 @@ export function startRun(
   const { facts } = step;
   facts.supervisor = { requireVerdict: requireVerdict ?? false, ownsTask: task !== undefined };
   facts.task = task ?? facts.task;
-  // A second attempt under the same id owes nothing to the first. Only its declared waits stay.
+  // A second run under the same session id starts afresh. Only the first run's declared waits stay.
   concludeProcess(step);
   const afresh: Partial<Facts> = { turn: "none", hooked: false, attended: false, everInterrupted: false, ended: false };
   const unsaid: Partial<Facts> = { declared: null, result: null, refused: null, progress: null, notices: [] };
@@ -36,7 +39,7 @@ const isPast = (deadline: Facts["runDeadline"], at: Instant): boolean =>
   deadline === "passed" || (deadline !== null && deadline < at);
 
 export function expireRun(step: Step): void {
-  // Found long overdue, it may come from a backlog whose next batch ends the run, so its alert is held.
+  // A deadline that is long past may come from a backlog whose next batch ends the run, so hold the alert.
   const inferred = isPast(step.facts.runDeadline, step.context.now - TIMING.silenceMs);
   step.facts.runDeadline = "passed";
   const message = "The run passed its deadline, and has not finished. Check on it, or stop it.";
@@ -75,7 +78,7 @@ function judgeExit({ result }: Facts, { exitCode, stopped, caveat, result: print
   return printed?.outcome === "failed" ? failed("error", error ?? "It ended with an error result.") : null;
 }
 
-/** What a process that exited well has achieved. */
+/** The verdict on a run whose exit was not itself a failure. */
 function judgeWork({ result, declared, waits, supervisor }: Facts, { result: printed }: Ending): Verdict {
   const said = printed?.message;
   const withSaid = (message: string | null): string => sentences(message, said && !message?.includes(said) && said);

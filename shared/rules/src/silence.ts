@@ -3,7 +3,7 @@ import type { Step, Timing } from "./step.ts";
 
 /** When a `working` session goes stale if nothing more is heard. */
 export function stalesAt(facts: Facts, { rules, listeningFrom }: Timing): number | null {
-  // A supervised command without hooks has nothing to say until it exits. Its deadline watches it.
+  // A supervised command without hooks reports nothing until it exits, so only its deadline applies to it.
   const mute = facts.supervisor !== null && !facts.hooked;
   if (facts.shown?.status !== "working" || facts.stale || mute || rules.staleAfter === 0) return null;
   return Math.max(facts.heardAt + rules.staleAfter, listeningFrom);
@@ -15,7 +15,10 @@ export function dependsOnMachine({ watched, ended, stale, shown, waits }: Facts)
   return shown.status === "working" || (shown.status === "waiting" && !waits.some(isDeclaredWait));
 }
 
-/** The time that a machine slept counts against none of its work, so waking brings no burst of alerts. */
+/**
+ * Revives a session whose machine is back. Its run and background deadlines move by the time away, so waking brings no
+ * burst of alerts.
+ */
 export function resumeWithMachine({ facts, context }: Step, awayMs: number): void {
   if (facts.stale !== "machine") return;
   facts.stale = null;

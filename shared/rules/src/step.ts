@@ -52,7 +52,7 @@ export interface Context {
   presentAt: Instant | null;
   /** The gateway's start, or its clock's last step. */
   awakeSince: Instant;
-  /** Silence before this says nothing of the agents: the gateway itself was away. */
+  /** No session goes stale before this time: the gateway was away, so silence until then says nothing of the agents. */
   listeningFrom: Instant;
   lastEpisode: number;
   /** Unguessable, and never the same twice. */
@@ -69,7 +69,7 @@ export type HistoryRow = Pick<
   at: Instant;
 };
 
-/** What a handle is still good for. */
+/** A wait's handle, and whether it can still be resolved: `open` in time, `expired` late, `spent` not at all. */
 export interface HandleState {
   handle: string;
   id: string;
@@ -77,21 +77,21 @@ export interface HandleState {
   state: "open" | "expired" | "spent";
 }
 
-/** One input at work on a copy of the facts, and all that comes of it. */
+/** The working state while one input is applied: a copy of the facts, and the effects gathered so far. */
 export interface Step {
   context: Context;
   facts: Facts;
   /** When the input happened: before `now`, if it sat in a spool. */
   at: Instant;
-  /** The session itself spoke. */
+  /** The input came from the session, and not from a timer or the person. */
   heard: boolean;
-  /** No more can follow, so an alert need not be held. */
+  /** The session has ended, so nothing can overtake its alert and it need not be held. */
   final: boolean;
   /** A courier sends this a second time, because the gateway has forgotten it. */
   resent: boolean;
   lastEpisode: number;
   presentAt: Instant | null;
-  /** Whatever one leaves out is taken from the session, once its status is known. */
+  /** Fields that a row leaves out are filled in from the session's episode, once its status is known. */
   history: (Pick<HistoryRow, "type" | "action"> & Partial<HistoryRow>)[];
   alerts: Alert[];
   handles: HandleState[];
@@ -129,7 +129,9 @@ export function createNews(step: Step, { status, reason, message, inferred, next
   };
 }
 
-/** `current` when it already says this, so that saying it again is no new episode. */
+/**
+ * Returns `current` if it says the same as the draft, so that a repeat begins no new episode. Otherwise creates news.
+ */
 export function repeatOrCreateNews(step: Step, current: News | null, draft: NewsDraft): News {
   const same =
     current?.status === draft.status &&

@@ -10,7 +10,10 @@ import { expireWait } from "./waits.ts";
 /** While a machine sleeps, the deadlines of what runs on it stand still. */
 const paused = (facts: Facts): boolean => facts.stale === "machine";
 
-/** A deadline that passed while the gateway was away waits for the courier, who may know that the work ended in time. */
+/**
+ * Puts off a deadline that passed while the gateway was away until couriers can have reported: the work may have ended
+ * in time.
+ */
 const onceHeard = (deadline: Instant, { awakeSince, listeningFrom }: Timing): Instant =>
   deadline < awakeSince ? listeningFrom : deadline;
 
@@ -20,12 +23,16 @@ function waitExpiresAt(facts: Facts, wait: OpenWait, timing: Timing): Instant | 
 }
 
 function runExpiresAt(facts: Facts, timing: Timing): Instant | null {
-  // A session that went stale has had its one alert, unless a supervisor promised one for the deadline.
+  // A stale session has already alerted, so its run deadline does not fire. A supervised run's does, unless its machine
+  // is silent.
   const quiet = facts.supervisor ? paused(facts) : facts.stale !== null;
   return typeof facts.runDeadline === "number" && !quiet ? onceHeard(facts.runDeadline, timing) : null;
 }
 
-/** After a restore, the question may have been answered long ago, which its courier is about to say. */
+/**
+ * A reminder that fell due while the gateway was away waits for the courier, which may report that the question was
+ * answered.
+ */
 function remindsAt({ shown, watched }: Facts, timing: Timing): Instant | null {
   if (!shown || shown.remindAt === null) return null;
   return watched ? onceHeard(shown.remindAt, timing) : shown.remindAt;

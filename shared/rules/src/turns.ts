@@ -30,7 +30,8 @@ export function beginTurn(step: Step, { task, automatic }: ObservationOf<"prompt
   closeDialogs(step, ({ actor }) => actor === MAIN);
   facts.progress = null;
   if (automatic) {
-    // Bad news that the person has seen still rules out a success, but no longer speaks for a question or an error.
+    // Acknowledged bad news becomes standing news. It still keeps this turn from showing as a success, but a new
+    // question or error can now replace it.
     if (isBadNews(facts.declared) && facts.declared.acknowledged) {
       facts.notices.push({ ...facts.declared, from: "earlier_turn", ref: "" });
       facts.declared = null;
@@ -64,7 +65,10 @@ export function seeActivity(
   if (wakes && !late) beBusy(step);
 }
 
-/** Whether what was declared is this turn's last word. A `completed` is not, once work went on and ended otherwise. */
+/**
+ * Whether the declared outcome is the turn's result. A declared `completed` is dropped if work went on and did not end
+ * well.
+ */
 function declarationStands({ facts }: Step, endsWell: boolean): boolean {
   if (facts.declared?.status === "completed" && facts.turn === "busy" && !endsWell) facts.declared = null;
   return facts.declared !== null;
@@ -122,7 +126,10 @@ export function endTurn(step: Step, { message, ending, background }: Observation
   });
 }
 
-/** No background work is left that could wake the agent. A turn that was refused something did not end well. */
+/**
+ * Makes the turn's result final, once no background work can wake the agent. A refused permission overrides
+ * `completed`.
+ */
 export function letResultStand(step: Step): void {
   const { facts } = step;
   facts.wakeBy = null;
@@ -166,7 +173,7 @@ export function concludeProcess(step: Step): void {
   });
 }
 
-/** Closing a session takes it off the board, unless a report has come since: then the closing is `late`. */
+/** Ends a session. An attended one that the person closed leaves the board, unless a newer report has come (`late`). */
 export function endSession(step: Step, { died }: ObservationOf<"ended">, late = false): void {
   const { facts } = step;
   if (facts.ended || facts.turn === "none") return;

@@ -117,7 +117,8 @@ export function resolveWait(
   const owed = next ?? facts.owedNext;
   const idle = facts.turn !== "busy";
   facts.owedNext = idle && facts.waits.some(isDeclaredWait) ? owed : null;
-  // Good news of one wait hides no bad news of another, or of the turn.
+  // A completed wait sets no result while the agent works, other declared waits are open, or there is bad news it would
+  // hide.
   if (!idle || facts.waits.some(isDeclaredWait) || [facts.declared, facts.result].some(outranksGoodNews)) return;
   if (facts.waits.length > 0 && !owed) return;
   const said = late ? sentences(headline, message) : (message ?? facts.declared?.message ?? headline);

@@ -20,7 +20,7 @@ const IN_SPOOL = {
   /** Entries that this version cannot read. */
   unreadable: "spool/unreadable",
   numbering: "spool/numbering.json",
-  /** The address and token, where its hooks' environment names others than the saved ones. */
+  /** The gateway's address and token, if the hooks' environment names others than the saved connection's. */
   gateway: "spool/gateway.json",
   lock: "courier/lock",
   delivery: "courier/delivery.json",
@@ -36,7 +36,7 @@ export interface Spool {
   folder: string;
 }
 
-/** Most machines have no other. */
+/** The spool that lies in the home folder itself. Most machines have no other. */
 export function firstSpool(home: string): Spool {
   return { home, folder: home };
 }

@@ -20,7 +20,7 @@ export function readReporterSettings(home: string, env: Environment = process.en
   };
 }
 
-/** The ways to the person's desktop, and to a private certificate authority. */
+/** The variables needed to reach the person's desktop, and to trust a private certificate authority. */
 const MACHINE_VARIABLES = [
   "DISPLAY",
   "WAYLAND_DISPLAY",
@@ -38,12 +38,17 @@ export function machineVariables(env: Environment): Environment {
   return pick(env, MACHINE_VARIABLES);
 }
 
-/** What each entry takes along of its hook's environment. The courier outlives the hook that started it by weeks. */
+/**
+ * The variables of a hook's environment that are stored with each entry. The courier's own may be weeks out of date.
+ */
 export function courierVariables(env: Environment): Environment {
   return pick(env, [...COURIER_SETTINGS, ...MACHINE_VARIABLES]);
 }
 
-/** A typo in the settings must lose no alert, and must not send what it was meant to withhold. */
+/**
+ * The settings, or cautious defaults if they cannot be read. A typo must neither lose an alert nor send text that was
+ * meant to be withheld.
+ */
 export function settingsOrCautious(home: string, env: Environment = process.env): ReporterSettings {
   try {
     return readReporterSettings(home, env);

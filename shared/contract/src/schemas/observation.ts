@@ -33,7 +33,7 @@ const about = {
   resent: flag,
 };
 
-/** What a work machine saw. Each kind is a fact; the gateway decides what it means. */
+/** What a work machine saw. Each kind says only what happened; the gateway decides what it means. */
 export const observationSchema = z.discriminatedUnion("kind", [
   /** A turn began. `automatic` when it was not the person who began it. */
   z.object({ ...about, kind: z.literal("prompt"), task: optional(task), automatic: flag }),
@@ -44,7 +44,10 @@ export const observationSchema = z.discriminatedUnion("kind", [
    */
   z.object({ ...about, kind: z.literal("activity"), call, finished: flag }),
 
-  /** A dialog is up. `echo` marks a follow-up notice, which counts only when no dialog is known. */
+  /**
+   * `blocked`: a dialog is open. `echo` marks the agent's follow-up notification of one, which counts only when no
+   * dialog is known.
+   */
   z.object({
     ...about,
     kind: z.literal("blocked"),
@@ -84,7 +87,7 @@ export const observationSchema = z.discriminatedUnion("kind", [
   /** A call of the status tool. Its `agent` and `sessionId` give way to the observation's. */
   z.object({ ...about, kind: z.literal("declared"), declaration: declarationSchema }),
 
-  /** A supervisor took the session over: from here only `run_ended` can finish it well. */
+  /** A supervisor took the session over: from here only `run_ended` can complete it. */
   z.object({
     ...about,
     kind: z.literal("run_started"),

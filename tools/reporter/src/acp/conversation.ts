@@ -14,10 +14,10 @@ const STOPPED_SHORT: Readonly<Record<string, string>> = {
   cancelled: "It cancelled its turn, unasked.",
 };
 
-/** Streamed words are a sign of life, and one of those in this time is enough. */
+/** Streamed text shows that the agent is alive. It is reported at most once in this time. */
 const KEEP_ALIVE_MS = 60_000;
 
-/** Of a longer message, its start and its end. Far more than is ever sent. */
+/** How much of a message is kept: of a longer one, its start and its end. This is far more than is ever sent. */
 const SAID_CHARS = 40_000;
 
 interface Turn {
@@ -155,11 +155,11 @@ export class Conversation {
     return thread;
   }
 
-  #tell(thread: Thread, fact: ObservationDraft): void {
+  #tell(thread: Thread, draft: ObservationDraft): void {
     const { agent, now, observe } = this.#parts;
     const { sessionId, project } = thread;
     thread.shown = true;
-    observe({ ...fact, ...project, at: now(), agent, sessionId, attended: this.#attended } as Observation);
+    observe({ ...draft, ...project, at: now(), agent, sessionId, attended: this.#attended } as Observation);
   }
 
   #answer(awaited: Awaiting, answer: Fields): void {
@@ -174,12 +174,12 @@ export class Conversation {
     this.#threads.delete(thread.sessionId);
   }
 
-  #beginTurn(thread: Thread, fact: ObservationDraft): Turn {
+  #beginTurn(thread: Thread, draft: ObservationDraft): Turn {
     this.#threads.delete(thread.sessionId);
     this.#threads.set(thread.sessionId, thread);
     const signOfLifeAt = this.#parts.now();
     thread.turn = { said: "", saidIsOver: false, cancelled: false, justRefused: false, signOfLifeAt, calls: new Map() };
-    this.#tell(thread, fact);
+    this.#tell(thread, draft);
     return thread.turn;
   }
 
@@ -244,7 +244,10 @@ export class Conversation {
     this.#tell(thread, { kind: "activity", call: "tool" });
   }
 
-  /** As `finished`, it undoes nothing that the agent has declared. With a `call`, it clears no dialog. */
+  /**
+   * Reports activity as a sign of life. It is marked `finished` so that it undoes no declaration, and has a `call` so
+   * that it closes no dialog.
+   */
   #keepAlive(thread: Thread, turn: Turn): void {
     const now = this.#parts.now();
     if (!turn.justRefused && now - turn.signOfLifeAt < KEEP_ALIVE_MS) return;

@@ -6,7 +6,7 @@ import type { Fields } from "./payload.ts";
 
 type Without<T, Key extends PropertyKey> = T extends unknown ? Omit<T, Key> : never;
 
-/** An observation without what all of a hook's observations share, and with its texts still whole and unmasked. */
+/** An observation before the time, agent and session id are added, and before its texts are cut and masked. */
 export type ObservationDraft = Without<Observation, "at" | "agent" | "sessionId"> &
   Pick<CourierHints, "command" | "toolId">;
 
@@ -28,7 +28,7 @@ export interface Reading {
   /** The folder that names the project when it is no Git repository. */
   root?: string;
   transcript?: string;
-  /** Where the agent itself says so. Otherwise its process tells. */
+  /** Whether a person is at the agent, if the agent says so. Otherwise it is inferred from the agent's process. */
   attended?: boolean;
   /** The arguments, when the status tool is about to be called. */
   statusCall?: Fields;
@@ -50,7 +50,7 @@ export interface Adapter {
   read(hook: Hook): Reading[];
   /** Matches the agent's executable or script. */
   program: RegExp;
-  /** Matches an argument that runs the agent with nobody at it. */
+  /** Matches a command-line argument that runs the agent unattended. */
   headless: RegExp;
   /** The variable in which the agent gives its pid. */
   pidVariable?: string;
@@ -61,7 +61,10 @@ export interface Adapter {
   readTranscriptLine?(line: Fields): TranscriptEvent | undefined;
   /** The agent reports a dialog's answer itself, so an approved command is never mistaken for a waiting one. */
   reportsAnswers?: boolean;
-  /** No hook marks a session's end, so an exit between turns is the person's doing and no death. */
+  /**
+   * The agent has no hook for a session's end, so an exit between turns counts as the person closing it, not as a
+   * crash.
+   */
   leavesSilently?: boolean;
   /** The name that it gives its MCP client. */
   mcpClient?: string;

@@ -3,7 +3,10 @@ import type { Hook, ObservationDraft, Reading } from "./adapter.ts";
 import { sessionIdOf, text } from "./payload.ts";
 import { callOf, dialogFor, isStatusTool, promptDraft, toolOf } from "./tools.ts";
 
-/** Set while the status tool waits at a dialog of its own, which only its end can clear. */
+/**
+ * A memory key, set while a permission dialog for the status tool is open. That tool's end is then reported, to close
+ * the dialog.
+ */
 export const STATUS_DIALOG = "status dialog";
 
 function draftsOf({ event, payload }: Hook, memory: HookMemory, actor: string | undefined): ObservationDraft[] {

@@ -49,7 +49,7 @@ export interface Installer {
   /** The agent's programs. The first that is found gives the version. */
   programs: string[];
   events: readonly HookEvent[];
-  /** The agent's folder of settings. It also shows an agent that is there without a program on the PATH. */
+  /** The agent's folder of settings. If it exists, the agent counts as installed even with no program on the PATH. */
   folder(user: UserAccount): string;
   /** The version as the agent's own files give it, for when no program does. */
   recordedVersion?(user: UserAccount): string | undefined;

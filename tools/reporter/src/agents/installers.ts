@@ -1,7 +1,8 @@
 import { AGENTS, type Agent } from "@agentbeacon/contract";
 import type { Installer } from "./installer.ts";
 
-// FoundAgent by each agent's folder, and apart from the adapters: a hook must not load the parsers that installers need.
+// Each installer is loaded from its agent's folder. They are listed apart from the adapters, so that a hook does not
+// load the parsers that installers need.
 const loaded = await Promise.all(
   AGENTS.map(async (agent) => [agent, (await import(`./${agent}/installer.ts`)).installer]),
 );

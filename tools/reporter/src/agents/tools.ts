@@ -34,7 +34,10 @@ export function subjectOf(tool: Tool): string | undefined {
   return commandOf(tool) ?? text(file_path, filePath, notebook_path, path, url, query, pattern);
 }
 
-/** The same for a call's start, its dialog and its end, although a dialog has no id and its answer edits the input. */
+/**
+ * An id for a tool call that is the same at its start, its dialog and its end. It is derived from the name and input,
+ * because a dialog carries no id. A question goes by its name alone, because its answer changes the input.
+ */
 export function callOf(tool: Tool): string {
   if (isQuestion(tool) || PROPOSES.test(tool.name) || isStatusTool(tool)) return digest(tool.name);
   const { description: _, ...input } = tool.input;

@@ -20,7 +20,7 @@ export class Backlog {
   readonly #guarded: Guard;
   readonly #limit: number;
   readonly #routine = new WeakSet<NumberedEntry>();
-  /** The ends of sessions that never began, as a pre-warmed one never does. */
+  /** `ended` entries of sessions that were never seen to begin, such as one that an agent started ahead of use. */
   readonly strayEnds = new WeakSet<NumberedEntry>();
   #through = 0;
 
@@ -74,10 +74,14 @@ export class Backlog {
     this.queue.remove(routine.filter((entry) => latest.get(kindOf(entry)) !== entry && !spared.has(entry.seq)));
   }
 
-  /** What a gateway needs again that once had all up to `confirmed`, and now has only up to `through`. */
+  /**
+   * The observations to resend to a gateway that confirmed all up to `confirmed`, but now has only those up to
+   * `through`.
+   */
   forgotten(through: number, confirmed: number): Recap {
     const live = [...this.watches.values()].flatMap(({ recap }) => recap);
-    // A session whose end still waits is no longer watched, and yet the gateway needs its beginning.
+    // Include ended sessions: one whose end is still in the queue is no longer watched, but the gateway needs its
+    // beginning.
     const all = [...live, ...pastAround(this.#spool, through), ...pastAround(this.#spool, confirmed)];
     const lost = new Map(all.filter(({ seq }) => seq > through && seq <= confirmed).map((item) => [item.seq, item]));
     return [...lost.values()].sort((a, b) => a.seq - b.seq);

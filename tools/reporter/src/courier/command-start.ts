@@ -12,12 +12,12 @@ function bare(text: string): string {
 const WRAPPER_BEFORE = /(?:^| -\w*c| eval| --|[{(\n])\s?$/;
 const WRAPPER_AFTER = /^\s?(?:$|< ?\/dev\/null|&& pwd|;?\s?[})])/;
 
-function placesOf(part: string, line: string, from: number): number[] {
-  const places: number[] = [];
+function positionsOf(part: string, line: string, from: number): number[] {
+  const positions: number[] = [];
   for (let at = line.indexOf(part, from); at >= 0; at = at < line.length ? line.indexOf(part, at + 1) : -1) {
-    places.push(at);
+    positions.push(at);
   }
-  return places;
+  return positions;
 }
 
 /** Where in the line a command that begins at `start` can end. A mask in it stands for any text. */
@@ -25,7 +25,7 @@ function endsOf(command: string, line: string, start: number): number[] {
   const [head = "", ...rest] = command.split(MASK);
   let ends = line.startsWith(head, start) ? [start + head.length] : [];
   for (const part of rest) {
-    ends = ends[0] === undefined ? [] : placesOf(part, line, ends[0]).map((at) => at + part.length);
+    ends = ends[0] === undefined ? [] : positionsOf(part, line, ends[0]).map((at) => at + part.length);
   }
   return ends;
 }
@@ -39,7 +39,7 @@ export function runsCommand(args: readonly string[], command: string): boolean {
   const wanted = bare(command);
   const [head] = wanted.split(MASK);
   if (!head) return false;
-  return placesOf(head, line, 0).some(
+  return positionsOf(head, line, 0).some(
     (at) =>
       WRAPPER_BEFORE.test(line.slice(0, at)) &&
       endsOf(wanted, line, at).some((end) => WRAPPER_AFTER.test(line.slice(end))),
@@ -50,7 +50,10 @@ const SEPARATOR = /&&|\|\||[;\n]/g;
 const EXPANSION = /(?<=^|[ =])~|\$\w+|\$\{[^}]*\}|\$\([^)]*\)|[*?]+/g;
 const MOST_STEPS = 20;
 
-/** How the last step of a command can look once it runs. A separator or a redirect may be in quotes, and so be none. */
+/**
+ * The forms that a command's last step can take in the process list. A separator or a redirect may be quoted text, so
+ * each is tried both ways.
+ */
 function lastStepsOf(command: string): string[] {
   const starts = [0, ...Array.from(command.matchAll(SEPARATOR), (found) => found.index + found[0].length)];
   return starts
@@ -61,13 +64,19 @@ function lastStepsOf(command: string): string[] {
     .filter(saysEnough);
 }
 
-/** `node $SCRIPT` could be any of the agent's children, this product's own hook among them. */
+/**
+ * Whether a step is specific enough to match on. `node $SCRIPT` would match any of the agent's Node children, even our
+ * hook.
+ */
 function saysEnough(step: string): boolean {
   if (!step.includes(MASK)) return step !== "";
   return !step.startsWith(MASK) && /\S\s+\S/.test(step.replaceAll(MASK, ""));
 }
 
-/** A shell replaces itself with its last command, which leaves only that to be seen, perhaps behind an interpreter. */
+/**
+ * Whether a process is the command's last step, perhaps behind an interpreter. A shell replaces itself with that step,
+ * so the whole command is no longer visible.
+ */
 function runsLastStep(args: readonly string[], command: string): boolean {
   const lines = [args, args.slice(1)]
     .map((rest) => bare(rest.join(" ")))

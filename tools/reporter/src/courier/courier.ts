@@ -21,7 +21,10 @@ import { isWorthWatching, Watcher } from "./watcher.ts";
 import type { Watch } from "./watches.ts";
 
 export const PACE = {
-  /** Between two looks at processes and transcripts, and between two while a dialog is fresh. */
+  /**
+   * The time between two checks of processes and transcripts. `dialogLookMs` applies while a dialog is newer than
+   * `freshDialogMs`.
+   */
   lookMs: 1000,
   dialogLookMs: 250,
   freshDialogMs: 120_000,
@@ -29,13 +32,15 @@ export const PACE = {
   firstRetryMs: 250,
   /** From the start of one attempt to the start of the next. */
   longestRetryMs: 15_000,
-  /** As long as the gateway would have held the alert. */
+  /** How long an undelivered alert waits before it shows on the desktop: as long as the gateway would have held it. */
   notifyAfterMs: 10_000,
-  /** A script's next report usually follows at once. */
+  /** How long an idle courier stays, because a script's next report usually follows at once. */
   lingerMs: 2000,
 };
 
-/** The agent waits for the hook that has just written, which should not have to compete with the courier to exit. */
+/**
+ * The delay before reading a new entry. The agent is waiting for the hook that wrote it, so let that hook exit first.
+ */
 const HOOK_EXIT_MS = 10;
 
 export interface CourierOptions {
@@ -57,9 +62,15 @@ export class Courier {
   readonly #presence = new Presence((problem) => this.#warn("presence", problem));
   readonly #notified = new WeakSet<NumberedEntry>();
   readonly #warnings = new Map<string, string>();
-  /** For a container's spool, a courier outside it only sends what was left there. */
+  /**
+   * False if the spool's hooks run where this courier cannot see processes, as in a container. It then sends, but
+   * watches nothing.
+   */
   #inView = true;
-  /** The settings of the latest hook, and the way to the desktop and the certificates of the latest that had one. */
+  /**
+   * `#latestEnv` is the latest hook's environment, for settings. `#machineEnv` keeps the last known variables for the
+   * desktop and certificates, which not every hook has.
+   */
   #latestEnv: Environment;
   #machineEnv: Environment;
   #delivery: Delivery = {};
@@ -128,7 +139,10 @@ export class Courier {
     this.#machineEnv = { ...this.#machineEnv, ...machineVariables(env) };
   }
 
-  /** Where the system has run out of watches, each look still finds what has come in. */
+  /**
+   * Wakes the courier when an entry arrives. If the system has no file watchers left, the regular checks still find new
+   * entries.
+   */
   #watchIncoming(): FSWatcher | undefined {
     const wakeSoon = (): void => void setTimeout(() => this.#wake(), HOOK_EXIT_MS);
     return this.#guarded("cannot watch the spool", () =>
@@ -156,7 +170,8 @@ export class Courier {
   #takeIn(): void {
     const claimed = this.#backlog.takeIn();
     for (const { leads } of claimed) this.#adopt(leads?.env);
-    // Whoever awaits an answer learns at once that there will be none, and a dialog need not sit out a backoff.
+    // For anything but tool activity, retry now: a dialog should not wait out a backoff, and a caller awaiting an
+    // answer learns at once if the gateway is down.
     if (claimed.some(({ observation }) => observation.kind !== "activity")) this.#due.retry = 0;
     if (claimed.some(({ observation }) => observation.kind === "blocked")) this.#due.look = 0;
   }
@@ -179,7 +194,8 @@ export class Courier {
     const { heardAt } = watch;
     const seen = this.#watcher.look(watch, time);
     if (seen.length === 0) return;
-    // A hook that has spoken meanwhile knows better. What still holds is seen again on the next look.
+    // If a hook has reported meanwhile, trust it and drop these findings. Any that still hold are found again on the
+    // next look.
     this.#takeIn();
     if (!isCurrent() || watch.heardAt !== heardAt) return;
     for (const submission of seen) spoolOne(this.#options.spool, submission, this.#settings(watch.env));
@@ -267,7 +283,10 @@ export class Courier {
     };
   }
 
-  /** A fault that lasts is logged once. With the home folder deleted, logging would only make it again. */
+  /**
+   * Logs a lasting fault only once. Without the lock it logs nothing: the home folder may be deleted, and logging would
+   * recreate it.
+   */
   #warn(source: string, problem: unknown): void {
     if (this.#warnings.get(source) === messageOf(problem) || !this.#options.lock.held()) return;
     this.#warnings.set(source, messageOf(problem));

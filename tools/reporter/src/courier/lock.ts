@@ -5,8 +5,9 @@ import { digest } from "../digest.ts";
 import { canSee, identify, isRunning, type ProcessId, seemsRunning } from "../os/processes.ts";
 import { pathIn, type Spool } from "../paths.ts";
 
-// The lock is a row of numbered symbolic links, of which the highest names the holder. Taking over from a dead courier
-// means making the next link, which only one process can do; deleting a stale lock file would let two through.
+// The lock is a series of numbered symbolic links, of which the highest names the holder. To take over from a dead
+// courier, a process makes the next link, which only one can do. Deleting a stale lock file instead could let two take
+// over.
 
 export const RENEW_EVERY_MS = 5000;
 const RENEWED_WITHIN_MS = { inView: 60_000, outOfView: 3 * RENEW_EVERY_MS };
@@ -41,7 +42,10 @@ function isHeld(spool: Spool, turn: number, holder: Holder, lives: (holder: Hold
   return lives(holder) && (holder.of === undefined || holder.of === pathDigest(spool));
 }
 
-/** Quick enough for a hook. In doubt it finds none, and the courier that is then started looks properly. */
+/**
+ * The spool's running courier, by a check quick enough for a hook. In doubt it finds none, and the courier that is then
+ * started checks properly.
+ */
 export function livingCourier(spool: Spool): ProcessId | undefined {
   const { turn, holder } = latest(spool);
   const lives = (id: Holder): boolean => seemsRunning(id) && renewedWithin(spool, turn, RENEWED_WITHIN_MS.inView);

@@ -10,7 +10,10 @@ import { directDelivery } from "../spool/direct.ts";
 import { Courier } from "./courier.ts";
 import { acquireLock } from "./lock.ts";
 
-/** Errands cannot keep each other's order, so one gives up before its news is likely to be out of date. */
+/**
+ * An errand sends observations that the spool could not take. Errands can overtake each other, so one gives up before
+ * its observations are likely to be out of date.
+ */
 const ERRAND_RETRIES_MS = [1000, 4000, 10_000, 15_000];
 
 const [, , folder] = process.argv;
@@ -20,7 +23,8 @@ process.title = "agentbeacon courier";
 async function carry(spool: Spool): Promise<void> {
   for (let lock = existsSync(spool.folder) && acquireLock(spool); lock; ) {
     const finished = await new Courier({ paths: ownInstallPaths(home), spool, lock }).run().finally(lock.release);
-    // A hook that saw the lock still held has started no courier, and its entry is in the folder by now.
+    // Check once more after releasing the lock: a hook that saw it held has started no courier, but has written its
+    // entry.
     lock = finished && namesIn(pathIn(spool, "incoming")).length > 0 && acquireLock(spool);
   }
 }

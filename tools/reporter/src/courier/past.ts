@@ -3,8 +3,8 @@ import { pathIn, type Spool } from "../paths.ts";
 import { outgoing } from "../privacy/outgoing.ts";
 import type { Recap, Watch } from "./watches.ts";
 
-// A restored gateway shows sessions that have ended since its backup. So the recap of each ended session is kept,
-// without its texts, in a file that is named for its last and its first number.
+// A gateway restored from a backup still shows sessions that have ended since. So each ended session's recap is kept
+// for resending, without its texts, in a file named for its last and first sequence numbers.
 
 const padded = (seq: number): string => String(seq).padStart(16, "0");
 

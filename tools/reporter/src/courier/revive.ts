@@ -14,7 +14,8 @@ const EVERY_MS = 15_000;
 function hasWork(spool: Spool): boolean {
   const { waiting, oldestAt = Date.now() } = readSpoolState(spool);
   if (isInView(spool)) return waiting > 0 || readWatches(spool).watches.length > 0;
-  // A container's own courier may be just starting. One from outside would take its lock, and could watch nothing.
+  // For a container's spool, wait a while: its own courier may be starting. One from outside would take the lock, but
+  // cannot see the container's processes.
   return Date.now() - oldestAt > EVERY_MS;
 }
 
@@ -34,7 +35,10 @@ export function reviveCouriers(paths: InstallPaths, env: Environment = process.e
   for (const spool of spoolsIn(paths.home).filter(needsCourier)) ensureCourier(paths, spool, env);
 }
 
-/** For a process that lives as long as an agent. An agent at a dialog fires no hook that would start a courier. */
+/**
+ * Restarts dead couriers regularly. Call it in a process that lives as long as an agent, since an agent waiting at a
+ * dialog fires no hook that would do so.
+ */
 export function keepCouriersAlive(paths: InstallPaths): void {
   let logged = "";
   const check = (): void => {

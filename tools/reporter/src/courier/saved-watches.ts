@@ -14,7 +14,7 @@ export interface SavedWatches {
   needed?: number[];
 }
 
-/** The first release kept no recap. What its watch does hold, the open turn and its dialogs, makes one. */
+/** The first release saved watches without a recap. This builds one from the watch's open turn and dialogs. */
 function withRecap(watch: Watch, through: number): Watch {
   if (watch.recap) return watch;
   const { agent, sessionId, attended, turnAt } = watch;
@@ -35,7 +35,7 @@ function withRecap(watch: Watch, through: number): Watch {
 export function readWatches(spool: Spool): SavedWatches {
   const saved = readJson<SavedWatches>(pathIn(spool, "watches"));
   if (saved?.v !== SPOOL_FORMAT) return { v: SPOOL_FORMAT, through: 0, watches: [] };
-  // Each gets a stretch of numbers of its own, since no two observations of a batch may share one.
+  // Give each rebuilt recap its own range of sequence numbers, since no two observations of a batch may share one.
   let below = saved.through;
   const watches = saved.watches.map((watch) => {
     const whole = withRecap(watch, below);

@@ -19,7 +19,7 @@ const BATCH_AIM_MS = 2500;
 /** Up to this many waiting entries are sent as they are. */
 const THINNED_ABOVE = 20;
 
-/** A gateway that is simply not there says nothing of how much the link carries. */
+/** Whether the call failed before connecting. Such a failure is no reason to make batches smaller. */
 function neverConnected(error: unknown): boolean {
   const cause = error instanceof UserError ? error.cause : undefined;
   const first = cause instanceof AggregateError ? cause.errors[0] : cause;
@@ -33,7 +33,7 @@ export class Sender {
   readonly #guarded: Guard;
   /** The last number that the gateway is believed to have. Undefined until it has answered this courier. */
   #after?: number;
-  /** What the gateway has forgotten. It goes ahead of the queue. */
+  /** Observations that the gateway has lost. They are sent ahead of the queue. */
   #resent: Sendable[] = [];
   /** The last number of each batch that went unanswered, and so may have arrived. */
   readonly #unanswered = new Set<number>();
@@ -79,7 +79,8 @@ export class Sender {
     this.#after = lastSeq;
     this.#resent = this.#resent.filter(({ seq }) => seq > lastSeq);
     for (const result of answer.results) this.#handOver(result, entries);
-    // Entries that were repeated for their answers' sake may have been too many for this batch.
+    // Confirm only up to this batch's last entry. Later ones that the gateway already has stay queued, to be sent again
+    // for their answers.
     this.#guarded("spool", () => queue.confirm(entries.at(-1)?.seq ?? -1));
     return final;
   }
@@ -88,7 +89,8 @@ export class Sender {
   #nextBatch(): Sendable[] {
     const { queue } = this.#backlog;
     if (queue.entries.length > THINNED_ABOVE) {
-      // Ask first where the gateway stands: the entry that an earlier courier sent last must be there to be recognised.
+      // Before thinning, ask with an empty batch what the gateway has. Thinning could remove the entry that an earlier
+      // courier sent last, and the gateway's number would then look like another spool's.
       if (this.#after === undefined) return [];
       this.#guarded("spool", () => this.#backlog.thin(this.#unanswered));
     }
@@ -130,7 +132,10 @@ export class Sender {
     }
   }
 
-  /** The gateway has all up to `through`, which is not what this courier expected. */
+  /**
+   * Recovers when the gateway's last number, `through`, is not the expected one, and queues what it has lost for
+   * resending.
+   */
   #getInStep(through: number): void {
     const { queue } = this.#backlog;
     const isOurs =

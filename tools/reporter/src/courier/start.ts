@@ -9,7 +9,7 @@ import { livingCourier } from "./lock.ts";
 function launch({ node, dist, home }: InstallPaths, args: string[], env: Environment): void {
   const { spawn } = process.getBuiltinModule("node:child_process");
   spawn(node, [join(dist, "courier.js"), ...args], {
-    // It outlives the agent and serves all projects, so it keeps nothing of this one's.
+    // The courier outlives the agent and serves all projects, so it drops this one's folder, run and Node options.
     cwd: "/",
     env: { ...env, AGENTBEACON_HOME: home, AGENTBEACON_RUN: undefined, NODE_OPTIONS: undefined },
     detached: true,

@@ -17,10 +17,16 @@ import type { Watch, WatchedDialog } from "./watches.ts";
 
 const HOUR = 3_600_000;
 
-/** A hook may still be on its way when a process has gone or a transcript shows an end, and its word is the better. */
+/**
+ * How long to wait after a process has gone or a transcript shows a turn's end. A hook may still report it, and knows
+ * more.
+ */
 const SETTLE_MS = 1500;
 
-/** Signal 0 is free and sees a plain exit. Zombies and reused pids take a proper look, which on macOS runs `ps`. */
+/**
+ * The time between two lookups in the process table, which on macOS run `ps`. In between, signal 0 detects a plain exit
+ * cheaply, but not a zombie or a reused pid.
+ */
 const PROPER_LOOK_MS = 5000;
 
 type Stop = Extract<TranscriptEvent, { kind: "interrupted" | "turn_failed" }>;
@@ -48,7 +54,10 @@ function dialogsOver(
     : watch.dialogs.filter((dialog) => dialog.reason === "permission" && dialog.at <= at);
 }
 
-/** An editor or a daemon outlives its sessions by weeks, and a session with no known process may be long gone. */
+/**
+ * Whether the session was heard recently enough to go on watching. A living process is not enough, since an editor or a
+ * daemon outlives its sessions by weeks. With no known process, the session may be long gone.
+ */
 export function isWorthWatching({ supervisor, process, turnAt, dialogs, heardAt }: Watch, now: number): boolean {
   const busy = turnAt !== undefined || dialogs.length > 0;
   return supervisor !== undefined || now - heardAt < (process ? (busy ? 7 * 24 : 12) : 2) * HOUR;
@@ -133,7 +142,8 @@ export class Watcher {
       } else if (event.kind === "goes_on") {
         unconfirmed.stop = undefined;
       } else if (event.kind === "turn_failed" || attended !== false) {
-        // A signal that stops a headless run is written down as an interrupt too, but no person knows of it.
+        // In a headless run, ignore an interruption: the transcript also records a signal as one, and no person knows
+        // of it.
         unconfirmed.stop = { event, at: now, turnAt };
       }
     }

@@ -35,7 +35,9 @@ export type Watches = Map<string, Watch>;
 /** Besides the observations that began what is still open, a recap holds this many of the latest. */
 const RECAP_LATEST = 40;
 
-/** Each session as the gateway's own rules see it. They are not stored: the recap gives them again. */
+/**
+ * A cache of each session's facts, by the same rules as the gateway's. It is not saved, since the recap can rebuild it.
+ */
 const knownFacts = new WeakMap<Watch, Facts>();
 
 function factsOf(watch: Watch): Facts | undefined {
@@ -81,7 +83,10 @@ function openDialogs(
 const isPersonsPrompt = (observation: Observation): boolean =>
   observation.kind === "prompt" && !observation.automatic && !observation.actor;
 
-/** Drops what later observations have made pointless. The oldest go first, so no beginning stays without its end. */
+/**
+ * The recap without what later observations made pointless. The oldest go first, so a start is never kept while its end
+ * is dropped.
+ */
 function shortened({ recap, dialogs }: Watch, { tasks }: Facts): Recap {
   const prompt = recap.findLast(({ observation }) => isPersonsPrompt(observation));
   const run = recap.findLast(({ observation }) => observation.kind === "run_started");

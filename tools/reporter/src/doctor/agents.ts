@@ -9,7 +9,7 @@ import { pathOf } from "../paths.ts";
 import { lastHookAt } from "../spool/state.ts";
 import { ago, type Check, failure } from "./check.ts";
 
-/** `paths` is what the agent was connected with. That may be another Node than this one, and is none the worse for it. */
+/** `paths` is what the agent was connected with. It may name another Node than this one, which is no fault. */
 function checkAgent(user: UserAccount, found: FoundAgent, paths: InstallPaths | undefined): Check[] {
   const name = found.agent;
   const remedy = `Run \`agentbeacon connect --agent ${name}\`.`;

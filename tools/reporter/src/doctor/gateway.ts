@@ -42,7 +42,7 @@ function checkClock({ time }: WhoAmI): Check {
 
 function checkProvider({ name, state, detail, remedy }: ProviderHealth): Check {
   if (state === "failing") return { name, state: "failed", detail, remedy: remedy ?? SEE_LOG };
-  // The other providers are extras. Without this one, nothing reaches the phone.
+  // Warn only if the webhook is off: without it nothing reaches the phone, while the other providers are optional.
   if (state === "off" && name === "webhook") {
     return { name, state: "warning", detail, remedy: remedy ?? "Set AGENTBEACON_WEBHOOK_URL on the gateway." };
   }

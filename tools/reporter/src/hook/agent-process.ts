@@ -30,7 +30,10 @@ export function givenPid({ pidVariable }: Adapter, env: Environment): number | u
   return pid > 0 ? pid : undefined;
 }
 
-/** No process rather than a doubtful one: a short-lived go-between's exit would read as the agent's death. */
+/**
+ * The agent's process, or none if in doubt: were a short-lived wrapper taken for it, its exit would read as the agent's
+ * death.
+ */
 function identifyAgent(adapter: Adapter, env: Environment, from: number): ProcessInfo | undefined {
   const given = givenPid(adapter, env);
   if (given) return processes.find(given);

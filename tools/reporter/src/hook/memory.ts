@@ -3,7 +3,7 @@ import { encodePart } from "@agentbeacon/contract";
 import { appendLine, readJsonLines, unlessGone } from "#files";
 import { pathOf } from "../paths.ts";
 
-/** What one hook leaves for the next ones of its session. A Map is one. */
+/** Values that one hook stores for later hooks of the same session. A plain Map fits this interface. */
 export interface HookMemory {
   get(key: string): unknown;
   set(key: string, value: unknown): void;
@@ -12,10 +12,10 @@ export interface HookMemory {
   clear(): void;
 }
 
-/** A memory in a file of changes. Parallel hooks only append to it, so none undoes another's. */
+/** A HookMemory stored as a file of changes. Parallel hooks only append to it, so none undoes another's change. */
 export function fileMemory(home: string, name: string, warn: (problem: unknown) => void): HookMemory {
   const path = pathOf(home, "memories", `${encodePart(name)}.jsonl`);
-  // A disk that is full must cost a hook only its memory, and not its report.
+  // On a full disk, log the error and go on without the memory, so that the hook still reports.
   const attempt = <T>(action: () => T): T | undefined => {
     try {
       return action();

@@ -24,7 +24,7 @@ export interface HookCall {
   memoryOf(name: string): HookMemory;
   findAgentProcess(): AgentProcess;
   endlessCommands(): readonly string[];
-  /** Takes a fault that costs only a detail, and must not cost the report. */
+  /** Logs an error that loses only a detail, after which the hook still reports. */
   warn(error: unknown): void;
 }
 
@@ -38,7 +38,10 @@ const COMMAND_CHARS = 600;
 const MAY_BE_RUNNING = "\nIf you have approved this, it may be running.";
 const INSTANT_TOOLS = /^(?:(?:Multi|Notebook)?Edit|Write|Read)\b/;
 
-/** Looked up once for a session, because on macOS that means running `ps`. */
+/**
+ * The agent's process, remembered for the session under the key `origin`, because on macOS finding it means running
+ * `ps`.
+ */
 function agentProcessOf(call: HookCall, reading: Reading): AgentProcess {
   const memory = call.memoryOf(`origin ${reading.sessionId}`);
   const known = memory.get("origin") as AgentProcess | undefined;
@@ -54,7 +57,10 @@ function agentProcessOf(call: HookCall, reading: Reading): AgentProcess {
   return agentProcess;
 }
 
-/** No hook fires on approval, so unless the courier can see the command start, the dialog's text must allow for it. */
+/**
+ * The dialog's message. Most agents fire no hook on approval, so unless the courier can see the command start, the
+ * message adds that it may already be running.
+ */
 function dialogText(
   draft: Extract<ObservationDraft, { kind: "blocked" }>,
   adapter: Adapter,
@@ -97,7 +103,10 @@ function submissionsOf(call: HookCall, reading: Reading): Submission[] {
   });
 }
 
-/** Under `run` it is the run's, since a call over HTTP goes past the spool and must land there too. */
+/**
+ * The identity to put into a call of the status tool. Under `run` it is the run's: a call over HTTP bypasses the spool,
+ * and must still reach the run's session.
+ */
 function identityOf({ agent, env }: HookCall, { sessionId }: Reading): { agent: string; sessionId: string } {
   const run = readSupervision(env);
   return run && !run.tapped && !run.endedAt ? { agent: run.agent, sessionId: run.sessionId } : { agent, sessionId };
@@ -111,7 +120,8 @@ function readingsOf(call: HookCall, event: string): Reading[] {
     return read(call.payload);
   } catch (error) {
     if (error instanceof UserError) throw error;
-    // A tool's input is whatever the model or an MCP server made of it, and must not cost a dialog its report.
+    // A tool's input can have any shape. If reading it throws, read a simplified copy, so that a dialog is still
+    // reported.
     call.warn(`the payload has a shape that cannot be read whole (${messageOf(error)}), so it is read in part.`);
     return read(fields(tamed(call.payload)));
   }

@@ -1,7 +1,10 @@
 import { parseWhole } from "#files";
 import type { Fields } from "../agents/payload.ts";
 
-/** A name and a text, of which at most the first 4,000 characters are taken. Inside a text, a quote has a backslash. */
+/**
+ * Matches a JSON key and up to 4,000 characters of its string value. An escaped quote is inside a string, and begins no
+ * key.
+ */
 const NAMED_TEXT = /(?<!\\)"(\w{1,40})"\s*:\s*"((?:[^"\\]|\\u[\da-fA-F]{4}|\\[^u]){0,4000})/g;
 
 /** Deep enough for a question's options. */
@@ -18,7 +21,7 @@ export function salvage(json: string): Fields {
   return { ...found, tool_input: { command, file_path, question }, details: { type: found.type, command } };
 }
 
-/** The value without what makes JavaScript itself throw: endless nesting, and keys that replace a method. */
+/** A copy without what can make JavaScript throw: very deep nesting, and keys such as `toString` that hide a method. */
 export function tamed(value: unknown, depth = 0): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (depth >= DEEPEST) return null;

@@ -84,7 +84,8 @@ export function install(
     before === null || (record && after === before)
       ? null
       : about(file.path, () => backUp(paths.home, agent, file.path, before));
-  // Recorded first: after a crash in between, the fingerprint does not match, and only our entries are removed.
+  // Save the record before the file. After a crash in between, the fingerprint does not match, so `disconnect` removes
+  // only our settings.
   saveRecord(paths.home, file.path, {
     agent,
     version,

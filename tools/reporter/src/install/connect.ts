@@ -56,7 +56,10 @@ function versionNotes({ agent, version }: FoundAgent): string[] {
   return [`${cause} ${missing.join(", ")}. ${remedy}, then run \`agentbeacon connect\` again.`];
 }
 
-/** Over SSH the program is often off the PATH, which must not cost the agent the hook for its permission dialogs. */
+/**
+ * The version to use when the agent's program is not on the PATH, as often over SSH. With no version, the hook for
+ * permission dialogs would be left out.
+ */
 function lastKnownVersion(user: UserAccount, agent: Agent): string | undefined {
   const recorded = INSTALLERS[agent].recordedVersion?.(user);
   const connected = Object.values(readInstalled(user.paths.home)).find((record) => record.agent === agent)?.version;
@@ -90,7 +93,7 @@ function disconnectAgent(user: UserAccount, agent: Agent, dryRun: boolean): Agen
   return resultOf(agent, (result) => {
     // With no record, the usual places are searched: the home folder may have been deleted since.
     const files = recorded.length > 0 ? recorded : INSTALLERS[agent].files(user, undefined);
-    // Last first, so that a folder is empty by the time of the file that it was made for.
+    // Remove in reverse order, so that a folder made for the first file is empty when that file's turn comes.
     for (const change of files.map((file) => planRemoval(file, installed[file.path])).reverse()) {
       if (!dryRun) uninstall(home, agent, change);
       if (change.after !== change.before) result.files.unshift(summarise(change));

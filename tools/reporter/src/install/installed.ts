@@ -13,7 +13,7 @@ export interface InstalledFile {
   /** The agent's, where it was known. */
   version?: string;
   file: AgentFile;
-  /** The paths that the file's hooks and server were given. */
+  /** The install paths that were written into the file's hooks and MCP server. */
   site: InstallPaths;
   /** The backup from before the first change, or null if there was no file. */
   original: string | null;

@@ -15,7 +15,10 @@ export function atLeast(version: string | undefined, wanted: string): boolean {
   return version !== undefined && version.localeCompare(wanted, "en", { numeric: true }) >= 0;
 }
 
-/** An unknown event blocks Claude Code with a warning and voids Cursor's file, so an unknown version gets only the oldest. */
+/**
+ * The events that this version of the agent knows, or only the oldest if the version is unknown. An unknown event stops
+ * Claude Code with a warning, and makes Cursor ignore the whole file.
+ */
 export function knownEvents(events: readonly HookEvent[], version: string | undefined): string[] {
   return events.filter(({ since }) => !since || atLeast(version, since)).map(({ name }) => name);
 }
@@ -49,7 +52,10 @@ export function isTable(value: unknown): value is Table {
 
 const OUR_HOOK = new RegExp(`/hook\\.cjs'? (${AGENTS.join("|")})( \\w+)? --home `);
 
-/** By the command's form and not its paths, so that the hooks of a copy that has moved are replaced. */
+/**
+ * Recognises our hook by the command's form, not its paths, so that the hooks of an installation that has moved are
+ * replaced too.
+ */
 export function isOurHook(handler: unknown): handler is Table {
   return isTable(handler) && OUR_HOOK.test(String(handler.command));
 }

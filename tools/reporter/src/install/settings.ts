@@ -1,4 +1,5 @@
-// Adds AgentBeacon's entries to parsed settings, and takes them out again. Both change their first argument.
+// Adds AgentBeacon's settings to an agent's parsed settings, and takes them out again. Both change their first
+// argument.
 import { UserError } from "@agentbeacon/contract";
 import type { Setting, Table } from "../agents/installer.ts";
 import { isOurHook, isOurServer, isTable } from "./our-settings.ts";
@@ -27,7 +28,7 @@ function listAt(root: Table, at: string[]): unknown[] {
   return list;
 }
 
-/** Our handlers in one event's list, each with its place. */
+/** Our handlers in one event's list, each with its position. */
 export function ourHandlers(list: unknown): { handler: Table; group: number; index: number }[] {
   return (Array.isArray(list) ? list : []).flatMap((item, group) =>
     (Array.isArray(item?.hooks) ? (item.hooks as unknown[]) : [item]).flatMap((handler, index) =>
@@ -61,7 +62,9 @@ function removeHooks(root: Table, original: Table, kept: Set<unknown>): void {
   }
 }
 
-/** An record that is there already is updated in its place, since Codex trusts a hook by its position. */
+/**
+ * Adds our settings. One that is there already is updated where it stands, since Codex trusts a hook by its position.
+ */
 export function addSettings(root: Table, settings: Setting[]): void {
   const handlers = new Set<Table>();
   for (const setting of settings) {

@@ -20,7 +20,7 @@ export function shorten(text: string, limit: number): string {
 
 const COMMAND_CHARS = 4000;
 
-/** A command as it may be kept on disk. The mask also stands for the rest of one that is too long. */
+/** A command as it may be kept on disk: secrets are masked, and so is the rest of a command that is too long. */
 export function maskedCommand(command: string): string {
   const masked = mask(command.slice(0, READ_CHARS));
   return command.length > READ_CHARS || masked.length > COMMAND_CHARS ? masked.slice(0, COMMAND_CHARS) + MASK : masked;
@@ -61,7 +61,9 @@ const TEXT_FIELDS: Readonly<Record<string, number>> = {
   branch: LIMITS.labelChars,
 };
 
-/** That these are present changes the outcome, so they keep a fixed text. */
+/**
+ * Placeholders for when text is withheld. These fields cannot be left out, because their presence changes the outcome.
+ */
 const STAND_INS: Readonly<Record<string, string>> = { next: "The next step", refused: "a tool" };
 
 /** The gateway refuses an observation with an id that is too long, and a proxy may refuse a batch that is too large. */

@@ -56,7 +56,7 @@ export function startChild({ command, runFile, stdin, output, ownGroup = false }
       env: { ...process.env, AGENTBEACON_RUN: runFile },
       detached: ownGroup,
     })
-      // Once it runs, this is only a signal that it does not take from us, as under sudo.
+      // After the command has started, an error only means that a signal could not be sent to it, as under sudo.
       .on("error", (error) => (child?.pid === undefined ? reject(error) : warn(messageOf(error))))
       .on("exit", (code, signal) =>
         resolve(signal ? { code: 128 + constants.signals[signal], signal } : { code: code ?? 1 }),
@@ -66,12 +66,12 @@ export function startChild({ command, runFile, stdin, output, ownGroup = false }
   return { process: child, signals, exit };
 }
 
-/** Ends this process once the output is through, with a last word of our own after it. */
+/** Ends this process once the command's output is written, and prints `note` after that output. */
 export async function leave(code: number, { signal }: Exit, output?: Output, note?: string): Promise<never> {
   await output?.finish();
   if (output?.fault) warn(`the command's output could not be written: ${output.fault}`);
   else if (note) warn(note);
-  // A shell leaves its loop at Ctrl-C only if the command died of it.
+  // Die of SIGINT as the command did: a shell stops a loop at Ctrl-C only if its child died of that signal.
   if (signal === "SIGINT" && code === 128 + constants.signals.SIGINT) process.kill(process.pid, signal);
   process.exit(code || (output?.fault ? 1 : 0));
 }

@@ -19,7 +19,7 @@ export interface Hearing {
   home: string;
   /** Whether any hook was heard. */
   hooked: boolean;
-  /** Something beneath the run has said that it could not write. */
+  /** A hook or another process under the run has flagged that it could not record an observation. */
   missed: boolean;
   /** The run itself could not write. */
   unwritable: boolean;
@@ -36,8 +36,8 @@ function agentsIn({ command, agent }: Hearing): Agent[] {
 function doubtAboutHooks(hearing: Hearing): Doubt | undefined {
   const started = agentsIn(hearing);
   const installed = Object.values(readInstalled(hearing.home));
-  const broken = installed.flatMap(({ agent, site }) => {
-    const gone = missingHookFile(site);
+  const broken = installed.flatMap(({ agent, site: paths }) => {
+    const gone = missingHookFile(paths);
     return gone ? { agent, remedy: `They run ${gone}, which is gone. Run \`agentbeacon connect\`.` } : [];
   });
   const own = broken.find(({ agent }) => started.includes(agent));

@@ -13,7 +13,7 @@ import { SYSTEM_PATH } from "./signals.ts";
 const STDOUT = 1;
 const STDERR = 2;
 
-/** How long a command's last words may trail its exit, as they do behind `exec > >(tee log)`. */
+/** How long to wait for output that arrives after the command's exit, as it does behind `exec > >(tee log)`. */
 const TRAILING_MS = 500;
 
 /** No pipe holds more than this. */
@@ -35,7 +35,10 @@ function openPipe(): { reader: number; spare: number; writer: number } {
   }
 }
 
-/** Not `process.stdout`: it makes a shared pipe non-blocking for every writer, or blocks the deadline's timer. */
+/**
+ * Writes to standard output. `process.stdout` would make a shared pipe non-blocking for every writer, or block the
+ * deadline's timer.
+ */
 async function writeWhole(chunk: Buffer): Promise<void> {
   for (let offset = 0; offset < chunk.length; ) {
     try {
@@ -83,7 +86,10 @@ export class Output {
     this.#source.on("data", (chunk: Buffer) => this.#pass(chunk)).on("error", (error) => this.#break(error));
   }
 
-  /** After the command's exit: shows the reader all that it wrote, however slowly that is taken. */
+  /**
+   * Call it after the command's exit. It gives the line reader all remaining output, even if our own output is read
+   * slowly.
+   */
   async drain(): Promise<void> {
     this.#allowance = this.#unwritten + PIPE_BYTES;
     this.#source.resume();
@@ -98,14 +104,20 @@ export class Output {
     await Promise.race([this.#written, patience]);
   }
 
-  /** Waits until all is written. A process that the command left behind keeps its output, through a `cat`. */
+  /**
+   * Waits until all is written. If a process that the command left behind still holds the pipe, a `cat` goes on passing
+   * its output.
+   */
   async finish(): Promise<void> {
     await this.#written;
     if (this.#broken || this.#ended) return;
     spawn("cat", { stdio: [this.#spare, STDOUT, "ignore"], env: SYSTEM_PATH, detached: true }).unref();
   }
 
-  /** On a starved machine the time may be up before the stream has had its turn. One read takes all that a pipe holds. */
+  /**
+   * Reads what is left in the pipe: on an overloaded machine, `drain` can time out before the stream has read it. One
+   * read takes it all.
+   */
   #emptyPipe(): void {
     const rest = Buffer.alloc(PIPE_BYTES);
     try {

@@ -24,7 +24,7 @@ export interface RunPlan {
   task?: string;
   /** Absent, the gateway's own. */
   deadlineMs?: number;
-  /** Set if the deadline stops the work: the time between asking and killing. */
+  /** Set if the deadline stops the work: the time between SIGTERM and SIGKILL. */
   graceMs?: number;
   requireVerdict: boolean;
 }
@@ -32,12 +32,17 @@ export interface RunPlan {
 type Started = ObservationOf<"run_started">;
 type Ended = ObservationOf<"run_ended">;
 
-/** A headless agent does not wait for its last hooks. */
+/**
+ * How long to wait for hooks after the command's exit, since a headless agent exits without waiting for its last ones.
+ */
 const LAST_HOOK_MS = 1000;
 
 const ASKS_FOR_JSON = /(?:^| )(?:--json|--output-format[ =](?:stream-)?json)(?: |$)/;
 
-/** Reading takes a pipe, and a program at a terminal must keep the terminal, unless it prints JSON anyway. */
+/**
+ * Whether to read the command's output, which takes a pipe. A command at a terminal keeps the terminal, unless it is an
+ * agent asked for JSON.
+ */
 function readsOutput(command: string[]): boolean {
   return !isatty(1) || (AGENTS.includes(agentOf(command) as Agent) && ASKS_FOR_JSON.test(command.join(" ")));
 }
@@ -120,7 +125,8 @@ export async function supervise(plan: RunPlan): Promise<never> {
   const doubt = exit.fault
     ? undefined
     : doubtAbout({ command, agent, hooked, home: paths.home, ...supervisor.hearing() });
-  // Without an exit code the run has no verdict, on a gateway of any version.
+  // If something was certainly missed, leave out an exit code of 0. A gateway of any version then shows that the run
+  // has no verdict.
   const exitCode = doubt?.isCertain && exit.code === 0 && result?.outcome !== "failed" ? undefined : exit.code;
   const about = { at: Date.now(), agent, sessionId };
   const ended: Ended = { kind: "run_ended", ...about, exitCode, stopped, result, caveat: doubt?.caveat };

@@ -1,6 +1,9 @@
 import { spawn } from "node:child_process";
 
-/** Those that would end this process. Stopping and resizing reach the command by themselves, through the terminal. */
+/**
+ * The signals that would end this process. Those for stopping and resizing reach the command directly, through the
+ * terminal.
+ */
 const SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM"] as const;
 
 /** Finds the system's own programs, also under a cron job's bare PATH. */
@@ -11,7 +14,10 @@ interface Witness {
   dismiss(): void;
 }
 
-/** An idle process in our group. Node does not say to whom a signal was sent, but one for the group ends this too. */
+/**
+ * Starts an idle process in our process group. Node does not say whether a signal went to the whole group or to us
+ * alone, but one for the group kills this process too.
+ */
 function startWitness(): Witness {
   const cat = spawn("/bin/sh", ["-c", "ulimit -c 0; exec cat"], {
     stdio: ["pipe", "pipe", "ignore"],

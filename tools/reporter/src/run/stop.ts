@@ -25,8 +25,9 @@ function startedUnder(runFile: string | undefined, { pid }: ProcessInfo): boolea
 }
 
 /**
- * The living processes of the work: its group, and all beneath it, since agents give each shell command a group of its
- * own. At a terminal the group is the calling script's too, so there the environment tells whose an orphan is.
+ * Returns a function that lists the work's living processes: its process group and all descendants, since agents give
+ * each shell command a group of its own. At a terminal the group is shared with the calling script, so there an orphan
+ * is recognised by `AGENTBEACON_RUN` in its environment.
  */
 function finder({ pid, ownGroup, runFile, home }: Work): () => number[] {
   const terminal = processes.find(process.pid)?.terminal;

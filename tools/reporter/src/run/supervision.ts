@@ -14,11 +14,14 @@ export interface Supervision {
   journal?: string;
   /** The supervisor's spool, which all beneath it use too, whatever their environment. */
   spoolFolder?: string;
-  /** Files that a hook marks when it cannot write to the journal or the spool. They are on two disks, where there are two. */
+  /**
+   * Files that a hook marks when it cannot write to the journal or the spool. There are two, which may be on different
+   * disks.
+   */
   flags?: string[];
   /**
-   * Set by a tap, to the sessions that it sees. It sees more than hooks do, so they report nothing. A declaration
-   * keeps its session if that is one of these, and otherwise goes to `sessionId`.
+   * Set by `acp` to the ids of the sessions that it sees. It sees more than hooks do, so they report nothing. A
+   * declaration keeps its session if that is one of these, and otherwise goes to `sessionId`.
    */
   tapped?: string[];
   /** Set once the supervisor is done. A daemon that was started under it keeps the variable for good. */
@@ -43,7 +46,7 @@ export function readSupervision(env: Environment): Supervision | undefined {
 /** The mark is a file's mode, which can be changed on a full disk too. */
 const MISSED_MODE = 0o400;
 
-/** Tells the supervisor that something was said beneath it which it will not hear. */
+/** Tells the supervisor that an observation made under it could not be recorded. */
 export function markMissed({ flags = [] }: Supervision): void {
   for (const flag of flags) {
     try {

@@ -17,7 +17,10 @@ import { awaitAnswer } from "../status-tool/declare.ts";
 import { warn } from "./child.ts";
 import { hasMissed, readJournal, runFileOf, type Supervision } from "./supervision.ts";
 
-/** A CI job's processes end with it, the courier too, so the result is seen off first. */
+/**
+ * How long to wait for the gateway's answer. The result must be delivered before exit, since a CI job's end kills the
+ * courier too.
+ */
 const ANSWER_MS = 3000;
 
 /** What `run` and `acp` share: a file that those beneath them read, and a way to the gateway that never stops the work. */
@@ -60,7 +63,9 @@ export class Supervisor {
     }
   }
 
-  /** Returns the spool, if they are in it. */
+  /**
+   * Sends observations. Returns the spool if it took them, and undefined if they went directly or there is no gateway.
+   */
   report(submissions: readonly Submission[]): Spool | undefined {
     if (!this.#connected) return undefined;
     try {
@@ -85,7 +90,10 @@ export class Supervisor {
     return this.#direct;
   }
 
-  /** The gateway's word on the run, if it comes: only it knows of a wait that was resolved by its handle. */
+  /**
+   * Reports the run's end, and returns the gateway's view of the session if it answers in time. Only the gateway knows
+   * of a wait that was resolved by its handle.
+   */
   async reportEnd(observation: Observation): Promise<Session | undefined> {
     const answerTo = uniqueName();
     const spool = this.report([{ observation, answerTo }]);
@@ -107,7 +115,10 @@ export class Supervisor {
     return heard;
   }
 
-  /** Whether anything that was said beneath it has been `missed`, and whether its own writes have failed. */
+  /**
+   * `missed`: an observation made under this supervisor may be lost. `unwritable`: the supervisor's own writes have
+   * failed.
+   */
   hearing(): { missed: boolean; unwritable: boolean } {
     // Without the file, those beneath it report as sessions of their own.
     const missed = this.#unreadable || !existsSync(this.file) || (!!this.#supervision && hasMissed(this.#supervision));

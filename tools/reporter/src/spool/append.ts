@@ -10,7 +10,10 @@ export function uniqueName(): string {
   return `${String(Date.now()).padStart(15, "0")}-${String(process.hrtime.bigint()).padStart(20, "0")}-${process.pid}`;
 }
 
-/** A hook has no time to read the entries, so it goes by their kinds, and takes every dialog for an open one. */
+/**
+ * What an entry is worth when the spool is full. A hook has no time to read the entries, so it goes by kind, and counts
+ * every dialog as open.
+ */
 const WORTH_BY_KIND: Readonly<Record<string, number>> = {
   activity: WORTH.routine,
   prompt: WORTH.prompt,

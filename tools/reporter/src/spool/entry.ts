@@ -29,6 +29,7 @@ export interface CourierHints {
 export interface SpoolEntry {
   v: typeof SPOOL_FORMAT;
   observation: Observation;
+  /** The hints for the courier. */
   leads?: CourierHints;
   /** The file in which its writer awaits the gateway's answer. */
   answerTo?: string;

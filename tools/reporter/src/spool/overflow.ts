@@ -14,7 +14,7 @@ export function ownersOf({ agent, project = "", sessionId }: Observation): strin
   return [agent, project, sessionId].map((part) => digest(String(part)));
 }
 
-/** A project that holds this share of a full spool is what fills it. */
+/** A project that holds this share of a full spool counts as flooding it. */
 const FLOOD_SHARE = 0.1;
 
 function grouped<T>(items: readonly T[], nameOf: (item: T) => string | undefined): T[][] {
@@ -27,7 +27,10 @@ function grouped<T>(items: readonly T[], nameOf: (item: T) => string | undefined
   return [...groups.values()];
 }
 
-/** A flood under ever new names makes an ordinary agent the largest owner. That agent's questions must not pay for it. */
+/**
+ * Protects the questions of projects that are not flooding. When a flood uses ever new names, an ordinary agent becomes
+ * the largest owner, and would otherwise lose them.
+ */
 function withoutSparedQuestions<T extends Candidate>(candidates: readonly T[]): readonly T[] {
   const projects = grouped(candidates, ({ owners }) => owners.slice(0, 2).join());
   const floods = new Set(projects.filter(({ length }) => length > Math.max(2, candidates.length * FLOOD_SHARE)).flat());
@@ -59,8 +62,8 @@ function fromLargest<T extends Candidate>(candidates: readonly T[], count: numbe
 }
 
 /**
- * The `count` entries that a full spool drops, given all in their order. Routine tool activity goes first. Then
- * whoever holds the most pays, with its oldest entries, and with its open questions last.
+ * The `count` entries that a full spool drops, given all entries in order. Routine tool activity goes first. Then
+ * entries are taken from the owner that holds the most: its oldest first, and its open questions last.
  */
 export function chooseDropped<T extends Candidate>(candidates: readonly T[], count: number): T[] {
   const dropped = new Set(candidates.filter(({ worth }) => worth === WORTH.routine).slice(0, count));
@@ -71,7 +74,10 @@ export function chooseDropped<T extends Candidate>(candidates: readonly T[], cou
   return [...dropped];
 }
 
-/** A full spool makes room for a while, so that it need not choose again for each new entry. */
+/**
+ * How many entries to drop. It is 2% of the limit more than needed, so that the choice is not made again for each new
+ * entry.
+ */
 export function excessOf(size: number, limit: number): number {
   return size > limit ? size - limit + Math.floor(limit / 50) : 0;
 }

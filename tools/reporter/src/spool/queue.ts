@@ -16,7 +16,10 @@ function nameOf(seq: number): string {
   return String(seq).padStart(16, "0");
 }
 
-/** One that can never be read, such as root's after a `sudo`, counts as damaged: it would hold up all behind it. */
+/**
+ * An entry that can never be read, such as root's after a `sudo`, counts as damaged, or it would hold up all later
+ * ones.
+ */
 function readEntry(path: string): SpoolEntry | undefined {
   try {
     return parseWhole(readFileSync(path, "utf8"));
@@ -55,7 +58,7 @@ export class Queue {
       const entry = this.#read("queue", name);
       return entry ? { ...entry, seq: Number(name) } : [];
     });
-    // The clock is a floor, for when the file of numbers has been lost.
+    // Never number below the current time, so that numbers still rise if the numbering file was lost.
     this.#last = Math.max(this.#numbering.reserved, this.entries.at(-1)?.seq ?? 0, Date.now());
   }
 
@@ -64,11 +67,13 @@ export class Queue {
     const incoming = pathIn(this.#spool, "incoming");
     const newest = namesIn(incoming).at(-1);
     if (newest === undefined) return;
-    // A listing can miss a file made meanwhile and show a later one. A second listing has all before the first's newest.
+    // List twice. One listing can miss a file written during it and still show a later one; the second has every file
+    // up to the first's newest.
     for (const name of namesIn(incoming).filter((each) => each <= newest)) {
       const entry = this.#read("incoming", name);
       if (!entry) continue;
-      // By the clock: a virtual machine that is cloned while it runs has the same random numbers ahead as its original.
+      // Take the step from the clock, not from random numbers: a virtual machine cloned while running would draw the
+      // same ones as its original.
       const seq = this.#last + 1 + (Math.floor(performance.now() * 1000) % LONGEST_STEP);
       if (seq >= this.#numbering.reserved) this.#save({ reserved: seq + BLOCK });
       this.#last = seq;
@@ -93,7 +98,7 @@ export class Queue {
 
   /** Goes on under a new id, because the gateway has had numbers under the old one that did not come from here. */
   takeNewId(): void {
-    // A file that a version without `confirmed` wrote proves no copy.
+    // An older version did not save `confirmed`. Without it, the mismatch does not prove that the spool was copied.
     const copiedAt = this.#numbering.confirmed === undefined ? undefined : Date.now();
     this.#save({ spool: randomUUID(), confirmed: -1, copiedAt });
     if (copiedAt) log(this.#spool.home, "spool", "a copy of this home folder reports too. This one has a new id now.");

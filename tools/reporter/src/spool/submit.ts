@@ -61,7 +61,10 @@ export function submit(
   }
 }
 
-/** A headless agent does not wait for its last hooks. Under its own id, one would be a second row and a second alert. */
+/**
+ * Whether this is one of a run's last hooks, arriving just after its end: a headless agent does not wait for them.
+ * Under the agent's own session id, it would make a second session and a second alert.
+ */
 function isStraggler({ kind, at }: Observation, endedAt: number): boolean {
   return ["turn_ended", "turn_failed", "interrupted", "ended"].includes(kind) && at < endedAt + STRAGGLER_MS;
 }
@@ -99,7 +102,8 @@ export function submitForHook(paths: InstallPaths, submissions: readonly Submiss
     if (submissions.length > 0) submitForAgent(paths, submissions, env);
   } catch (error) {
     if (error instanceof SpoolFault) {
-      // These keep no order. A tool's start could overtake its dialog and clear it, and anything could revive a run.
+      // Observations sent this way can arrive in any order. A tool's start could overtake its dialog and close it, and
+      // anything could revive an ended run.
       const underRun = readSupervision(env)?.journal !== undefined;
       const isSafe = (each: Observation): boolean =>
         underRun ? each.kind === "blocked" : each.kind !== "activity" || each.finished === true;

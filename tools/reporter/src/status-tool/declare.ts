@@ -47,7 +47,7 @@ export async function declare(
   if (!folder || !connectionOf({ home: paths.home, folder }))
     requireConnection({ ...env, AGENTBEACON_HOME: paths.home });
   const at = Date.now();
-  // Refused now, while there is still somebody to tell.
+  // Check the deadline before spooling, while the caller can still be told that it is wrong.
   if (declaration.wait?.deadline !== undefined) timeUntilDeadline(declaration.wait.deadline, at);
 
   const { agent = DEFAULT_AGENT, sessionId = DEFAULT_SESSION_ID, subagent: actor } = declaration;

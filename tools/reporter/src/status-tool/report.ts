@@ -9,7 +9,7 @@ export function sendReport(report: Report): Promise<ReportAnswer | { queued: str
   const run = readSupervision(process.env);
   const { id: _id, at: _at, ...declaration } = report;
   if (run && run.endedAt === undefined) return declare(ownInstallPaths(), declaration);
-  // Work that a run left behind still speaks for it, unless it names another session.
+  // A process left running after its run ended still reports as that run, unless it names an agent or a session.
   const heir = run && !report.sessionId && !report.agent && { agent: run.agent, sessionId: run.sessionId };
   return callGateway<ReportAnswer>(requireConnection(), "/events", { body: { ...report, ...heir } });
 }

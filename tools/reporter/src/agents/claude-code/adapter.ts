@@ -44,7 +44,8 @@ function draftsOf(hook: Hook, { drafts, sessionId, actor, attended }: Reading): 
     case "Notification":
       return notificationDrafts(payload);
     case "Interrupt":
-      // A program that aborts a headless run is no person, and the run must still fail for want of a verdict.
+      // When a program aborts a headless run, report no interruption: no person knows of it, and the run must fail as
+      // unfinished.
       return attended === false && payload.source !== "user" ? [] : drafts;
     case "Stop":
       return drafts.map((draft) =>

@@ -31,7 +31,10 @@ function readTranscriptLine(line: Fields): TranscriptEvent | undefined {
   }
 }
 
-/** `codex exec` ends at once after an error, before the courier has looked. */
+/**
+ * The last turn's failure, from the transcript. `codex exec` exits right after an error, before the courier has read
+ * it.
+ */
 function lastTurnFailure(transcript: string | undefined): ObservationDraft[] {
   const events = transcript ? transcriptLines(transcript).lines.map((line) => readTranscriptLine(fields(line))) : [];
   const last = events.findLast((event) => event && event.kind !== "returned");
@@ -58,7 +61,10 @@ function draftsOf(
   }
 }
 
-/** It has no rewrite: Codex takes one only with a permission decision, and names the session in each MCP call anyway. */
+/**
+ * There is no `rewrite`: Codex accepts one only with a permission decision, and names the session in each MCP call
+ * anyway.
+ */
 export const codex: Adapter = {
   program: /codex/i,
   mcpClient: "codex-mcp-client",

@@ -32,7 +32,7 @@ function trustProblems(user: UserAccount): Problem[] {
   const states = valueAt(readSettings(join(folder(user), "config.toml")), ["hooks", "state"]);
   const spellings = [path, join(unlessGone(() => realpathSync(folder(user))) ?? "", "hooks.json")];
   const changedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Number.POSITIVE_INFINITY;
-  // A later Codex may hash differently. A hook that has run since the last change settles the matter.
+  // A later Codex may hash differently, so a hook that has run since the file last changed counts as trusted.
   const hasRun = (lastHookAt(user.paths.home, "codex") ?? 0) > changedAt;
 
   const untrusted = Object.entries(isTable(hooks) ? hooks : {}).filter(([event, list]) =>

@@ -22,8 +22,8 @@ function timeOf({ timestamp }: Fields): number {
 }
 
 /**
- * Copilot writes its transcript about 100 ms late, so the file can be missing, or end with the turn before. It has
- * caught up once it tells of the hook that is reading it, in a line with the same time as the hook's payload.
+ * The transcript's lines, once they are up to date. Copilot writes it about 100 ms late, so the file can be missing or
+ * end with the previous turn. It is up to date once it records the start of this hook, or of a later one.
  */
 function caughtUp(transcript: string, payload: Fields): Fields[] {
   const hookAt = timeOf(payload);
@@ -66,7 +66,8 @@ function draftsOf({ event, payload }: Hook, memory: HookMemory, tool: Tool, tran
     case "PostToolUseFailure":
       return toolEnded(memory, tool);
     case "ErrorOccurred": {
-      // It calls even a fatal error recoverable. Whether the turn failed shows in the transcript or at the session's end.
+      // Copilot marks even fatal errors as recoverable. For those, the transcript or the session's end shows that the
+      // turn failed.
       const message = errorText(fields(payload.error).message);
       memory.set(LAST_ERROR, message ?? null);
       return payload.recoverable === false && payload.errorContext === "model_call"

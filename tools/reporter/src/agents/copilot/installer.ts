@@ -13,8 +13,9 @@ import type { Installer, UserAccount } from "../installer.ts";
 import { EVENTS } from "./events.ts";
 
 /**
- * Copilot's settings have no allow rule that holds in every project, so this line is the rule. It reads the tool's
- * name itself, ahead of any nested object: releases have ignored `matcher`, which here would allow every tool.
+ * Copilot's settings have no allow rule that holds in every project, so this hook command allows the status tool. It
+ * checks the tool's name itself, ahead of any nested object, because some releases ignore `matcher` and would allow
+ * every tool.
  */
 const ALLOW_RULE = `grep -q '^{[^{]*"toolName":"${SERVER_NAME}/${STATUS_TOOL}"' && echo '{"behavior":"allow"}' || true`;
 const ALLOW_RULE_SINCE = "1.0.16";

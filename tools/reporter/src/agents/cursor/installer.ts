@@ -10,7 +10,10 @@ function folder({ userHome }: UserAccount): string {
   return join(userHome, ".cursor");
 }
 
-/** Only where the list exists: a new one in permissions.json would override the list in the editor's own settings. */
+/**
+ * Adds the rule only if the list exists: a new list in permissions.json would override the one in the editor's own
+ * settings.
+ */
 function allowRule(path: string, at: string[], value: string): SharedFile[] {
   return Array.isArray(valueAt(readSettings(path), at)) ? [{ path, settings: [{ kind: "rule", at, value }] }] : [];
 }

@@ -4,7 +4,7 @@ import { permissionShown, toolEnded, toolStarted } from "../open-calls.ts";
 import { type Fields, fields, sessionIdOf, text } from "../payload.ts";
 import { callOf, isStatusTool, promptDraft, type Tool, toolOf } from "../tools.ts";
 
-/** All that Gemini's hooks say of a turn that an API error ended. */
+/** The response that Gemini's hooks give when an API error ended the turn. They give no other sign of it. */
 const NO_RESPONSE = "[no response text]";
 
 function notificationDrafts({ notification_type, details, message }: Fields, memory: HookMemory): ObservationDraft[] {

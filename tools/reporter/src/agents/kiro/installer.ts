@@ -17,7 +17,10 @@ function folder({ env, userHome }: UserAccount): string {
   return resolve(env.KIRO_HOME || join(userHome, ".kiro"));
 }
 
-/** Before version 3 the CLI reads hooks only from a custom agent's own file. One whose hooks are a list is newer. */
+/**
+ * The files of the custom agents to add hooks to: before version 3 the CLI reads hooks only from those. A file whose
+ * `hooks` is a list has the newer format, and is skipped.
+ */
 function customAgents(user: UserAccount, version: string | undefined): string[] {
   if (atLeast(version, "3")) return [];
   return namesIn(join(folder(user), "agents"))

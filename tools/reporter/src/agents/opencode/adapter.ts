@@ -8,7 +8,10 @@ import { isStatusTool, promptDraft, questionsOf, toolOf } from "../tools.ts";
 /** The name of the memory that lists the sessions to end when OpenCode leaves. */
 const OPEN_SESSIONS = "open sessions";
 
-/** `idle` follows success, error, denial and compaction alike, so how the turn went is gathered before it. */
+/**
+ * What has happened in a turn so far. `session.idle` follows success, error, denial and compaction alike, so it cannot
+ * tell.
+ */
 interface Turn {
   message?: string;
   error?: string;
