@@ -5,7 +5,8 @@ import { TOPICS } from "@agentbeacon/contract";
 import { Aedes } from "aedes";
 import { openDatabase } from "../../gateway/src/store/open.ts";
 
-// The least that committing first can cost in Node: no token, no parsing, no rules, and one row for a report.
+// A baseline for latency: the least work that a Node server can do if it commits a report before publishing it.
+// It checks no token, parses nothing, applies no rules, and writes one row for each report.
 
 const database = openDatabase(process.argv[2] as string);
 database.exec("CREATE TABLE reports (body TEXT)");

@@ -16,5 +16,5 @@ export function percentile(samples: readonly number[], share: number): number {
 
 export const median = (samples: readonly number[]): number => percentile(samples, 0.5);
 
-/** To three significant digits. */
+/** Formats a number to three significant digits. */
 export const rounded = (value: number): string => Number(value.toPrecision(3)).toLocaleString("en");

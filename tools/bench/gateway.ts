@@ -8,13 +8,13 @@ export const MACHINE = { name: "bench", token: "secret-of-the-benchmark" } as co
 
 export interface BenchGateway {
   http: string;
-  /** With the name and the token in it. */
+  /** The broker's URL, including the user name and the token. */
   mqtt: string;
   process: ChildProcess;
   stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
-/** Lends a folder on the project's own disk: the temp folder may be in memory, where a commit costs nothing. */
+/** Calls `use` with a scratch folder on the project's disk. The system's may be in memory, where commits are free. */
 export async function withFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
   mkdirSync(".cache", { recursive: true });
   const folder = mkdtempSync(resolve(join(".cache", "bench-")));
@@ -29,7 +29,7 @@ export async function stopProcess(child: ChildProcess, signal: NodeJS.Signals = 
   if (child.kill(signal)) await once(child, "exit");
 }
 
-/** The built gateway on 127.0.0.1. Settings go by their names without the prefix. */
+/** Starts the built gateway on 127.0.0.1. Settings are named without the `AGENTBEACON_` prefix. */
 export async function serve(
   home: string,
   settings: Record<string, string> = {},
@@ -53,7 +53,7 @@ export async function serve(
   };
 }
 
-/** Lends a fresh gateway. */
+/** Starts a gateway with an empty home folder, calls `use`, and stops the gateway. */
 export function withGateway<T>(
   settings: Record<string, string>,
   use: (gateway: BenchGateway, home: string) => Promise<T>,

@@ -23,7 +23,10 @@ const WORDS =
   response handler update dependency version lint error warning passed failed files changed review branch merge release
   database index query component render style config server client token session retry queue worker`.split(/\s+/);
 
-/** Sessions that go through the real rules and the real store, with no commit between. Returns the first one's key. */
+/**
+ * Fills the database through the real rules and store, with 100 sessions to a commit for speed.
+ * Returns the first session's key, and how long the search index took to build.
+ */
 function fill(home: string, now: number): { firstKey: string; indexMs: number } {
   let seed = 1;
   function pick(count: number): number {
@@ -113,7 +116,7 @@ async function call({ http }: BenchGateway, path: string, body?: object): Promis
   return { ms: performance.now() - began, short: answer.events?.length < 100 && answer.next !== null };
 }
 
-/** How long each of a steady run of reports takes, for as long as `meanwhile` does. */
+/** Sends reports steadily until `meanwhile` finishes, and returns how long each took. */
 async function reportsDuring(gateway: BenchGateway, meanwhile: () => Promise<unknown>): Promise<number[]> {
   const samples: number[] = [];
   let done = false;

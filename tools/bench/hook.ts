@@ -38,7 +38,7 @@ async function timeNode(args: string[], input = ""): Promise<number> {
   return performance.now() - start;
 }
 
-/** Hooks and bare starts take turns, so that whatever else the machine does falls on both. */
+/** Alternates hooks with bare starts of Node, so that other load on the machine slows both alike. */
 function measure(state: "up" | "down" | "hanging", url: string): Promise<Figure> {
   return withFolder(async (home) => {
     saveConnection(home, { url, token: MACHINE.token, headers: {} });
@@ -68,7 +68,7 @@ function measure(state: "up" | "down" | "hanging", url: string): Promise<Figure>
 
 export default async function hook(): Promise<Figure[]> {
   const up = await withGateway({}, ({ http }) => measure("up", http));
-  // Its sockets reset when a courier is stopped, which is no fault here.
+  // Stopping a courier resets its connection to this server. That error is expected.
   const server = createServer((socket) => socket.resume().on("error", () => socket.destroy()));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

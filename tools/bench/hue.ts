@@ -7,7 +7,7 @@ import { MACHINE, serve, withFolder } from "./gateway.ts";
 
 const ROUNDS = 30;
 const TARGET_MS = 200;
-/** Further apart than the four changes a second that a lamp is allowed, so that no rate limit applies. */
+/** The pause between reports. A lamp may change four times a second, so this stays clear of the rate limit. */
 const GAP_MS = 400;
 const STATUSES = ["working", "failed", "completed"];
 
@@ -27,11 +27,11 @@ async function time(http: string, bridge: FakeBridge): Promise<{ answered: numbe
     if (!response.ok) throw new Error(answer);
     rounds.push({ answered: performance.now() - began, lit: (await command) - began });
   }
-  // The first round loads this process's HTTP client.
+  // Leave out the first round, which includes loading this process's HTTP client.
   return rounds.slice(1);
 }
 
-/** From a report to its command at a fake bridge, through the real gateway and real TLS. */
+/** Times the way from a report to its command at a fake bridge, through the real gateway and real TLS. */
 export default async function hue(): Promise<Figure[]> {
   const bridge = await new FakeBridge().start();
   const rounds = await withFolder(async (home) => {

@@ -8,11 +8,11 @@ import { AUTHORISED, post } from "./load.ts";
 import { wakeUps } from "./process-usage.ts";
 
 const MINUTES = 3;
-/** Past the first saving of what was put off, and V8's tidying after the start. */
+/** Measuring starts after the gateway's first once-a-minute save, and after V8's garbage collection at start-up. */
 const SETTLE_MS = 65_000;
 const LOOK_EVERY_MS = 100;
 
-/** Counts the commits that another connection sees, and the looks at which the gateway had been awake. */
+/** Polls the gateway, and counts the polls that find a new commit and those that find that it has woken up. */
 async function watch(
   { process }: BenchGateway,
   home: string,

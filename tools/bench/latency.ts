@@ -19,7 +19,7 @@ interface Latency {
   p99: number;
 }
 
-/** One message at a time, from sending it until `arrivals` says that a subscriber has it. */
+/** Times one message at a time, from sending it until `arrivals` says that a subscriber has it. */
 async function measure(arrivals: EventEmitter, send: (step: number) => Promise<unknown>): Promise<Latency> {
   const samples: number[] = [];
   for (let step = 0; step < WARM_UP + SAMPLES; step++) {

@@ -18,7 +18,7 @@ export function post(url: string, body: unknown, headers: Record<string, string>
 
 export const AUTHORISED = { authorization: `Bearer ${MACHINE.token}` };
 
-/** Each changes its session's status, so each is a new episode that must be stored and published. */
+/** A report that changes its session's status at every step, so the gateway must store and publish each one. */
 export function reportFor(session: number, step: number): object {
   return {
     status: step % 2 ? "completed" : "working",

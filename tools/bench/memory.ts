@@ -12,7 +12,7 @@ const MOST_MEGABYTES = 110;
 const CLIENTS = 32;
 const SOAK = 500_000;
 const READINGS = 50;
-/** Long enough for V8 to give back what a burst took. */
+/** Long enough for V8 to release the memory that a burst of reports used. */
 const REST_MS = 45_000;
 
 async function soak({ http, process }: BenchGateway): Promise<Figure[]> {
@@ -47,7 +47,7 @@ async function soak({ http, process }: BenchGateway): Promise<Figure[]> {
   return [before, flat, await atRest("idle memory after the soak")];
 }
 
-/** With a webhook that takes every alert, and a subscriber to everything. */
+/** Measures the gateway's memory, with a webhook that accepts every alert and a subscriber to every topic. */
 export default async function memory(): Promise<Figure[]> {
   const webhook = createServer((request, response) => request.resume().on("end", () => response.end()));
   await once(webhook.listen(0, "127.0.0.1"), "listening");

@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import mqtt, { type MqttClient } from "mqtt";
 
-/** Lends connected clients, which send each packet at once. */
+/** Connects `count` clients with Nagle's algorithm off, calls `use`, and disconnects them. */
 export async function withClients<T>(
   url: string,
   count: number,

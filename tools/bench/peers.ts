@@ -16,7 +16,7 @@ function listens(port: number): Promise<boolean> {
   });
 }
 
-/** Lends a fresh server, started as `command` with the path of its settings file. */
+/** Starts a server as `command` with the path of its settings file, calls `use`, and stops the server. */
 function withPeer<T>(
   command: string[],
   settings: (folder: string, port: number) => string[],
@@ -43,7 +43,7 @@ function withPeer<T>(
   });
 }
 
-/** Tuned as its documentation advises for a busy server: WAL, no sync at each commit, batched writes. */
+/** Runs ntfy, tuned as its documentation advises for a busy server: WAL, no sync at each commit, batched writes. */
 export function withNtfy<T>(use: (url: string) => Promise<T>): Promise<T> {
   const settings = (folder: string, port: number): string[] => [
     `listen-http: "127.0.0.1:${port}"`,
@@ -59,7 +59,7 @@ export function withNtfy<T>(use: (url: string) => Promise<T>): Promise<T> {
   );
 }
 
-/** It keeps messages in memory only: the floor that no durable path can reach. */
+/** Runs Mosquitto, which keeps messages in memory only. No server that writes to disk first can match its times. */
 export function withMosquitto<T>(use: (url: string) => Promise<T>): Promise<T> {
   const settings = (_folder: string, port: number): string[] => [
     `listener ${port} 127.0.0.1`,

@@ -10,7 +10,7 @@ export const residentMegabytes = (child: ChildProcess): number => (statusField(c
 /** How often the main thread has gone to sleep, and so been woken. */
 export const wakeUps = (child: ChildProcess): number => statusField(child, "voluntary_ctxt_switches");
 
-/** Of all its threads. */
+/** The processor time that the process has used, over all its threads. */
 export function cpuMilliseconds({ pid }: ChildProcess): number {
   const nanoseconds = (thread: string): number =>
     Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10);

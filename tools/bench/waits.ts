@@ -9,7 +9,7 @@ import { type Figure, rounded } from "./figure.ts";
 import { type BenchGateway, serve, withFolder } from "./gateway.ts";
 import { flood, post } from "./load.ts";
 
-/** A session for each, which costs more than several on one. So it takes five machines' boards. */
+/** Each wait has its own session, which is the costlier case. That many sessions need five machines' tokens. */
 const WAITS = 10_000;
 const TOKENS = Array.from({ length: WAITS / LIMITS.sessionsPerMachine }, (_, index) => `secret-of-the-bench-${index}`);
 const CLIENTS = 50;
@@ -19,7 +19,7 @@ const SPREAD_MS = 40_000;
 const OPENING_MS = 30_000;
 const PATIENCE_MS = 120_000;
 
-/** As shares of the spread. The first kill comes with all waits open. */
+/** When the gateway is down, as fractions of `SPREAD_MS`. The first outage begins before any wait is due. */
 const OUTAGES = [
   { name: "down while half fall due", from: -0.02, to: 0.5 },
   { name: "killed in mid-expiry and started at once", from: 0.75, to: 0.75 },
@@ -29,7 +29,7 @@ interface Restart {
   name: string;
   launchedAt: number;
   readyAt: number;
-  /** When each wait that was overdue by then was seen expired. */
+  /** For each wait that was overdue at this restart, the time at which a subscriber saw it expire. */
   seen: number[];
 }
 
@@ -49,7 +49,7 @@ async function watchExpiries(gateway: BenchGateway, seenAt: Map<string, number>)
     }
   }
   note((await events.next()).value);
-  // The stream ends with the gateway. One that ends sooner shows as waits that never expired.
+  // The stream breaks when the gateway is killed. If it breaks sooner, the result shows waits that never expired.
   void (async () => {
     for await (const event of events) note(event);
   })().catch((error: unknown) => codeOf(error) === "ECONNRESET" || console.error(error));
@@ -66,7 +66,7 @@ async function expiriesInHistory(gateway: BenchGateway): Promise<string[]> {
   return keys;
 }
 
-/** Counted from the launch: overdue waits expire before the gateway listens, however long that takes. */
+/** Times count from the gateway's launch, because it expires overdue waits before it starts to listen. */
 function figureOf({ name, launchedAt, readyAt, seen }: Restart): Figure {
   const last = Math.max(...seen);
   return {
@@ -143,7 +143,7 @@ export default async function waits(): Promise<Figure[]> {
         alerts.set((body as Alert).id, (body as Alert).session.key);
         response.writeHead(204).end();
       },
-      // The sender was killed half way, and sends it again.
+      // The gateway was killed in the middle of this request. It sends the alert again after its restart.
       () => response.destroy(),
     );
   });

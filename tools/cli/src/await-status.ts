@@ -11,13 +11,13 @@ export interface Goal {
 }
 
 export interface Ending {
-  /** `never`: it has ended otherwise, or has left the board. */
+  /** `never`: the session has ended with another status, or has left the board. */
   how: "reached" | "never" | "timeout";
-  /** As it was last seen. */
+  /** The session as it was last seen. */
   session?: Session;
 }
 
-/** Each state of one session until the stream breaks, and null while it is not on the board. */
+/** Yields each state of one session until the stream breaks, and null while it is not on the board. */
 async function* statesOf(target: Target, key: string, stop: AbortSignal): AsyncGenerator<Session | null> {
   for await (const { name, data } of gatewayEvents(target, stop)) {
     if (name === "board") yield data.sessions.find((session) => session.key === key) ?? null;

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// A hook must not pay for the rest of the command line.
+// Hooks run often and the agent waits for them, so `hook` starts without loading the other commands.
 if (process.argv[2] === "hook" && !["--help", "-h"].includes(process.argv[3] ?? "")) {
   process.argv.splice(2, 1);
   require("./hook.cjs");

@@ -10,7 +10,7 @@ import {
 import stringWidth from "string-width";
 import { columns } from "./columns.ts";
 
-/** Colour alone must not carry the status. */
+/** Each status has a shape, so that it can be told apart without colour. */
 const SHAPES: Readonly<Record<AlertType, string>> = {
   needs_attention: "▲",
   failed: "✗",
@@ -27,7 +27,7 @@ export const EMPTY_BOARD = "Nothing is running.";
 export function paint(text: string, type: AlertType): string {
   if (!process.stdout.isTTY || !process.stdout.hasColors()) return text;
   const [red = 0, green = 0, blue = 0] = Buffer.from(COLOURS[type].slice(1), "hex");
-  // The 256-colour cube, which macOS's Terminal has too.
+  // Use the 256-colour palette rather than 24-bit colour, so that it also works in macOS's Terminal.
   const level = (value: number): number => Math.max(0, Math.round((value - 55) / 40));
   return `\x1b[38;5;${16 + 36 * level(red) + 6 * level(green) + level(blue)}m${text}\x1b[0m`;
 }
@@ -52,7 +52,7 @@ function cellsOf(session: Session, now: number): string[] {
   ];
 }
 
-/** A line a session. `name` gives the column that says whose it is. */
+/** Formats one line for each session. `name` gives the text of the column that identifies the session. */
 export function boardLines(sessions: Session[], now: number, name: (session: Session) => string): string[] {
   const rows = sessions.map((session) => cellsOf(session, now).toSpliced(3, 0, oneLine(name(session))));
   const width = process.stdout.columns || Number.POSITIVE_INFINITY;

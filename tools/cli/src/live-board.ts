@@ -16,7 +16,7 @@ export class LiveBoard {
   readonly #sessions = new Map<string, Session>();
   #heard: { message: GatewayMessage; at: number } | null = null;
 
-  /** What is not announced again after a reconnection has left. */
+  /** Call on each connection. The broker then resends the current sessions, and any others have left the board. */
   reset(): void {
     this.#sessions.clear();
   }
@@ -36,7 +36,7 @@ export class LiveBoard {
     return [...this.#sessions.values()].sort(byUrgency);
   }
 
-  /** The gateway's time. */
+  /** The time by the gateway's clock, or by this machine's until the first heartbeat. */
   now(): number {
     return this.#heard ? Date.parse(this.#heard.message.time) + performance.now() - this.#heard.at : Date.now();
   }

@@ -37,12 +37,13 @@ const program = new Command("agentbeacon")
 const [first, second] = process.argv.slice(2);
 const chosen = first === "help" ? second : first;
 
-/** Their output is not text of ours, and they answer for it themselves. */
+/** These commands write another program's output, a protocol or a database, and handle write errors themselves. */
 const OWN_THEIR_OUTPUT = ["run", "acp", "mcp", "backup"];
 
 if (!OWN_THEIR_OUTPUT.includes(chosen ?? "")) {
   let said = false;
-  // The console would swallow a full disk. A closed pipe is only a reader, such as `head`, that has all it wants.
+  // `console.log` ignores write errors, such as a full disk, so report them here.
+  // EPIPE is not a failure: a reader such as `head` has closed the pipe because it has read enough.
   process.stdout.on("error", (error) => {
     if (said || codeOf(error) === "EPIPE") return;
     said = true;
