@@ -5,7 +5,7 @@ import { startGateway } from "../../../../test/support/gateway.ts";
 import { EXIT } from "../../src/run/verdict.ts";
 import { scriptFile, workShell } from "./support/shell.ts";
 
-const page = (name) => readFileSync(new URL(`../../../docs/${name}`, import.meta.url), "utf8");
+const page = (name) => readFileSync(new URL(`../../../../docs/${name}`, import.meta.url), "utf8");
 
 test("the documented ticket script moves only the ticket that got its verdict", async () => {
   const gateway = await startGateway();
