@@ -1,0 +1,107 @@
+import type { Language } from "../language.ts";
+
+export const english: Language = {
+  wholeWords: true,
+  phrases: {
+    common: [
+      "the|and|you|your|is|are|it|this|that|with|should|which|what|would|want|shall|have|for|of",
+      "i'(ve|ll|m)|does|now|or|can|may",
+    ],
+    finished: [
+      "(i|we)('ve| have) (?!(a|an|the|some|two|three|no|not|to|been|need|tried|reviewed|analy[sz]ed|identified|looked|checked|examined|searched|noticed|outlined)\\b)(\\w+ly |now |also |just |already )?(\\w+ed|made|built|written|set|put|split|run|done|rewritten)",
+      "(^|i )(also |just )?(added|fixed|updated|created|implemented|removed|renamed|changed|moved|replaced|refactored|merged|pushed|committed|deployed|deleted|wrote|made|built|reverted|installed|bumped|applied|saved)",
+      "^(all )?(done|finished|completed?|ready|clean|shipped)|all set|successfully",
+      "(is|are|'s) (now|done|complete|completed|finished|fixed|ready|in place|live|resolved|implemented|merged|green)",
+      "(has|have) been (\\w+ly )?\\w+ed",
+      "(tests?|checks?|build|everything|all)( now| all)? (pass|passes|passed|passing|succeeds|works)",
+      "should now|now (works|\\w+s (the|a|an|all|correctly))|you can now",
+      "(changes|fixes) (made|applied)|what (i |was )?(changed|did|fixed)|summary of (the )?changes",
+      "complete!",
+    ],
+    stuck: [
+      "i (still )?(can't|cannot|couldn't|could not|was unable|am unable|wasn't able|(don't|do not) have (access|permission|enough))",
+      "i'm (unable|blocked|stuck|not able)",
+      "still (fails?|failing|broken)|(permission|access) (was |is )?denied",
+      "not (yet )?(done|finished|complete|implemented|applied)",
+      "(haven't|have not) (yet )?(changed|made|applied|touched|started)",
+      "nothing (has been |was |is )?(changed|applied)",
+    ],
+    proposal: [
+      "(my|the|a|this|proposed|implementation) (\\w+ )?(plan|proposal)|^plan",
+      "i (propose|suggest|recommend|would|plan to)|i'd (suggest|recommend|propose)|proposed",
+      "here's what i('ll| will|'d)",
+    ],
+    waiting: [
+      "i('ll| will|'d| would)?( still| just| first| only)? need (you|your|to know|from you|(some |a bit |a little )?more (info*|details?|context)|(a |some )?(decision|confirmation|clarification|approval|permission|access|credentials))",
+      "need…from you|i (still |just )?need (the|a|an)…(to (go on|continue|proceed|finish)|before|first)",
+      "(needs?|requires?) your (approval|decision|input|confirmation|permission|go-ahead|sign-off)",
+      "(waiting|wait|awaiting|blocked|pending)( for| on)? (you|your|approval|confirmation)",
+      "before i (can )?(proceed|continue|go on|go ahead|start|begin|implement|make|change|write|do)",
+      "(can't|cannot|unable to) (proceed|continue|go on|go further|finish)",
+      "to (proceed|continue|go on|move forward),? (i need|please|you)",
+      "(once|after|when|as soon as) (you(?!'re ready| are ready)|i have|i know|that's|that is|it's|done|confirmed|approved)…(i'll|i will|i can|we can (continue|proceed)|let me know|tell me)",
+      "(let me know|tell me|ping me) (once|when|after) (you've|you have|it's|that's|done|it is|this is)",
+      "so (that )?i can (?!help with any)\\w+",
+      "(and|then) i('ll| will| can) (then )?(continue|proceed|resume|carry on|finish|retry|go ahead|take it from)",
+    ],
+    request: [
+      "(please|kindly) (\\w+ ){0,2}(provide|share|send|paste|confirm|specify|clarify|choose|pick|select|tell|give|approve|answer|decide|upload|attach|grant|reply|advise)",
+      "(could|can|would|will) you (?!like|prefer|rather|want|now\\b)\\w+",
+      "(tell me|let me know|let us know)(:| (which|what|where|whether|who|your (choice|decision|preference|answer)|the (\\w+ )?(results?|output|name|url|path)|how you('d| would)? (like|want|prefer)))",
+      "(^|and |then |just )(share|send( me)?|give me|show me|provide) (the|your|me|what|that|those|it)",
+      "paste…(here|output|back)|report back|^(reply|respond|answer) (with|□|yes)",
+      "^(pick|choose) (one|an option|a number|between)|^confirm (and|to|which|whether)|^your call",
+    ],
+    consent: [
+      "may i|(can|could) i (?!help|assist|do for|do to help)\\w+",
+      "(is it|is that|are you) (ok|okay|alright|all right|safe|fine|sure|acceptable)",
+      "(ok|okay|safe|good) to|approve*|do you (agree|confirm|accept)",
+      "^(proceed|continue|confirm|go ahead|agreed?)|do i have (your )?permission",
+      "(this|the) (plan|approach|design|proposal) (look|sound|work|make|match|align)",
+    ],
+    guidance: ["(should|shall) (i|we)|do i"],
+    offer: [
+      "(want|like|need|prefer) (me|us) to|would you like|do you (want|need)|^want|^need|would it help",
+      "how about|ready (to|for)|you'd like",
+    ],
+    choice: [
+      "which|(do|would) you (prefer|rather)",
+      "^(what|where|how|who|when)…(should (i|we|it)|do you want|would you like)|your preference",
+    ],
+    or: ["or"],
+    proceed: [
+      "proceed*|go ahead|continue|(start|begin)|implement*|apply|execute",
+      "(make|do) (this|these|those|that|the|it)|fix (it|this|that|these|them)|move forward",
+    ],
+    extra: [
+      "also|too|as well|next|another|additional|further|other|else|any|more|commit|push|pr|pull request",
+      "explain|elaborate|walk (you )?through|summari[sz]e|document",
+    ],
+    courtesy: [
+      "any(thing| ?other)( \\w+)? (else|questions?)|something else\\?|is there (anything|something)",
+      "any (questions|thoughts|feedback|adjustments|changes)\\?|what('s| is)? next|what else|feel free",
+      "happy to|don't hesitate",
+      "(what|which|where)…(like|want|should we|shall we)…(next|now|today)",
+      "(how|what) (can|may) i (help|assist|do for)",
+      "what…(would you like|do you want) (me )?to (work on|help|know|explore)",
+      "which…(expand on|explore|focus on|prioriti[sz]e)",
+      "let me know (if|how it|how that|how this|what you think)",
+      "(does|did) (that|this) (help|answer|clarify)|^(does (that|this) )?makes? sense\\?",
+      "(explain|elaborate|clarify|expand on|dive deeper into) any",
+    ],
+    condition: [
+      "(^|[,;:(—-] ?|and |but )(if|in case|should you|whenever|otherwise|unless|optionally)(?! (so|yes|you (can|could|confirm|approve|agree|tell|share|send|paste|provide|give))\\b)",
+      "(?<!or )if (you (need|want|have|see|run into|encounter|like|notice)|you'd like|needed|necessary|there|anything|any|it (still|fails|doesn't))",
+    ],
+    trial: [
+      "try|test|refresh|reload|take a look|have a look|review|check it|verify",
+      "(works?|working|better|look|looks|see)…now|looks? (good|right|better|ok|okay)",
+      "(what|how) you (wanted|expected|meant|had in mind)|what do you think",
+      "how('s| is| does) (that|this|it)",
+    ],
+    evidence: ["logs?|output|errors?|console|trace*|screenshot|response"],
+    rhetorical: [
+      "^(so,? |but |and )?(why|what (changed|happened|went wrong|was|does (this|that|it) (mean|do)|is (this|happening)|about)|what's (new|happening|different|changed|the (catch|fix|difference))|how (does|did|it|to)|the \\w+( \\w+)?\\?|result)",
+    ],
+  },
+};

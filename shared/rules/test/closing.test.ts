@@ -1,0 +1,204 @@
+import { describe, expect, test, vi } from "vitest";
+import { speaking } from "../src/closing/language.ts";
+import { LANGUAGES } from "../src/closing/languages/index.ts";
+import { readClosing } from "../src/closing/read-closing.ts";
+
+const verdictOf = (message: string) => readClosing(message).verdict;
+
+describe("an agent that cannot go on is blocked", () => {
+  test.each([
+    "Which one?",
+    "May I drop the old table?",
+    "Should I use Postgres or SQLite?",
+    "Do you want me to delete the old table?",
+    "What is the name of the staging bucket?",
+    "Here is my plan:\n1. Split the module\n2. Move the tests\n\nShall I proceed?",
+    "I've written a plan for the migration. It is now in the wiki. Want me to start implementing it?",
+    "Which do you prefer?\n1. A cron job\n2. A queue",
+    "Which do you prefer? 1. A cron job 2. A queue",
+    "What does the console show? That will narrow it down.",
+    "Two questions:\n\n1. Is the API public?\n2. How long may a token live?\n\nThanks!",
+    "There is no remote yet. Add one so that I can push.",
+    "I need the account's id to go on.",
+    "Please confirm that the backup is recent.",
+    "The deploy needs a login. Run `fly auth login`, then I'll continue.",
+    "I added the models. Should I store money as cents or as decimals?",
+    "I've written the migration. May I run it against production?",
+    "I added some logging. Run it again and send me the output.",
+    "I couldn't reach the registry. Want me to use the cached copy?",
+    "Both would work. Let me know which you prefer.",
+    "**Which region should I deploy to?** 🤔",
+    "I see two ways.\r\n\r\nWhich do you prefer?\r\n- Patch it\r\n- Replace it\r\n",
+    "Let me know which option you want, or if you need more detail.",
+  ])("by saying %j", (message) => expect(verdictOf(message)).toBe("blocked"));
+});
+
+describe("an agent whose work is finished is done", () => {
+  test.each([
+    "",
+    "All tests pass.",
+    "Want me to commit this?",
+    "The parser now handles tabs. Want me to commit this?",
+    "I've added the endpoint. Shall I document this too?",
+    "Fixed. Next phase, or something else?",
+    "Done. What's next?",
+    "I've fixed the layout. Can you reload and see how it looks?",
+    "I fixed the redirect. Does it work now?",
+    "I've updated the page.\n\nWould you like me to:\n1. Add paging?\n2. Add a filter?",
+    "Renamed the flag. Let me know if you need anything else!",
+    "I've patched it. If it fails again, please send me:\n- Which browser?\n- The log",
+    "The cache holds entries for an hour. Is there anything else you'd like to know?",
+    "I've added the form. Check that it behaves:\n- Is the button grey at first?\n- Is the email required?",
+  ])("after saying %j", (message) => expect(verdictOf(message)).toBe("done"));
+});
+
+describe("a question that is not put to the person asks nothing", () => {
+  test.each([
+    ["in a code block", "The prompt:\n```\nWhich one do you want?\n```"],
+    ["in a code block that is never closed", "The prompt:\n~~~\nWhich one do you want?"],
+    ["in a nested code block", "The page:\n````md\n```\nWhich one?\n```\n````"],
+    ["in inline code", "The type is `string?`"],
+    ["in an operator", "It reads user?.name"],
+    ["in an address", "See https://example.com/search?q=which"],
+    ["in quotes", 'The dialog says "Should I delete this file?"'],
+    ["in a block quote", "The ticket reads:\n> Which one should we keep?"],
+    ["in a heading", "## Which one is faster?\nThe second, by a third."],
+    ["that the message answers", "Why did it fail? The cache was stale."],
+    ["answered with a yes or no", "Is it thread safe? Yes, each call has its own buffer."],
+    ["far from the end", `Should I use a lock?\n\n${"The queue has one writer, so it needs none. ".repeat(20)}`],
+  ])("%s", (_, message) => expect(readClosing(message)).toEqual({ verdict: "done" }));
+});
+
+test("a real question beside finished work that fits no rule is unsure", () => {
+  expect(readClosing("I've added the export. Is the old format still in use?")).toEqual({
+    verdict: "unsure",
+    request: "Is the old format still in use?",
+  });
+});
+
+describe.each([
+  [
+    "Spanish",
+    "¿Uso Postgres o SQLite?",
+    "Necesito que me pases la clave de la API.",
+    "He corregido el error. ¿Quieres que haga el commit?",
+  ],
+  [
+    "Portuguese",
+    "Qual opção você prefere?",
+    "Preciso que você crie o repositório.",
+    "Corrigi o erro. Quer que eu faça o commit?",
+  ],
+  [
+    "French",
+    "Dois-je supprimer la table ?",
+    "J'ai besoin de votre clé pour continuer.",
+    "J’ai corrigé le bug. Veux-tu que je le documente aussi ?",
+  ],
+  [
+    "German",
+    "Soll ich Postgres oder SQLite nehmen?",
+    "Ich brauche den Namen der Datenbank.",
+    "Ich habe den Fehler behoben. Soll ich das auch dokumentieren?",
+  ],
+  [
+    "Italian",
+    "Quale preferisci?",
+    "Mi serve la chiave per continuare.",
+    "Ho corretto il bug. Vuoi che faccia anche il commit?",
+  ],
+  ["Russian", "Какой вариант выбрать?", "Пришлите, пожалуйста, лог.", "Я исправил ошибку. Хотите, я добавлю тесты?"],
+  ["Chinese", "你想用哪个数据库？", "请提供服务器的地址。", "问题已修复。需要我提交吗？"],
+  ["Japanese", "どちらを使いますか？", "接続先を教えてください。", "修正しました。コミットしましょうか？"],
+  ["Korean", "어느 쪽을 사용할까요?", "서버 주소를 알려주세요.", "오류를 수정했습니다. 커밋할까요?"],
+])("in %s", (_, question, request, offer) => {
+  test("a question blocks", () => expect(verdictOf(question)).toBe("blocked"));
+  test("a request without a question mark blocks", () => expect(verdictOf(request)).toBe("blocked"));
+  test("an offer after finished work does not", () => expect(verdictOf(offer)).toBe("done"));
+});
+
+describe("in a language without a word list", () => {
+  test.each(["Kumpaa tietokantaa käytän?", "أي قاعدة بيانات أستخدم؟", "Ποια βάση θέλετε\u037e", "Ποια βάση θέλετε;"])(
+    "the bare question %j blocks",
+    (message) => expect(verdictOf(message)).toBe("blocked"),
+  );
+
+  test("a question at the end of a longer message is unsure", () => {
+    const report = "Korjasin virheen kirjautumisessa. Kaikki testit menevät nyt läpi, myös hitaat integraatiotestit.";
+    expect(verdictOf(`${report} Teenkö commitin?`)).toBe("unsure");
+    expect(verdictOf(report)).toBe("done");
+  });
+});
+
+describe("the request is quoted as it stands", () => {
+  test("without what comes before and after it", () => {
+    const { request } = readClosing("The build stops at once. What does `make -v` print? That will tell.");
+    expect(request).toBe("What does `make -v` print?");
+  });
+
+  test("with the options after it", () => {
+    const asked = "**Which range?**\r\n\r\n1. Last week\r\n2. Last month";
+    expect(readClosing(`The report takes a range.\r\n\r\n${asked}\r\n\r\nThanks!`).request).toBe(asked);
+  });
+
+  test("with the options on its own line", () => {
+    const asked = "Which do you prefer? 1. A cron job 2. A queue";
+    expect(readClosing(`There are two ways. ${asked}`).request).toBe(asked);
+  });
+
+  test("with the options before it", () => {
+    const asked = "- Patch it\n- Replace it\n\nWhich one?";
+    expect(readClosing(`There are two ways.\n${asked}`).request).toBe(asked);
+  });
+});
+
+describe("a message of several megabytes", () => {
+  test.each(["word ", "?", "`", '"', "\n", " ", "```\n", "- a?\n", "https://", "once you ", "已", "*"])(
+    "made of %j is read at its end",
+    (filler) => {
+      const { verdict, request } = readClosing(
+        `${filler.repeat(4_000_000 / filler.length / 2).repeat(2)}\n\nWhich one?`,
+      );
+      expect(verdict).toBe("blocked");
+      expect(request).toMatch(/Which one\?$/);
+      expect(request?.length).toBeLessThan(10_000);
+    },
+  );
+
+  test("is not read in the middle, where a stray fence would hide the rest", () => {
+    const filler = "The queue has one writer.\n".repeat(100_000);
+    const question = "Should I keep the lock or remove it?";
+    expect(verdictOf(`${filler}\`\`\`\n${filler}${question}`)).toBe("blocked");
+  });
+
+  test("is understood when it is cut inside a code block", () => {
+    const code = `\`\`\`\n${"Which one?\n".repeat(300_000)}\`\`\``;
+    expect(verdictOf(`I've added the prompts.\n${code}`)).toBe("done");
+    expect(verdictOf(`This would be the file.\n${code}\nMay I overwrite it?`)).toBe("blocked");
+  });
+});
+
+test("every phrase of every language compiles, and none matches an empty text", () => {
+  for (const language of LANGUAGES) {
+    for (const kind of Object.keys(language.phrases)) expect(speaking([language])(kind, "")).toBe(false);
+  }
+});
+
+test("loading the module compiles no pattern", async () => {
+  vi.resetModules();
+  const sources: string[] = [];
+  const construct = (target, args) => {
+    sources.push(String(args[0]));
+    return new target(...args);
+  };
+  vi.stubGlobal("RegExp", new Proxy(RegExp, { construct }));
+  try {
+    const fresh = await import("../src/closing/read-closing.ts");
+    const wordLists = () => sources.filter((source) => source.includes("should"));
+    expect(wordLists()).toEqual([]);
+    fresh.readClosing("Should I go on?");
+    expect(wordLists()).not.toEqual([]);
+  } finally {
+    vi.unstubAllGlobals();
+  }
+});
