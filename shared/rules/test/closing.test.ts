@@ -8,6 +8,11 @@ const verdictOf = (message: string) => readClosing(message).verdict;
 describe("an agent that cannot go on is blocked", () => {
   test.each([
     "Which one?",
+    "Should I also drop the old table?",
+    "Should I commit these or discard them?",
+    "I need the database password.",
+    "Is there anything in that folder that I must keep?",
+    "The CLI is now installed, but you need to log in. After that, let me know and I will continue with the PR.",
     "May I drop the old table?",
     "Should I use Postgres or SQLite?",
     "Do you want me to delete the old table?",
@@ -37,6 +42,10 @@ describe("an agent whose work is finished is done", () => {
   test.each([
     "",
     "All tests pass.",
+    "All green. Ready to merge?",
+    "I added retries so that I can trust the result.",
+    "Rebuilt the banner in blue. How does it look now?",
+    "I've added the cache. Want me to add metrics or tracing too? Which would you prefer?",
     "Want me to commit this?",
     "The parser now handles tabs. Want me to commit this?",
     "I've added the endpoint. Shall I document this too?",
@@ -62,6 +71,7 @@ describe("a question that is not put to the person asks nothing", () => {
     ["in an address", "See https://example.com/search?q=which"],
     ["in quotes", 'The dialog says "Should I delete this file?"'],
     ["in a block quote", "The ticket reads:\n> Which one should we keep?"],
+    ["in a table", "| page | title |\n|---|---|\n| faq | Which plan is for me? |"],
     ["in a heading", "## Which one is faster?\nThe second, by a third."],
     ["that the message answers", "Why did it fail? The cache was stale."],
     ["answered with a yes or no", "Is it thread safe? Yes, each call has its own buffer."],

@@ -31,6 +31,8 @@ export interface Phrases {
   proceed: string[];
   /** What is offered is beyond the work: "also", "next", "commit". */
   extra: string[];
+  /** What is offered cannot be undone: "delete", "overwrite". */
+  destructive: string[];
   /** Needs no answer: "anything else", "what next". */
   courtesy: string[];
   /** Applies only if something happens: "if it fails again". */

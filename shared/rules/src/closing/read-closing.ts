@@ -18,6 +18,10 @@ const TAIL = 6000;
 const REMARK = 320;
 /** A message with no more letters than this beside its question is little more than that question. */
 const BARE = 60;
+/** A message with fewer letters than this has had little room to deliver anything. */
+const SHORT = 640;
+/** A message with more letters than this has likely delivered something: a report, or the answer to a question. */
+const LONG = 1200;
 
 /** What the message as a whole says about the work. */
 interface Work {
@@ -67,13 +71,16 @@ const isBare = (text: string, work: Work): boolean => work.length - lengthOf(tex
 function judgeOffer(text: string, work: Work): Verdict {
   const { says, finished, stuck, proposed } = work;
   const proceeds = says("proceed", text);
-  if (proposed && proceeds && !(finished && says("extra", text) && !says("or", text))) return "blocked";
-  if (says("extra", text)) return stuck ? "unsure" : "done";
+  if (proposed && proceeds && (!says("extra", text) || says("or", text))) return "blocked";
+  if (stuck && says("or", text) && work.length < LONG) return "blocked";
   const guidance = says("guidance", text);
+  if (guidance && says("destructive", text)) return finished ? "unsure" : "blocked";
+  if (guidance && !finished && says("or", text)) return "blocked";
+  if (says("extra", text)) return stuck ? "unsure" : "done";
   if (finished) return guidance && says("or", text) ? "blocked" : "done";
   if (guidance || proceeds || isBare(text, work)) return "blocked";
-  if (stuck) return work.length < 2 * REMARK ? "blocked" : "unsure";
-  return says("or", text) && work.length < 2 * REMARK ? "unsure" : "done";
+  if (stuck) return work.length < SHORT ? "blocked" : "unsure";
+  return says("or", text) && work.length < SHORT ? "unsure" : "done";
 }
 
 function judgeRequest(text: string, before: string, { says, finished }: Work): Verdict {
@@ -99,9 +106,14 @@ function judgeQuestion(sentence: Sentence, following: Sentence[], work: Work): V
     }
     return isBare(join([sentence, ...following]), work) ? "blocked" : "unsure";
   }
-  if (!finished) return choice || !next || work.length < 2 * REMARK || next.question ? "blocked" : "unsure";
+  if (!choice && !work.stuck && !work.proposed && says("trial", text) && !says("evidence", text)) {
+    return finished ? "done" : "unsure";
+  }
+  if (!finished) return choice || !next || work.length < SHORT || next.question ? "blocked" : "unsure";
   if (says("extra", text) || says("trial", text)) return "done";
-  if (choice || says("evidence", text)) return "blocked";
+  // After a long report of finished work, a choice may just be about what to do next.
+  if (choice) return says("guidance", text) || work.length < LONG ? "blocked" : "unsure";
+  if (says("evidence", text)) return "blocked";
   // After finished work, a list of questions is a checklist for trying it.
   return place === "item" ? undefined : "unsure";
 }
@@ -155,8 +167,14 @@ export function readClosing(message: string): Closing {
   for (let index = closingStart(sentences); index < sentences.length; index++) {
     const sentence = sentences[index] as Sentence;
     const before = sentences[index - 1]?.text ?? "";
-    const verdict = judge(sentence, before, sentences.slice(index + 1), work);
+    let verdict = judge(sentence, before, sentences.slice(index + 1), work);
     if (!verdict) continue;
+    // "Which would you prefer?" just after an offer of more work is part of that offer.
+    const previous = asks.at(-1);
+    const afterOffer = previous?.verdict === "done" && previous.last === index - 1;
+    if (afterOffer && !work.stuck && work.says("choice", sentence.text) && !work.says("guidance", sentence.text)) {
+      verdict = work.finished ? "done" : verdict === "blocked" && !work.proposed ? "unsure" : verdict;
+    }
     const last = endOfOptions(sentences, index);
     asks.push({ verdict, first: index, last });
     // The items under "Would you like me to:" are its options, even where each ends in a question mark.

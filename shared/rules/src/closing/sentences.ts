@@ -27,7 +27,7 @@ function hideShown(line: string): string {
 }
 
 function splitLine(line: string, offset: number): Sentence[] {
-  const marker = /^\s*(?:(#{1,6}\s)|[-*+•]\s|\**(?:\d{1,2}[.)、]|\(?[a-zA-Z]\)\**\s|[A-E][.:]\**\s)|\|)/.exec(line);
+  const marker = /^\s*(?:(#{1,6}\s)|[-*+•]\s|\**(?:\d{1,2}[.)、]|\(?[a-zA-Z]\)\**\s|[A-E][.:]\**\s))/.exec(line);
   const place = !marker ? "prose" : marker[1] ? "heading" : "item";
   // The Greek question mark is usually typed as a semicolon.
   const said = hideShown(line).replace(/(?<=[ά-ώ]);/g, "?");
@@ -53,7 +53,7 @@ function splitLine(line: string, offset: number): Sentence[] {
   return sentences;
 }
 
-/** The sentences of a Markdown text, outside code blocks and block quotes. `cut` says that its start is missing. */
+/** The sentences of a Markdown text, outside code, block quotes and tables. `cut` says that its start is missing. */
 export function splitSentences(text: string, cut: boolean): Sentence[] {
   const lines = text.split("\n");
   const fences = lines.map((line) => /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[1]);
@@ -66,7 +66,7 @@ export function splitSentences(text: string, cut: boolean): Sentence[] {
     if (open) {
       if (fence?.startsWith(open)) open = undefined;
     } else if (fence) open = fence;
-    else if (!/^\s*>/.test(line)) sentences.push(...splitLine(line.trimEnd(), offset));
+    else if (!/^\s*[>|]/.test(line)) sentences.push(...splitLine(line.trimEnd(), offset));
     offset += line.length + 1;
   }
   return sentences;

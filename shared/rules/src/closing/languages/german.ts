@@ -30,6 +30,7 @@ export const german: Language = {
     or: ["oder"],
     proceed: ["fortfahren|fortfahre|weitermachen|beginne*|anfange*|umsetze*|implementiere*|anwende*|loslegen"],
     extra: ["auch|noch|nächste*|weitere*|andere*|zusätzlich*|commit*|push*|erklär*|dokumentier*"],
+    destructive: ["lösch*|überschreib*|verwerf*|produktion"],
     courtesy: ["(sonst )?noch (etwas|fragen)|weitere fragen|als nächstes|wie kann ich|bescheid,? (wenn|falls)"],
     condition: ["(^|[,;:(] ?)(wenn|falls|bei (bedarf|fragen|problemen))"],
     trial: ["test*|probier*|ausprobier*|funktioniert|klappt"],

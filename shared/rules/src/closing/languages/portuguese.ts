@@ -28,6 +28,7 @@ export const portuguese: Language = {
     or: ["ou"],
     proceed: ["prossig*|prosseguir|continu*|comece|inicie|implement*|aplique|execute|corrija"],
     extra: ["também|próxim*|outr[oa]s?|algum*|algo|mais|commit|push|expli*|document*"],
+    destructive: ["apag*|exclu*|sobrescrev*|descart*|produção"],
     courtesy: [
       "(algo|alguma coisa) mais|mais alguma|alguma (outra|dúvida)|como posso ajudar|me avise se",
       "fique à vontade|o que…agora\\?",
