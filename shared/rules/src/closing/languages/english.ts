@@ -35,7 +35,7 @@ export const english: Language = {
     ],
     waiting: [
       "i('ll| will|'d| would)?( still| just| first| only)? need (you|your|to know|from you|(some |a bit |a little )?more (info*|details?|context)|(a |some )?(decision|confirmation|clarification|approval|permission|access|credentials))",
-      "i (still |just )?need (the|a|an) ([а-я]+ ){0,3}(key|token|password|credentials|url|id|name|path|address|answer)",
+      "i (still |just )?need (the|a|an) ([^ ]+ ){0,3}(key|token|password|credentials|url|id|name|path|address|answer)",
       "^(one |quick )?question:|need…from you",
       "i (still |just )?need (the|a|an)…(to (go on|continue|proceed|finish)|before|first)",
       "(needs?|requires?) your (approval|decision|input|confirmation|permission|go-ahead|sign-off)",
