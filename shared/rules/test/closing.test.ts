@@ -8,6 +8,9 @@ const verdictOf = (message: string) => readClosing(message).verdict;
 describe("an agent that cannot go on is blocked", () => {
   test.each([
     "Which one?",
+    "Do you want to go ahead with this plan, or change any of it first?",
+    "The lock is never released. Let me know if you'd like me to go ahead with the fix.",
+    "The branch is now merged. Run `git status`, then share the output so we know it is ready to push.",
     "Should I also drop the old table?",
     "Should I commit these or discard them?",
     "I need the database password.",
@@ -42,6 +45,8 @@ describe("an agent whose work is finished is done", () => {
   test.each([
     "",
     "All tests pass.",
+    "The checklist is in the wiki. Print it and share it with the team.",
+    "Press **?** for help.",
     "All green. Ready to merge?",
     "I added retries so that I can trust the result.",
     "Rebuilt the banner in blue. How does it look now?",
@@ -118,6 +123,7 @@ describe.each([
     "Ho corretto il bug. Vuoi che faccia anche il commit?",
   ],
   ["Russian", "Какой вариант выбрать?", "Пришлите, пожалуйста, лог.", "Я исправил ошибку. Хотите, я добавлю тесты?"],
+  ["Polish", "Którą opcję wolisz?", "Proszę, podaj adres serwera.", "Poprawiłem błąd. Czy chcesz, żebym dodał test?"],
   ["Chinese", "你想用哪个数据库？", "请提供服务器的地址。", "问题已修复。需要我提交吗？"],
   ["Japanese", "どちらを使いますか？", "接続先を教えてください。", "修正しました。コミットしましょうか？"],
   ["Korean", "어느 쪽을 사용할까요?", "서버 주소를 알려주세요.", "오류를 수정했습니다. 커밋할까요?"],

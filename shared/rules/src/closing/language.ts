@@ -63,7 +63,7 @@ export function fold(text: string): string {
     .replaceAll("’", "'");
 }
 
-const LETTER = "[a-zа-яß]";
+const LETTER = "[a-zа-яßł]";
 
 // Compiled on first use: this module is loaded far more often than a turn ends.
 const compiled = new Map<string[], RegExp>();

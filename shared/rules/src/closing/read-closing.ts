@@ -71,7 +71,8 @@ const isBare = (text: string, work: Work): boolean => work.length - lengthOf(tex
 function judgeOffer(text: string, work: Work): Verdict {
   const { says, finished, stuck, proposed } = work;
   const proceeds = says("proceed", text);
-  if (proposed && proceeds && (!says("extra", text) || says("or", text))) return "blocked";
+  if ((proposed || (!finished && says("proposal", text))) && proceeds && (!says("extra", text) || says("or", text)))
+    return "blocked";
   if (stuck && says("or", text) && work.length < LONG) return "blocked";
   const guidance = says("guidance", text);
   if (guidance && says("destructive", text)) return finished ? "unsure" : "blocked";
@@ -84,9 +85,8 @@ function judgeOffer(text: string, work: Work): Verdict {
 }
 
 function judgeRequest(text: string, before: string, { says, finished }: Work): Verdict {
-  if (!finished) return "blocked";
-  const invitation = says("trial", `${before}\n${text}`) && !says("evidence", text);
-  return invitation || says("extra", text) ? "done" : "blocked";
+  if (!finished || says("evidence", text)) return "blocked";
+  return says("trial", `${before}\n${text}`) || says("extra", text) ? "done" : "blocked";
 }
 
 /** A question with none of the wording of an offer, a request or a courtesy. */
@@ -109,7 +109,12 @@ function judgeQuestion(sentence: Sentence, following: Sentence[], work: Work): V
   if (!choice && !work.stuck && !work.proposed && says("trial", text) && !says("evidence", text)) {
     return finished ? "done" : "unsure";
   }
-  if (!finished) return choice || !next || work.length < SHORT || next.question ? "blocked" : "unsure";
+  if (!finished) {
+    if (choice || work.length < SHORT) return "blocked";
+    // A long explanation may end on a question to think about. A questionnaire wants its answers.
+    const questionnaire = following.filter(({ question }) => question).length >= 3;
+    return questionnaire || ((work.length < LONG || work.stuck) && (!next || next.question)) ? "blocked" : "unsure";
+  }
   if (says("extra", text) || says("trial", text)) return "done";
   // After a long report of finished work, a choice may just be about what to do next.
   if (choice) return says("guidance", text) || work.length < LONG ? "blocked" : "unsure";
@@ -123,8 +128,16 @@ function judge(sentence: Sentence, before: string, following: Sentence[], work: 
   const { says } = work;
   const { text, question, leadsOn } = sentence;
   const conditional = says("condition", text);
-  if (says("waiting", text) && !conditional) return work.finished && says("extra", text) ? "done" : "blocked";
-  if (says("courtesy", text) && !(question && !work.finished && says("proceed", text))) return "done";
+  if (says("waiting", text) && !conditional) {
+    return work.finished && says("extra", text) && !says("evidence", text) ? "done" : "blocked";
+  }
+  if (says("courtesy", text)) {
+    // "Let me know if you'd like me to go ahead" is no courtesy while nothing has been done.
+    const awaitsStart =
+      !work.finished && says("proceed", text) && (question || (says("offer", text) && !says("extra", text)));
+    if (!awaitsStart) return "done";
+    if (!question) return "blocked";
+  }
   if (conditional && !question) return leadsOn ? "done" : undefined;
   if (question && says("consent", text)) {
     return work.finished && !work.proposed && (says("extra", text) || says("trial", text)) ? "done" : "blocked";

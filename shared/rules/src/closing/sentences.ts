@@ -22,6 +22,7 @@ function hideShown(line: string): string {
   return line
     .replace(shown, placeholder)
     .replace(/(?<=^|[\s(])'[^']{1,200}\?'/g, placeholder)
+    .replace(/\*\*\?\*\*|\(\?\)|\[\?\]/g, placeholder)
     .replace(/\]\([^)\s]{1,500}\)/g, placeholder)
     .replace(/https?:\/\/\S{0,500}[^\s.,?!)*]/g, placeholder);
 }

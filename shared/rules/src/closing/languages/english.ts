@@ -46,15 +46,16 @@ export const english: Language = {
       "(once|after|when|as soon as) (you(?!'re ready| are ready)|i have|i know|that's|that is|it's|done|confirmed|approved)…(i'll|i will|i can|we can (continue|proceed)|let me know|tell me)",
       "(let me know|tell me|ping me) (once|when|after) (you've|you have|it's|that's|done|it is|this is)",
       "^(?!(i|we|let me(?! know)|let's|now|first)\\b).{0,150}so (that )?i can (?!help with any)\\w+",
-      "when you give (me )?the (word|go-ahead)",
+      "when you (give (me )?the (word|go-ahead)|say (go|so))",
+      "^(just )?say (the word|go),? and i('ll| will) (start|begin|proceed|execute|implement)",
       "let me know,? and i('ll| will) (proceed|continue|re-?run|retry)",
       "(and|then) i('ll| will| can) (then )?(continue|proceed|resume|carry on|finish|retry|go ahead|take it from)",
     ],
     request: [
       "(please|kindly) (\\w+ ){0,2}(provide|share|send|paste|confirm|specify|clarify|choose|pick|select|tell|give|approve|answer|decide|upload|attach|grant|reply|advise)",
-      "(could|can|would|will) you (?!like|prefer|rather|want|now\\b)\\w+",
+      "(?<!how |what |why |where )(could|can|would|will) you (?!like|prefer|rather|want|now\\b)\\w+",
       "(tell me|let me know|let us know)(:| (which|what|where|whether|who|your (choice|decision|preference|answer)|the (\\w+ )?(results?|output|name|url|path)|how you('d| would)? (like|want|prefer)))",
-      "(^|and |then |just )(share|send( me)?|give me|show me|provide) (the|your|me|what|that|those|it)",
+      "(^|and |then |just |(?<=, ))(share|send( me)?|give me|show me|provide) (the|your|me|what|that|those|it(?! with| to))",
       "paste…(here|output)|(?<!i'll |i will )report back|do you have (a|an|the|access)",
       "^(reply|respond|answer) (with|□|yes)|^(pick|choose) (one|an option|a number|between)",
       "^confirm (and|to|which|whether)|^your call",
@@ -99,7 +100,7 @@ export const english: Language = {
       "(explain|elaborate|clarify|expand on|dive deeper into) any",
     ],
     condition: [
-      "(^|[,;:(—-] ?|and |but )(if(?! so\\b)|in case|should you|whenever|otherwise|unless|optionally)(?! (so|yes|you (can|could|confirm|approve|agree|tell|share|send|paste|provide|give))\\b)",
+      "(^|(?<=[;:(—] ?)|and |but )(if(?! so\\b)|in case|should you|whenever|otherwise|unless|optionally)(?! (so|yes|you (can|could|confirm|approve|agree|tell|share|send|paste|provide|give))\\b)",
       "(?<!or )if (you (need|want|have|see|run into|encounter|like|notice)|you'd like|needed|necessary|there|anything|any|it (still|fails|doesn't))",
     ],
     trial: [

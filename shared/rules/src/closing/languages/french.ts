@@ -42,7 +42,7 @@ export const french: Language = {
       "(que|quoi)…(ensuite|maintenant) ?\\?",
     ],
     condition: [
-      "(^|[,;:(] ?)(si(?! oui| c'est le cas)|s'il(?! (te|vous) plaît)|en cas|sinon)",
+      "(^|(?<=[;:(] ?))(si(?! oui| c'est le cas)|s'il(?! (te|vous) plaît)|en cas|sinon)",
       "si (besoin|nécessaire|tu|vous)",
     ],
     trial: ["test*|essa[iy]*|recharge*|rafraîchi*|fonctionne*|marche"],

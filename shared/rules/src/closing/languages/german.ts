@@ -32,7 +32,7 @@ export const german: Language = {
     extra: ["auch|noch|nächste*|weitere*|andere*|zusätzlich*|commit*|push*|erklär*|dokumentier*"],
     destructive: ["lösch*|überschreib*|verwerf*|produktion"],
     courtesy: ["(sonst )?noch (etwas|fragen)|weitere fragen|als nächstes|wie kann ich|bescheid,? (wenn|falls)"],
-    condition: ["(^|[,;:(] ?)(wenn|falls|bei (bedarf|fragen|problemen))"],
+    condition: ["(^|(?<=[;:(] ?))(wenn|falls|bei (bedarf|fragen|problemen))"],
     trial: ["test*|probier*|ausprobier*|funktioniert|klappt"],
     evidence: ["logs?|ausgabe|fehler*|konsole"],
     rhetorical: ["^(warum|wieso|was (ist passiert|bedeutet|hat sich)|wie funktioniert)"],

@@ -6,6 +6,7 @@ import { german } from "./german.ts";
 import { italian } from "./italian.ts";
 import { japanese } from "./japanese.ts";
 import { korean } from "./korean.ts";
+import { polish } from "./polish.ts";
 import { portuguese } from "./portuguese.ts";
 import { russian } from "./russian.ts";
 import { spanish } from "./spanish.ts";
@@ -21,4 +22,5 @@ export const LANGUAGES: Language[] = [
   chinese,
   japanese,
   korean,
+  polish,
 ];

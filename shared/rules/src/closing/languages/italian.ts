@@ -33,7 +33,7 @@ export const italian: Language = {
     extra: ["anche|prossim*|altr[oaie]|qualche|commit|push|spieg*|document*"],
     destructive: ["elimin*|cancell*|sovrascriv*|produzione"],
     courtesy: ["qualcos'altro|altre domande|(fammi sapere|dimmi) (se|come va)|non esitare|come posso aiutar*"],
-    condition: ["(^|[,;:(] ?)(se|in caso|altrimenti)|se (vuoi|serve|hai)"],
+    condition: ["(^|(?<=[;:(] ?))(se|in caso|altrimenti)|se (vuoi|serve|hai)"],
     trial: ["prova*|testa*|ricarica|funziona"],
     evidence: ["logs?|output|error[ei]|console"],
     rhetorical: ["^(perché|cosa (è cambiato|succede|significa)|come funziona)"],

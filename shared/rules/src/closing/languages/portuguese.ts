@@ -33,7 +33,7 @@ export const portuguese: Language = {
       "(algo|alguma coisa) mais|mais alguma|alguma (outra|dúvida)|como posso ajudar|me avise se",
       "fique à vontade|o que…agora\\?",
     ],
-    condition: ["(^|[,;:(] ?)(se|caso|qualquer)|se (precisar|quiser|houver|tiver)"],
+    condition: ["(^|(?<=[;:(] ?))(se|caso|qualquer)|se (precisar|quiser|houver|tiver)"],
     trial: ["test[ea]*|recarregue|experimente|funcion*"],
     evidence: ["logs?|saída|erros?|console"],
     rhetorical: ["^(por que|o que (mudou|aconteceu|significa)|como funciona)"],

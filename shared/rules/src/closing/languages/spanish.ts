@@ -67,7 +67,7 @@ export const spanish: Language = {
       "qué…(ahora|a continuación)\\?",
     ],
     condition: [
-      "(^|[,;:(] ?|y |pero )(si(?![,.!]| me (dices|pasas|confirmas|das))|en caso de|cualquier)",
+      "(^|(?<=[;:(] ?)|y |pero )(si(?![,.!]| me (dices|pasas|confirmas|das))|en caso de|cualquier)",
       "si (necesitas|quieres|querés|tienes|hay|ves)",
     ],
     trial: ["prueba*|probá|probar*|recarga|refresca|revisa*|funciona*|se ve|puedes ver|qué te parece"],
