@@ -64,6 +64,11 @@ export class Clock {
     return this.#setBacks.filter(({ to }) => this.#last - to < BELIEVED_AFTER_MS);
   }
 
+  /** The system clock as it reads. After a step, `now` differs from it until `move` is called. */
+  wall(): number {
+    return this.source.wall();
+  }
+
   now(): Instant {
     const monotonic = this.source.monotonic();
     const elapsed = monotonic - this.#lastMonotonic;

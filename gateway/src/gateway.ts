@@ -1,23 +1,20 @@
 import { setMaxListeners } from "node:events";
 import type { Server } from "node:http";
-import type { Health, ProviderHealth } from "@agentbeacon/contract";
+import type { Health } from "@agentbeacon/contract";
 import type { Logger } from "pino";
 import { iso, movePast } from "#rules";
 import { Access } from "./auth/access.ts";
 import { Throttle } from "./auth/throttle.ts";
 import { SYSTEM_TIME, type TimeSource } from "./clock.ts";
 import { Engine } from "./engine/engine.ts";
-import { sendTestAlert } from "./engine/test-alert.ts";
 import { createApp } from "./http/app.ts";
 import type { Services } from "./http/request.ts";
 import { createHttpServer } from "./http/server.ts";
 import { listen } from "./listen.ts";
-import { hueProvider } from "./providers/hue/index.ts";
+import { PROVIDERS } from "./providers/list.ts";
 import { Broker } from "./providers/mqtt/broker.ts";
 import { currentPublications, followPublications, type Publication } from "./providers/mqtt/publications.ts";
-import { upstreamProvider } from "./providers/mqtt/upstream/index.ts";
-import type { Feed, Provider } from "./providers/provider.ts";
-import { webhookDestination } from "./providers/webhook/index.ts";
+import type { Feed, Provider, ProviderParts } from "./providers/provider.ts";
 import type { Settings } from "./settings.ts";
 import { type Database, storageFault } from "./store/database.ts";
 import { Guard } from "./store/guard.ts";
@@ -27,6 +24,7 @@ import { VERSION } from "./version.ts";
 export interface Gateway {
   httpPort: number;
   mqttPort: number;
+  hasWebhook: boolean;
   /** Settles when it should be stopped, because its database's files were deleted or replaced. */
   lost: Promise<void>;
   /** Whether that has happened. The database is then left open, and the process must end with `process.exit`. */
@@ -48,13 +46,6 @@ const EXPLAIN_LOSS_MS = 10_000;
 /** Requests under way get this long to be answered when the gateway stops. */
 const CLOSE_WITHIN_MS = 2000;
 
-const NO_WEBHOOK: ProviderHealth = {
-  name: "webhook",
-  state: "off",
-  detail: "No alert reaches a phone.",
-  remedy: "Set AGENTBEACON_WEBHOOK_URL on the gateway.",
-};
-
 /** The topics as a subscriber in this process sees them: the retained ones, then every change. */
 function subscribeInProcess(feed: Feed, listener: (topic: string, payload: string) => void): () => void {
   const deliver = ({ topic, payload }: Publication): void => listener(topic, payload);
@@ -62,12 +53,28 @@ function subscribeInProcess(feed: Feed, listener: (topic: string, payload: strin
   return followPublications(feed, deliver);
 }
 
+async function createProviders(
+  engine: Engine,
+  shared: Pick<ProviderParts, "settings" | "access" | "throttle" | "time" | "log">,
+): Promise<Provider[]> {
+  const parts: ProviderParts = {
+    ...shared,
+    env: shared.settings.env,
+    feed: engine,
+    subscribe: (listener) => subscribeInProcess(engine, listener),
+    addDestination: (destination) => engine.addDestination(destination),
+  };
+  const providers: Provider[] = [];
+  for (const definition of PROVIDERS) providers.push(await definition.create(parts));
+  return providers;
+}
+
 function healthOf(engine: Engine, broker: Broker, providers: Provider[], startedAt: string): Health {
-  const { memory, fault } = engine.ledger;
+  const fault = engine.storageFault;
   return {
     version: VERSION,
     startedAt,
-    machines: [...memory.machines.values()].map(({ name, heardAt, silent }) => ({
+    machines: [...engine.machines.values()].map(({ name, heardAt, silent }) => ({
       name,
       heardAt: iso(heardAt),
       silent,
@@ -75,10 +82,9 @@ function healthOf(engine: Engine, broker: Broker, providers: Provider[], started
     subscribers: broker.subscribers(),
     providers: [
       ...(fault ? [{ name: "database", state: "failing", detail: fault.message } as const] : []),
-      ...(engine.outboxes.length > 0 ? engine.outboxes.map((outbox) => outbox.health()) : [NO_WEBHOOK]),
       ...providers.map((provider) => provider.health()),
     ],
-    pendingAlerts: engine.outboxes.reduce((sum, { pending }) => sum + pending, 0),
+    pendingAlerts: engine.pendingAlerts,
   };
 }
 
@@ -109,19 +115,15 @@ async function assemble(
   access.start();
   undo.push(() => access.stop());
 
-  const { env } = settings;
   const throttle = new Throttle(time, log);
-  const destinations = settings.webhook ? [webhookDestination(settings.webhook, time)] : [];
-  const engine = new Engine({ database, time, settings, destinations, log });
-  const broker = new Broker({ feed: engine, access, throttle, settings, log });
-  const providers = [
-    broker,
-    upstreamProvider({ feed: engine, env, log }),
-    hueProvider({ subscribe: (listener) => subscribeInProcess(engine, listener), env, log }),
-  ];
+  const engine = new Engine({ database, time, settings, log });
+  const providers = await createProviders(engine, { settings, access, throttle, time, log });
+  // The HTTP server needs the broker itself: it hands over WebSockets, and reports its port and its subscribers.
+  const broker = providers.find((provider) => provider instanceof Broker);
+  if (!broker) throw new Error("the broker is not among the providers");
   const lost = new Promise<void>((resolve) => {
     guard.on("lost", (fault) => {
-      engine.ledger.fault = fault;
+      engine.storageFault = fault;
       undo.push(time.after(EXPLAIN_LOSS_MS, resolve));
     });
   });
@@ -139,7 +141,7 @@ async function assemble(
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   let startedAt = engine.clock.now();
-  engine.ledger.on("clockMoved", (move) => {
+  engine.on("clockMoved", (move) => {
     startedAt = movePast(startedAt, move);
   });
   const services: Services = {
@@ -150,7 +152,6 @@ async function assemble(
       guard.check();
       return healthOf(engine, broker, providers, iso(startedAt));
     },
-    testAlert: (machine) => sendTestAlert(destinations, machine, engine.ledger.context(), stopping.signal),
   };
   const server = await createHttpServer({
     app: createApp(services),
@@ -162,7 +163,13 @@ async function assemble(
     stopping.abort();
     return closeHttp(server);
   });
-  return { httpPort, mqttPort: broker.port, lost, isLost: () => guard.check() !== null };
+  return {
+    httpPort,
+    mqttPort: broker.port,
+    hasWebhook: engine.hasDestination,
+    lost,
+    isLost: () => guard.check() !== null,
+  };
 }
 
 export async function startGateway(parts: GatewayParts): Promise<Gateway> {

@@ -46,7 +46,7 @@ export function createWorld(settings = {}, { time = fakeTime(), database = new D
 
   async function settle() {
     do await turn();
-    while (!world.engine.ledger.idle || world.engine.outboxes.some(({ idle }) => !idle));
+    while (!world.engine.idle);
     const bug = logs.find(({ err }) => err);
     if (bug) throw new Error(bug.err.stack);
   }

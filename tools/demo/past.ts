@@ -84,7 +84,7 @@ export async function playPast(home: string, now: number, days = SLOWNESS.length
   const time = new FastForward(cues[0]?.at ?? now);
   const log = createLog({ level: "error" });
   const engine = new Engine({ database, time, settings: readSettings({}), destinations: [webhook], log });
-  const isIdle = (): boolean => engine.ledger.idle && engine.outboxes.every(({ idle }) => idle);
+  const isIdle = (): boolean => engine.idle;
   engine.start();
   for (const [seq, { at, machine, observation }] of cues.entries()) {
     await time.runUntil(at, isIdle);

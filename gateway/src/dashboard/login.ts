@@ -53,7 +53,7 @@ export function addLogin(app: App, services: Services): void {
   const browserOf = (c: Context<AppEnv>): Caller | null => access.identify(getCookie(c, LOGIN_COOKIE) ?? "");
   const stateOf = (caller: Caller | null): LoginState => ({
     viewer: caller && { name: caller.name, history: caller.history },
-    notice: settings.env.AGENTBEACON_DASHBOARD_NOTICE ?? null,
+    notice: settings.dashboardNotice,
   });
   function refuseTooMany(c: Context<AppEnv>): void {
     if (throttle.fail(c.env.incoming.socket.remoteAddress))

@@ -1,35 +1,30 @@
 import { lanesQuerySchema, parseInput, type SessionRecord, UserError, waitingQuerySchema } from "@agentbeacon/contract";
-import { type Facts, viewOf } from "#rules";
 import { type App, allow, type Services } from "../http/request.ts";
 import { readNames } from "../store/history-index.ts";
-import { loadSession } from "../store/sessions.ts";
 import { openSpanOf, readLanes } from "../store/spans.ts";
 import { readWaiting } from "../store/waited.ts";
 
 /** What the page shows of history, beside the events themselves. */
 export function addViews(app: App, services: Services): void {
   const { engine, database, settings } = services;
-  const { board } = engine.ledger.memory;
-  const live = (): Facts[] => [...board.entries()].map(({ facts }) => facts);
   const reader = allow(services, "history");
 
   app.get("/api/v1/history/names", reader, (c) => c.json(readNames(database)));
 
   app.get("/api/v1/history/session", reader, (c) => {
     const key = c.req.query("key") ?? "";
-    const facts = board.get(key)?.facts ?? loadSession(database, key, engine.clock.now());
-    const session = facts && viewOf(facts);
-    if (!session) throw new UserError(`key: history holds no session "${key}".`, "unknown_session");
-    return c.json<SessionRecord>({ session, onBoard: Boolean(board.get(key)?.session) });
+    const record = engine.findSession(key);
+    if (!record) throw new UserError(`key: history holds no session "${key}".`, "unknown_session");
+    return c.json<SessionRecord>(record);
   });
 
   app.get("/api/v1/history/lanes", reader, (c) =>
-    c.json(readLanes(database, parseInput(lanesQuerySchema, c.req.query()), live(), engine.clock.now())),
+    c.json(readLanes(database, parseInput(lanesQuerySchema, c.req.query()), engine.liveFacts(), engine.clock.now())),
   );
 
   app.get("/api/v1/history/waiting", reader, (c) => {
     const { days } = parseInput(waitingQuerySchema, c.req.query());
-    const open = live().flatMap((facts) => {
+    const open = engine.liveFacts().flatMap((facts) => {
       const span = openSpanOf(facts);
       return span?.asks ? { project: facts.project, began: span.began } : [];
     });

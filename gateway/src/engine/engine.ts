@@ -8,25 +8,29 @@ import {
   type Resolution,
   type ResolveAnswer,
   type Session,
+  type SessionRecord,
   STATUSES,
   type Summary,
+  type TestAlertAnswer,
   TIMING,
+  type UserError,
 } from "@agentbeacon/contract";
 import type { Logger } from "pino";
-import { iso } from "#rules";
+import { type ClockMove, type Facts, iso, viewOf } from "#rules";
 import { Clock, type TimeSource } from "../clock.ts";
 import { Emitter } from "../emitter.ts";
 import type { Destination, Feed, FeedEvents } from "../providers/provider.ts";
 import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
-import { loadMachines } from "../store/machines.ts";
-import { loadProgress } from "../store/sessions.ts";
+import { loadMachines, type Machine } from "../store/machines.ts";
+import { loadProgress, loadSession } from "../store/sessions.ts";
 import { takeBatch } from "./batches.ts";
 import { Housekeeping } from "./housekeeping.ts";
 import { takeAck, takeReport, takeResolution } from "./intake.ts";
 import { Ledger } from "./ledger.ts";
 import { Outbox, retryAlert } from "./outbox.ts";
 import { Reconciler } from "./reconciler.ts";
+import { sendTestAlert } from "./test-alert.ts";
 
 /** A burst of reports costs each subscriber to `summary` one message in this time, not one a report. */
 const SUMMARY_EVERY_MS = 100;
@@ -35,49 +39,68 @@ export interface EngineParts {
   database: Database;
   time: TimeSource;
   settings: Pick<Settings, "rules" | "quietHours" | "keepHistory">;
-  destinations: Destination[];
+  /** More can be added before `start`. */
+  destinations?: Destination[];
   log: Logger;
 }
 
-/** The gateway without its sockets: what ingest calls, and what providers listen to. */
-export class Engine extends Emitter<FeedEvents> implements Feed {
+/** The gateway without its sockets: what the routes call, and what providers listen to. */
+export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> implements Feed {
   readonly clock: Clock;
-  readonly ledger: Ledger;
-  readonly outboxes: Outbox[];
+  readonly #database: Database;
+  readonly #log: Logger;
+  readonly #ledger: Ledger;
+  readonly #destinations: Destination[] = [];
+  readonly #outboxes: Outbox[] = [];
   readonly #reconciler: Reconciler;
   readonly #housekeeping: Housekeeping;
   #lastSummary = "";
   #cancelSummaryPause: (() => void) | undefined;
   #cancelPulse: (() => void) | undefined;
 
-  constructor({ database, time, settings, destinations, log }: EngineParts) {
+  constructor({ database, time, settings, destinations = [], log }: EngineParts) {
     super(log);
     const { setBacks } = loadMachines(database).find((machine) => machine.setBacks) ?? {};
     const clock = new Clock(time, loadProgress(database).lastTime, setBacks);
-    const ledger = new Ledger({ database, clock, settings, destinations: destinations.map(({ name }) => name), log });
-    const onFailingChange = (): void => this.#announceSummary();
+    const ledger = new Ledger({ database, clock, settings, destinations: this.#destinations, log });
     this.clock = clock;
-    this.ledger = ledger;
-    this.outboxes = destinations.map(
-      (destination) => new Outbox({ destination, database, ledger, clock, log, onFailingChange }),
-    );
+    this.#database = database;
+    this.#log = log;
+    this.#ledger = ledger;
     this.#reconciler = new Reconciler(ledger, clock, log);
     this.#housekeeping = new Housekeeping(ledger, clock, settings.keepHistory, log);
+    for (const destination of destinations) this.addDestination(destination);
+  }
+
+  /** Gives the destination an outbox, which takes every alert to it. Call it before `start`. */
+  addDestination(destination: Destination): Pick<Outbox, "health"> {
+    const outbox = new Outbox({
+      destination,
+      database: this.#database,
+      ledger: this.#ledger,
+      clock: this.clock,
+      log: this.#log,
+      onFailingChange: () => this.#announceSummary(),
+    });
+    this.#destinations.push(destination);
+    this.#outboxes.push(outbox);
+    return outbox;
   }
 
   start(): void {
-    this.ledger.load();
-    this.ledger.followClock();
-    this.ledger.on("session", (session) => this.emit("session", session));
-    this.ledger.on("left", (left) => this.emit("left", left));
-    this.ledger.on("alert", (alert) => this.emit("alert", alert));
-    this.ledger.on("committed", () => this.#announceSummary());
-    this.ledger.on("clockMoved", () => {
+    this.#ledger.load();
+    this.#ledger.followClock();
+    this.#ledger.on("session", (session) => this.emit("session", session));
+    this.#ledger.on("left", (left) => this.emit("left", left));
+    this.#ledger.on("alert", (alert) => this.emit("alert", alert));
+    this.#ledger.on("committed", () => this.#announceSummary());
+    this.#ledger.on("clockMoved", (move) => {
       this.emit("pulse", this.pulse());
       this.#reconciler.replan();
+      this.emit("clockMoved", move);
     });
     this.#lastSummary = JSON.stringify(this.summary());
-    for (const outbox of this.outboxes) outbox.start();
+    for (const outbox of this.#outboxes) outbox.start();
     this.#reconciler.start();
     this.#planPulse();
   }
@@ -85,45 +108,95 @@ export class Engine extends Emitter<FeedEvents> implements Feed {
   async stop(): Promise<void> {
     this.#cancelPulse?.();
     this.#reconciler.stop();
-    await Promise.all(this.outboxes.map((outbox) => outbox.stop()));
+    await Promise.all(this.#outboxes.map((outbox) => outbox.stop()));
     await this.#housekeeping.stop();
     this.#cancelSummaryPause?.();
   }
 
   report(machine: string, report: Report): Promise<ReportAnswer> {
-    return this.ledger.commit((transaction) => takeReport(transaction, machine, report));
+    return this.#ledger.commit((transaction) => takeReport(transaction, machine, report));
   }
 
   observe(machine: string, batch: Batch): Promise<BatchAnswer> {
-    return this.ledger.commit((transaction) => takeBatch(transaction, machine, batch));
+    return this.#ledger.commit((transaction) => takeBatch(transaction, machine, batch));
   }
 
   resolve(handle: string, resolution: Resolution): Promise<ResolveAnswer> {
-    return this.ledger.commit((transaction) => takeResolution(transaction, handle, resolution));
+    return this.#ledger.commit((transaction) => takeResolution(transaction, handle, resolution));
   }
 
   acknowledge(command: AckCommand): Promise<Session[]> {
-    return this.ledger.commit((transaction) => takeAck(transaction, command));
+    return this.#ledger.commit((transaction) => takeAck(transaction, command));
   }
 
   retryAlert(alertId: string): Promise<void> {
-    return this.ledger.commit((transaction) => retryAlert(transaction, alertId));
+    return this.#ledger.commit((transaction) => retryAlert(transaction, alertId));
   }
 
   sessions(): Session[] {
-    return this.ledger.memory.board.sessions();
+    return this.#ledger.memory.board.sessions();
+  }
+
+  /** Whether the session is on the board, or has left it with something still due. */
+  isLive(key: string): boolean {
+    return this.#ledger.memory.board.get(key) !== undefined;
+  }
+
+  /** The facts of every live session. */
+  liveFacts(): Facts[] {
+    return [...this.#ledger.memory.board.entries()].map(({ facts }) => facts);
+  }
+
+  /** A session on the board or in history, or null if there is none with this key. */
+  findSession(key: string): SessionRecord | null {
+    const live = this.#ledger.memory.board.get(key);
+    const facts = live?.facts ?? loadSession(this.#database, key, this.clock.now());
+    const session = facts && viewOf(facts);
+    return session ? { session, onBoard: Boolean(live?.session) } : null;
+  }
+
+  /** Every work machine that has been heard, by name. */
+  get machines(): ReadonlyMap<string, Machine> {
+    return this.#ledger.memory.machines;
+  }
+
+  /** Why nothing can be stored at present, or null. */
+  get storageFault(): UserError | null {
+    return this.#ledger.fault;
+  }
+
+  /** For a fault that was found outside a commit, such as a deleted database file. */
+  set storageFault(fault: UserError) {
+    this.#ledger.fault = fault;
+  }
+
+  get hasDestination(): boolean {
+    return this.#destinations.length > 0;
+  }
+
+  get pendingAlerts(): number {
+    return this.#outboxes.reduce((sum, { pending }) => sum + pending, 0);
+  }
+
+  /** No commit is waiting and no delivery is under way. */
+  get idle(): boolean {
+    return this.#ledger.idle && this.#outboxes.every(({ idle }) => idle);
+  }
+
+  sendTestAlert(machine: string, signal: AbortSignal): Promise<TestAlertAnswer> {
+    return sendTestAlert(this.#destinations, machine, this.#ledger.context(), signal);
   }
 
   summary(): Summary {
-    const counts = this.ledger.memory.board.counts();
+    const counts = this.#ledger.memory.board.counts();
     const status = STATUSES.find((candidate) => counts[candidate] > 0) ?? null;
     // A gateway that cannot store a report cannot alert on it either.
-    const deliveryFailing = this.ledger.fault !== null || this.outboxes.some(({ failing }) => failing);
+    const deliveryFailing = this.#ledger.fault !== null || this.#outboxes.some(({ failing }) => failing);
     return { v: 1, status, counts, deliveryFailing };
   }
 
   pulse(): GatewayMessage {
-    const { now, wallNow, quiet } = this.ledger.context();
+    const { now, wallNow, quiet } = this.#ledger.context();
     return { v: 1, online: true, time: iso(now), quiet, utcOffset: 0 - new Date(wallNow).getTimezoneOffset() };
   }
 
@@ -143,7 +216,7 @@ export class Engine extends Emitter<FeedEvents> implements Feed {
   #planPulse(): void {
     this.#cancelPulse = this.clock.source.after(TIMING.heartbeatMs, () => {
       this.#planPulse();
-      this.ledger.followClock();
+      this.#ledger.followClock();
       this.emit("pulse", this.pulse());
       this.#announceSummary();
       this.#reconciler.replan();

@@ -27,7 +27,7 @@ interface LedgerParts {
   database: Database;
   clock: Clock;
   settings: Pick<Settings, "rules" | "quietHours">;
-  destinations: readonly string[];
+  destinations: readonly { name: string }[];
   log: Logger;
 }
 
@@ -82,7 +82,7 @@ export class Ledger extends Emitter<LedgerEvents> {
   context(): Context {
     const { clock, settings } = this.#parts;
     const now = clock.now();
-    const wall = new Date(clock.source.wall());
+    const wall = new Date(clock.wall());
     return {
       rules: settings.rules,
       now,

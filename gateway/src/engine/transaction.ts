@@ -36,7 +36,7 @@ interface TransactionParts {
   database: Database;
   memory: Memory;
   context: Context;
-  destinations: readonly string[];
+  destinations: readonly { name: string }[];
 }
 
 function boardFull({ machine }: Facts): UserError {
@@ -60,7 +60,7 @@ export class Transaction {
   readonly savedSessions = new Set<string>();
   #durable = false;
   readonly #memory: Memory;
-  readonly #destinations: readonly string[];
+  readonly #destinations: readonly { name: string }[];
   readonly #touched = new Set<string>();
 
   constructor({ database, memory, context, destinations }: TransactionParts) {
@@ -114,8 +114,7 @@ export class Transaction {
     for (const handle of effects.handles) saveHandle(database, facts.key, handle, context.now);
     for (const alert of effects.alerts) {
       this.alerts.push(alert);
-      for (const destination of this.#destinations)
-        this.parcels.push(saveParcel(database, alert, destination, context.now));
+      for (const { name } of this.#destinations) this.parcels.push(saveParcel(database, alert, name, context.now));
     }
     if (effects.history.length > 0 || differsBeyondHeardAt(before, facts)) this.savedSessions.add(facts.key);
     this.#put(facts, session);

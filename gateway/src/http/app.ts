@@ -70,7 +70,7 @@ function addBoard(app: App, services: Services): void {
     const { episode } = await readBody(c, ackRequestSchema);
     // A key is already safe in a path, so callers send it as it is as often as they encode it again.
     const asSent = c.env.incoming.url?.split("/")[4] ?? "";
-    const key = asSent.includes(":") && engine.ledger.memory.board.get(asSent) ? asSent : c.req.param("key");
+    const key = asSent.includes(":") && engine.isLive(asSent) ? asSent : c.req.param("key");
     const [session] = await engine.acknowledge({ key, episode });
     return c.json({ session });
   });
@@ -87,12 +87,12 @@ function addAdministration(app: App, services: Services): void {
   const { engine, access } = services;
   app.get("/api/v1/whoami", allow(services, "view"), (c) => {
     const { name, kind, history } = c.var.caller;
-    const time = new Date(engine.clock.source.wall()).toISOString();
+    const time = new Date(engine.clock.wall()).toISOString();
     return c.json<WhoAmI>({ name, kind, history, version: VERSION, time, mqtt: services.mqtt() });
   });
   app.get("/api/v1/health", allow(services, "history"), (c) => c.json(services.health()));
   app.post("/api/v1/test-alert", allow(services, "report"), async (c) =>
-    c.json(await services.testAlert(c.var.caller.name)),
+    c.json(await engine.sendTestAlert(c.var.caller.name, services.stopping)),
   );
   app.post("/api/v1/tokens", allow(services, "report"), async (c) => {
     const { name, history = false } = await readBody(c, mintRequestSchema);
@@ -105,7 +105,7 @@ export function createApp(services: Services): App {
   const app = new Hono<AppEnv>();
   app.get("/healthz", (c) => {
     const detail = guard.check()?.message;
-    return engine.ledger.fault ? c.json({ ok: false, detail }, 503) : c.json({ ok: true });
+    return engine.storageFault ? c.json({ ok: false, detail }, 503) : c.json({ ok: true });
   });
   app.use((c, next) => {
     checkOrigin(c.env.incoming.headers, settings);

@@ -1,4 +1,4 @@
-import type { Health, TestAlertAnswer, WhoAmI } from "@agentbeacon/contract";
+import type { Health, WhoAmI } from "@agentbeacon/contract";
 import { LIMITS, messageOf, parseInput, UserError } from "@agentbeacon/contract";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context, Hono, MiddlewareHandler } from "hono";
@@ -31,7 +31,6 @@ export interface Services {
   stopping: AbortSignal;
   mqtt(): WhoAmI["mqtt"];
   health(): Health;
-  testAlert(machine: string): Promise<TestAlertAnswer>;
 }
 
 /** Holds a browser's viewer token. */

@@ -72,7 +72,7 @@ test.each(WAYS)("after a year ahead and back %s, times are true and each deadlin
   world.webhook = () => ({ outcome: "delivered" });
 
   expect(world.engine.pulse().time).toBe(iso(world.now()));
-  expect(world.engine.ledger.memory.machines.get("MB16").heardAt).toBe(start + 120_000);
+  expect(world.engine.machines.get("MB16").heardAt).toBe(start + 120_000);
   expect(Object.fromEntries(world.sessions().map((session) => [session.sessionId, session]))).toMatchObject({
     before: { since: iso(start) },
     open: { since: iso(start + 120_000), wait: { deadline: iso(start + 720_000) } },

@@ -12,7 +12,7 @@ const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
 function lanesOf(world, since, until, before = undefined) {
-  const live = [...world.engine.ledger.memory.board.entries()].map(({ facts }) => facts);
+  const live = world.engine.liveFacts();
   return readLanes(world.database, { since: iso(since), until: iso(until), before }, live, world.now());
 }
 

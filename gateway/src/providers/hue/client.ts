@@ -1,14 +1,12 @@
 import { messageOf } from "@agentbeacon/contract";
 import type { Logger } from "pino";
+import type { Subscribe } from "../provider.ts";
 import { Board } from "./board.ts";
 import { Bridge } from "./bridge.ts";
 import { Driver } from "./driver.ts";
 import type { Choice, HueFiles, Pairing } from "./files.ts";
 import type { HueSettings } from "./settings.ts";
 import { signalFor } from "./signal.ts";
-
-/** Gives the retained topics as they are now, the `gateway` message last, and then every change. */
-export type Subscribe = (listener: (topic: string, payload: string) => void) => () => void;
 
 export interface ClientOptions {
   pairing: Pairing;

@@ -4,8 +4,8 @@ import { isDeepStrictEqual } from "node:util";
 import { messageOf, type ProviderHealth } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Logger } from "pino";
-import type { Provider } from "../provider.ts";
-import type { HueClient, Subscribe } from "./client.ts";
+import type { Provider, Subscribe } from "../provider.ts";
+import type { HueClient } from "./client.ts";
 import { hueFiles, type Setup } from "./files.ts";
 import { readHueSettings } from "./settings.ts";
 

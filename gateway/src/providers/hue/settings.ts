@@ -1,5 +1,6 @@
 import { COLOURS, DURATION_FORMS, parseDuration, STATUSES, type Status, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
+import { SettingsReader } from "../../settings-reader.ts";
 import { pointOf } from "./colour.ts";
 import type { Point } from "./resources.ts";
 
@@ -12,9 +13,9 @@ export interface HueSettings {
   failedForMs: number;
 }
 
-const PREFIX = "AGENTBEACON_HUE_";
-/** The broker's login for `hue run`, which reads the values itself. */
-export const BROKER_PREFIX = `${PREFIX}MQTT`;
+/** Begins the names of the broker's login, which only `hue run` reads. */
+export const BROKER_PREFIX = "HUE_MQTT";
+const BROKER_SETTINGS = ["USERNAME", "PASSWORD", "CA", "CERT", "KEY"].map((suffix) => `${BROKER_PREFIX}_${suffix}`);
 
 function parseColour(text: string): Point | null {
   const digits = /^#?([0-9a-f]{3}|[0-9a-f]{6})$/i.exec(text)?.[1];
@@ -28,30 +29,30 @@ function parsePercent(text: string): number | null {
 }
 
 export function readHueSettings(env: Environment): HueSettings {
-  const known = ["MQTT_USERNAME", "MQTT_PASSWORD", "MQTT_CA", "MQTT_CERT", "MQTT_KEY"];
-  function read<T>(suffix: string, fallback: string, parse: (text: string) => T | null | undefined, form: string): T {
-    known.push(suffix);
-    const text = env[PREFIX + suffix] ?? fallback;
-    const value = parse(text);
-    if (value === null || value === undefined) throw new UserError(`${PREFIX}${suffix}: "${text}" is not ${form}.`);
-    return value;
-  }
-  const readTime = (suffix: string, fallback: string): number =>
-    read(suffix, fallback, parseDuration, DURATION_FORMS) || Number.POSITIVE_INFINITY;
+  const read = new SettingsReader(env);
+  read.allow(...BROKER_SETTINGS);
+  // A duration of 0 means for ever.
+  const readTime = (name: string, fallback: string): number =>
+    read.parsed(name, fallback, parseDuration, DURATION_FORMS) || Number.POSITIVE_INFINITY;
   const readColour = (status: Status): Point =>
-    read(`COLOUR_${status.toUpperCase()}`, COLOURS[status], parseColour, "a colour such as ffb020, other than black");
-  const modes = ["all", "alerts"] as const;
+    read.parsed(
+      `HUE_COLOUR_${status.toUpperCase()}`,
+      COLOURS[status],
+      parseColour,
+      "a colour such as ffb020, other than black",
+    );
 
   const settings: HueSettings = {
-    mode: read("MODE", "all", (text) => modes.find((mode) => mode === text.toLowerCase()), "all or alerts"),
+    mode: read.choice("HUE_MODE", ["all", "alerts"], "all or alerts"),
     colours: Object.fromEntries(STATUSES.map((status) => [status, readColour(status)])) as HueSettings["colours"],
-    brightness: read("BRIGHTNESS", "100", parsePercent, "a percentage from 1 to 100"),
-    completedForMs: readTime("COMPLETED_FOR", "30s"),
-    failedForMs: readTime("FAILED_FOR", "15m"),
+    brightness: read.parsed("HUE_BRIGHTNESS", "100", parsePercent, "a percentage from 1 to 100"),
+    completedForMs: readTime("HUE_COMPLETED_FOR", "30s"),
+    failedForMs: readTime("HUE_FAILED_FOR", "15m"),
   };
-  for (const name of Object.keys(env)) {
-    if (name.startsWith(PREFIX) && !known.includes(name.slice(PREFIX.length)))
-      throw new UserError(`${name} is not a setting. After ${PREFIX} comes one of ${known.join(", ")}.`);
+  const [unknown] = read.unknown("HUE_");
+  if (unknown) {
+    const endings = read.known().map((name) => name.slice("HUE_".length));
+    throw new UserError(`${unknown} is not a setting. After AGENTBEACON_HUE_ comes one of ${endings.join(", ")}.`);
   }
   return settings;
 }

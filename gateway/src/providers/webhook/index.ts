@@ -1,13 +1,21 @@
 import { createHmac } from "node:crypto";
 import { request as httpRequest, type IncomingMessage } from "node:http";
-import { type Alert, codeOf, messageOf } from "@agentbeacon/contract";
+import { type Alert, codeOf, messageOf, type ProviderHealth } from "@agentbeacon/contract";
 import type { TimeSource } from "../../clock.ts";
 import { scrub } from "../../log.ts";
-import type { WebhookSettings } from "../../settings.ts";
-import type { Attempt, Destination } from "../provider.ts";
+import { SettingsReader } from "../../settings-reader.ts";
+import { type Attempt, type Destination, type Provider, type ProviderParts, passiveProvider } from "../provider.ts";
 import { FORMATS } from "./formats.ts";
+import { readWebhookSettings, type WebhookSettings } from "./settings.ts";
 
 const ATTEMPT_MS = 8000;
+
+const NO_WEBHOOK: ProviderHealth = {
+  name: "webhook",
+  state: "off",
+  detail: "No alert reaches a phone.",
+  remedy: "Set AGENTBEACON_WEBHOOK_URL on the gateway.",
+};
 
 /** The Standard Webhooks scheme. The timestamp is the attempt's, since receivers refuse an old one. */
 function signedHeaders(
@@ -62,4 +70,12 @@ export function webhookDestination(settings: WebhookSettings, time: TimeSource):
     deliver,
     remedy: `Check that ${settings.url.host} is up, and the AGENTBEACON_WEBHOOK_ settings. Redirects are not followed.`,
   };
+}
+
+/** Sends alerts to the webhook, through the engine's outbox. */
+export function webhookProvider({ env, time, addDestination }: ProviderParts): Provider {
+  const settings = readWebhookSettings(new SettingsReader(env));
+  if (!settings) return passiveProvider(() => NO_WEBHOOK);
+  const outbox = addDestination(webhookDestination(settings, time));
+  return passiveProvider(() => outbox.health());
 }

@@ -24,6 +24,7 @@ import {
   readBrokerAddress,
   readCatalogue,
   readHueSettings,
+  SettingsReader,
   type Setup,
   testColours,
   withBridge,
@@ -174,7 +175,7 @@ function claimLights(home: string): () => void {
 async function runAlone({ mqtt }: { mqtt: string }): Promise<void> {
   const env = readEnvironment();
   const log = createLog();
-  const board = boardSubscription(readBrokerAddress(mqtt, "--mqtt", env, BROKER_PREFIX), log);
+  const board = boardSubscription(readBrokerAddress(mqtt, "--mqtt", new SettingsReader(env), BROKER_PREFIX), log);
   const hue = hueProvider({ subscribe: board.subscribe, env, log });
   paired(hueFiles(env));
   const unlock = claimLights(homeFolder(env));

@@ -8,7 +8,6 @@ import {
   mqttAddress,
   readSettings,
   type Settings,
-  secretsOf,
   startGateway,
 } from "#gateway";
 import { ensureFirstToken } from "../first-token.ts";
@@ -25,7 +24,7 @@ function warningsOf({ unknown, tokens }: Settings): string[] {
   ];
 }
 
-function nextSteps({ home, webhook }: Settings, connected: boolean): string {
+function nextSteps({ home }: Settings, connected: boolean, hasWebhook: boolean): string {
   const steps = [
     ...(connected
       ? [
@@ -44,13 +43,13 @@ function nextSteps({ home, webhook }: Settings, connected: boolean): string {
     ...(fromClone
       ? [`\nHere \`agentbeacon\` is ./${relative(".", process.argv[1] ?? "")}; \`npm link\` puts it on your PATH.`]
       : []),
-    ...(webhook ? [] : [`\nFor alerts on your phone, set AGENTBEACON_WEBHOOK_URL in ${home}/.env.`]),
+    ...(hasWebhook ? [] : [`\nFor alerts on your phone, set AGENTBEACON_WEBHOOK_URL in ${home}/.env.`]),
   ].join("\n");
 }
 
 async function run({ init, json }: { init?: boolean; json?: boolean }): Promise<void> {
   const settings = readSettings(readEnvironment());
-  const log = createLog({ level: settings.logLevel, secrets: secretsOf(settings) });
+  const log = createLog({ level: settings.logLevel, secrets: settings.secrets });
   for (const warning of warningsOf(settings)) log.warn(warning);
   // Node's own report of a crash would not be scrubbed of secrets.
   process.on("uncaughtException", (err) => {
@@ -62,7 +61,7 @@ async function run({ init, json }: { init?: boolean; json?: boolean }): Promise<
   });
 
   let connectThisMachine: ((url: string) => boolean) | undefined;
-  const { httpPort, mqttPort, lost, isLost, stop } = await startGateway({
+  const { httpPort, mqttPort, hasWebhook, lost, isLost, stop } = await startGateway({
     settings,
     log,
     prepare(database) {
@@ -73,7 +72,7 @@ async function run({ init, json }: { init?: boolean; json?: boolean }): Promise<
   const [http, mqtt] = [httpAddress(settings, httpPort), mqttAddress(settings, mqttPort)];
   const listening = `AgentBeacon is serving.\n  HTTP  ${http}\n  MQTT  ${mqtt}\n  data  ${settings.home}`;
   if (json) console.log(JSON.stringify({ http, mqtt, home: settings.home }));
-  else console.log(init ? `${listening}\n${nextSteps(settings, connected)}` : listening);
+  else console.log(init ? `${listening}\n${nextSteps(settings, connected, hasWebhook)}` : listening);
 
   log.info({ signal: await Promise.race([signalled, lost]) }, "stopping");
   await stop();

@@ -1,6 +1,6 @@
 import { UserError } from "@agentbeacon/contract";
-import { type Environment, readTextFile } from "@agentbeacon/contract/home";
 import type { IClientOptions } from "mqtt";
+import { fullName, type SettingsReader, wrongSetting } from "../../../settings-reader.ts";
 
 export interface BrokerAddress {
   /** The URL without its credentials: safe to show. */
@@ -15,17 +15,18 @@ const PORTS = { mqtt: 1883, mqtts: 8883, ws: 80, wss: 443 } as const;
 /** What may follow a broker's prefix in a setting's name. */
 export const ADDRESS_SETTINGS = ["USERNAME", "PASSWORD", "CA", "CERT", "KEY"] as const;
 
-function readPem(env: Environment, name: string): string | undefined {
-  const path = env[name];
-  if (path === undefined) return undefined;
-  const text = readTextFile(path);
-  if (text === null) throw new UserError(`${name}: there is no file ${path}.`);
-  if (!text.includes("-----BEGIN ")) throw new UserError(`${name}: ${path} is not a PEM file.`);
-  return text;
+function readPem(read: SettingsReader, name: string): string | undefined {
+  const file = read.file(name);
+  if (file && !file.content.includes("-----BEGIN ")) throw wrongSetting(name, `${file.path} is not a PEM file.`);
+  return file?.content;
 }
 
-/** `origin` names where the URL came from. No message repeats the URL, which may hold a password. */
-export function readBrokerAddress(text: string, origin: string, env: Environment, prefix: string): BrokerAddress {
+/**
+ * A broker's URL, with the login and certificates from the settings whose names begin with `name`. Errors call the URL
+ * by `origin`, the setting or flag that gave it, and never repeat it: it may hold a password.
+ */
+export function readBrokerAddress(text: string, origin: string, read: SettingsReader, name: string): BrokerAddress {
+  const prefix = fullName(name);
   const malformed = new UserError(
     `${origin} must be a URL such as mqtt://user:password@host:1883, with mqtt, mqtts, ws or wss. ` +
       `Give a password that holds any of / ? # % in ${prefix}_PASSWORD instead.`,
@@ -43,10 +44,10 @@ export function readBrokerAddress(text: string, origin: string, env: Environment
     }
   };
 
-  const username = env[`${prefix}_USERNAME`] ?? decode(url.username);
-  const password = env[`${prefix}_PASSWORD`] ?? decode(url.password);
+  const username = read.text(`${name}_USERNAME`) ?? decode(url.username);
+  const password = read.text(`${name}_PASSWORD`) ?? decode(url.password);
   if (password && !username) throw new UserError(`${origin} has a password and no user. Set ${prefix}_USERNAME.`);
-  const [ca, cert, key] = ["CA", "CERT", "KEY"].map((name) => readPem(env, `${prefix}_${name}`));
+  const [ca, cert, key] = ["CA", "CERT", "KEY"].map((suffix) => readPem(read, `${name}_${suffix}`));
   if ((ca || cert) && protocol !== "mqtts" && protocol !== "wss")
     throw new UserError(
       `${prefix}_${ca ? "CA" : "CERT"} is set, but ${origin} does not use TLS. Use mqtts:// or wss://.`,

@@ -1,6 +1,4 @@
-import type { Environment } from "@agentbeacon/contract/home";
-import type { Logger } from "pino";
-import type { Feed, Provider } from "../../provider.ts";
+import { type Provider, type ProviderParts, passiveProvider } from "../../provider.ts";
 import { offlinePublication } from "../publications.ts";
 import { BrokerLink } from "./link.ts";
 import { Mirror } from "./mirror.ts";
@@ -11,14 +9,10 @@ const name = "mqtt-upstream";
 const CLIENT_ID = "agentbeacon-gateway";
 
 /** Mirrors the topics to the user's own broker. */
-export function upstreamProvider({ feed, env, log }: { feed: Feed; env: Environment; log: Logger }): Provider {
+export function upstreamProvider({ feed, env, log }: Pick<ProviderParts, "feed" | "env" | "log">): Provider {
   const settings = readUpstreamSettings(env);
   if (!settings)
-    return {
-      start: async () => {},
-      stop: async () => {},
-      health: () => ({ name, state: "off", detail: "AGENTBEACON_MQTT_UPSTREAM is not set." }),
-    };
+    return passiveProvider(() => ({ name, state: "off", detail: "AGENTBEACON_MQTT_UPSTREAM is not set." }));
 
   let mirror: Mirror | undefined;
   const link = new BrokerLink({

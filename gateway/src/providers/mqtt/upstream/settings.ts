@@ -1,5 +1,6 @@
 import { UserError } from "@agentbeacon/contract";
-import { type Environment, readSwitch } from "@agentbeacon/contract/home";
+import type { Environment } from "@agentbeacon/contract/home";
+import { fullName, SettingsReader } from "../../../settings-reader.ts";
 import { ADDRESS_SETTINGS, type BrokerAddress, readBrokerAddress } from "./address.ts";
 
 export interface UpstreamSettings {
@@ -9,23 +10,26 @@ export interface UpstreamSettings {
   discovery: string | null;
 }
 
-const NAME = "AGENTBEACON_MQTT_UPSTREAM";
+const NAME = "MQTT_UPSTREAM";
 const SUFFIXES = [...ADDRESS_SETTINGS, "COMMANDS", "DISCOVERY", "DISCOVERY_PREFIX"].map((suffix) => `_${suffix}`);
 
 /** Null when no broker is set. */
 export function readUpstreamSettings(env: Environment): UpstreamSettings | null {
-  for (const name of Object.keys(env)) {
-    if (name.startsWith(NAME) && name !== NAME && !SUFFIXES.includes(name.slice(NAME.length)))
-      throw new UserError(`${name} is not a setting. ${NAME} stands alone, or ends in ${SUFFIXES.join(", ")}.`);
-  }
-  const url = env[NAME];
+  const read = new SettingsReader(env);
+  const url = read.text(NAME);
+  read.allow(...SUFFIXES.map((suffix) => NAME + suffix));
+  const [unknown] = read.unknown(NAME);
+  if (unknown)
+    throw new UserError(
+      `${unknown} is not a setting. ${fullName(NAME)} stands alone, or ends in ${SUFFIXES.join(", ")}.`,
+    );
   if (url === undefined) return null;
-  const prefix = (env[`${NAME}_DISCOVERY_PREFIX`] ?? "homeassistant").replace(/\/+$/, "");
+  const prefix = (read.text(`${NAME}_DISCOVERY_PREFIX`) ?? "homeassistant").replace(/\/+$/, "");
   if (!/^[^#+]+$/.test(prefix))
-    throw new UserError(`${NAME}_DISCOVERY_PREFIX must be a topic without # or +, such as homeassistant.`);
+    throw new UserError(`${fullName(NAME)}_DISCOVERY_PREFIX must be a topic without # or +, such as homeassistant.`);
   return {
-    address: readBrokerAddress(url, NAME, env, NAME),
-    commands: readSwitch(env, "MQTT_UPSTREAM_COMMANDS", false),
-    discovery: readSwitch(env, "MQTT_UPSTREAM_DISCOVERY", true) ? prefix : null,
+    address: readBrokerAddress(url, fullName(NAME), read, NAME),
+    commands: read.switch(`${NAME}_COMMANDS`, false),
+    discovery: read.switch(`${NAME}_DISCOVERY`, true) ? prefix : null,
   };
 }
