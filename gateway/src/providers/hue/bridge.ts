@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { request } from "node:https";
-import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { codeOf, cutText, messageOf, oneLine } from "@agentbeacon/contract";
+import { createParser } from "eventsource-parser";
 import { z } from "zod";
 import { HueFault } from "./faults.ts";
 import { answerSchema, eventsSchema, type Light, lightSchema } from "./resources.ts";
@@ -69,13 +69,15 @@ export class Bridge {
       throw this.#unexpected(`HTTP ${response.statusCode} for its event stream`);
     }
     response.setTimeout(0);
-    const listen = async (): Promise<void> => {
-      for await (const line of createInterface({ input: response })) {
-        if (!line.startsWith("data:")) continue;
-        for (const { type: event, data } of eventsSchema.parse(JSON.parse(line.slice("data:".length)))) {
+    const parser = createParser({
+      onEvent(message) {
+        for (const { type: event, data } of eventsSchema.parse(JSON.parse(message.data))) {
           for (const resource of data) changed({ event, ...resource });
         }
-      }
+      },
+    });
+    const listen = async (): Promise<void> => {
+      for await (const chunk of response.setEncoding("utf8")) parser.feed(chunk);
     };
     void listen()
       .then(() => ended(), ended)
