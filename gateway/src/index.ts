@@ -1,24 +1,10 @@
-// What the command uses of the gateway.
-export { addressForOthers, addressForSelf, httpAddress, listenerAddress, mqttAddress } from "./addresses.ts";
-export { signalTokenChange } from "./auth/access.ts";
-export { startGateway } from "./gateway.ts";
-export { createLog } from "./log.ts";
-export { Bridge } from "./providers/hue/bridge.ts";
-export { type Entry, findEntry, readCatalogue } from "./providers/hue/catalogue.ts";
-export { testColours } from "./providers/hue/colour-test.ts";
-export { discoverBridge, NETWORK_FINDERS } from "./providers/hue/discovery.ts";
-export { type Choice, type HueFiles, hueFiles, type Setup } from "./providers/hue/files.ts";
-export { hueProvider } from "./providers/hue/index.ts";
-export { pair, parseBridgeAddress, parseFingerprint, withBridge } from "./providers/hue/pairing.ts";
-export { BROKER_PREFIX, readHueSettings } from "./providers/hue/settings.ts";
+// What the command uses of the gateway. Keep to `export { … } from` lines: scripts/build.mjs says why.
+export { checkHealth } from "./admin/health.ts";
+export { runHueAlone } from "./admin/hue-alone.ts";
+export { type Serving, serveUntilStopped } from "./admin/serve.ts";
+export { addToken, listTokens, removeToken } from "./admin/tokens.ts";
+export { chooseHueLights, listHueLights, pairHueBridge, testHueLights } from "./providers/hue/setup.ts";
 export type { Scope } from "./providers/hue/signal.ts";
-export { addressOf } from "./providers/hue/verified-agent.ts";
-export { readBrokerAddress } from "./providers/mqtt/upstream/address.ts";
-export { boardSubscription } from "./providers/mqtt/upstream/subscription.ts";
-export { readSettings, type Settings } from "./settings.ts";
-export { SettingsReader } from "./settings-reader.ts";
-export { backUp, existingDatabase, withDraftFolder } from "./store/backup.ts";
-export type { Database } from "./store/database.ts";
-export { databaseFile, lockHome, openDatabase } from "./store/open.ts";
+export { backUp, backUpToStream } from "./store/backup.ts";
+export { databaseFile } from "./store/open.ts";
 export { type Restored, restoreBackup } from "./store/restore.ts";
-export { hashToken, issueToken, loadTokens, revokeToken } from "./store/tokens.ts";

@@ -2,6 +2,7 @@ import {
   accessSync,
   closeSync,
   constants,
+  createReadStream,
   existsSync,
   fsyncSync,
   mkdirSync,
@@ -12,6 +13,8 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { codeOf, messageOf, UserError } from "@agentbeacon/contract";
 import { Database, storageFault } from "./database.ts";
 import { databaseFile } from "./open.ts";
@@ -65,7 +68,7 @@ function backupFault(error: unknown, source: string, target: string): unknown {
 }
 
 /** The home folder's database, which must be there: a backup of a new, empty one would pass for the real thing. */
-export function existingDatabase(home: string): string {
+function existingDatabase(home: string): string {
   const path = databaseFile(home);
   try {
     // Not by opening it: closing that descriptor would drop the locks of any connection that this process has.
@@ -78,13 +81,21 @@ export function existingDatabase(home: string): string {
   }
 }
 
-/** Copies the database to a new file, or under a dated name into a folder. It is there whole or not at all. */
-export async function backUp(home: string, place: string, now: number): Promise<{ file: string; bytes: number }> {
+/**
+ * Copies the database to a new file, or under a dated name into a folder: by default `database-backups/` in the home
+ * folder. The copy is there whole or not at all.
+ */
+export async function backUp(
+  home: string,
+  given: string | undefined,
+  now: number,
+): Promise<{ file: string; bytes: number }> {
   const source = existingDatabase(home);
-  let file = place;
+  const target = given ?? join(home, "database-backups/");
+  let file = target;
   try {
-    if (place.endsWith("/")) mkdirSync(place, { recursive: true, mode: 0o700 });
-    if (existsSync(place) && statSync(place).isDirectory()) file = join(place, `agentbeacon-${fileStamp(now)}.db`);
+    if (target.endsWith("/")) mkdirSync(target, { recursive: true, mode: 0o700 });
+    if (existsSync(target) && statSync(target).isDirectory()) file = join(target, `agentbeacon-${fileStamp(now)}.db`);
     await withDraftFolder(dirname(file), (folder) => {
       const draft = join(folder, "backup.db");
       snapshot(source, draft);
@@ -97,4 +108,15 @@ export async function backUp(home: string, place: string, now: number): Promise<
   } catch (error) {
     throw backupFault(error, source, file);
   }
+}
+
+/** Writes a backup to a stream, by way of a temporary file in the home folder. */
+export async function backUpToStream(home: string, output: Writable, now: number): Promise<void> {
+  existingDatabase(home);
+  await withDraftFolder(home, async (folder) => {
+    const { file } = await backUp(home, folder, now);
+    await pipeline(createReadStream(file), output).catch((error: unknown) => {
+      throw new UserError(`the backup was cut short (${messageOf(error)}). Do not keep it.`);
+    });
+  });
 }

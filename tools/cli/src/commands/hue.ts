@@ -1,34 +1,7 @@
-import { once } from "node:events";
 import { oneLine, type Status, UserError } from "@agentbeacon/contract";
-import { homeFolder, readEnvironment } from "@agentbeacon/contract/home";
+import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
-import type { Scope } from "#gateway";
-import {
-  addressOf,
-  BROKER_PREFIX,
-  Bridge,
-  boardSubscription,
-  type Choice,
-  createLog,
-  discoverBridge,
-  type Entry,
-  findEntry,
-  type HueFiles,
-  hueFiles,
-  hueProvider,
-  lockHome,
-  NETWORK_FINDERS,
-  pair,
-  parseBridgeAddress,
-  parseFingerprint,
-  readBrokerAddress,
-  readCatalogue,
-  readHueSettings,
-  SettingsReader,
-  type Setup,
-  testColours,
-  withBridge,
-} from "#gateway";
+import { chooseHueLights, listHueLights, pairHueBridge, runHueAlone, type Scope, testHueLights } from "#gateway";
 import { durationOption } from "../duration-option.ts";
 
 interface Output {
@@ -37,19 +10,7 @@ interface Output {
 
 const LONGEST_WAIT_MS = 10 * 60_000;
 
-function paired(files: HueFiles): Setup {
-  const setup = files.setup.read();
-  if (!setup) throw new UserError("no Hue bridge is paired. Run `agentbeacon hue pair` first.");
-  return setup;
-}
-
-function chosen(files: HueFiles): Setup {
-  const setup = paired(files);
-  if (setup.use.length === 0) throw new UserError("no Hue light is chosen. Run `agentbeacon hue use NAME` first.");
-  return setup;
-}
-
-/** Stays in force, so that a second Ctrl-C cannot leave a light half restored. */
+/** Fires on Ctrl-C and the like. The handlers stay installed, so that a second Ctrl-C cannot leave a light half restored. */
 function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => controller.abort());
@@ -62,54 +23,29 @@ function audience({ machine, project }: Scope): string {
   );
 }
 
-function abilityOf({ kind, lights }: Entry): string {
-  if (kind !== "light") return lights.length === 1 ? "1 light" : `${lights.length} lights`;
-  if (lights[0]?.color) return "colour";
-  return lights[0]?.dimming ? "white" : "on/off";
-}
-
 async function pairBridge(options: Output & { bridge?: string; fingerprint?: string; wait: string }): Promise<void> {
-  const files = hueFiles(readEnvironment());
-  const previous = files.setup.read();
-  const waitMs = durationOption("--wait", options.wait, LONGEST_WAIT_MS);
-  const fingerprint = options.fingerprint === undefined ? undefined : parseFingerprint(options.fingerprint);
-  const found =
-    options.bridge === undefined ? await discoverBridge(NETWORK_FINDERS) : parseBridgeAddress(options.bridge);
   let asked = false;
-  const countdown = (seconds: number): void => {
-    const line = `Press the round link button on the bridge at ${addressOf(found)}: ${seconds}s left.`;
-    if (process.stderr.isTTY) process.stderr.write(`\r${line} `);
-    else if (!asked || seconds % 10 === 0) console.error(line);
-    asked = true;
-  };
-  const endpoint = { ...found, fingerprint };
-  const bridge = await pair({ endpoint, previous: previous?.bridge, waitMs, countdown }).finally(() => {
+  const { id, address, use } = await pairHueBridge(readEnvironment(), {
+    address: options.bridge,
+    fingerprint: options.fingerprint,
+    waitMs: durationOption("--wait", options.wait, LONGEST_WAIT_MS),
+    countdown(at, seconds) {
+      const line = `Press the round link button on the bridge at ${at}: ${seconds}s left.`;
+      if (process.stderr.isTTY) process.stderr.write(`\r${line} `);
+      else if (!asked || seconds % 10 === 0) console.error(line);
+      asked = true;
+    },
+  }).finally(() => {
     if (asked && process.stderr.isTTY) console.error();
   });
-  const use = previous?.bridge.id === bridge.id ? previous.use : [];
-  await files.setup.write({ bridge, use });
 
-  if (options.json) return console.log(JSON.stringify({ id: bridge.id, address: addressOf(bridge), use }));
-  console.log(`Paired with bridge ${bridge.id} at ${addressOf(bridge)}.`);
+  if (options.json) return console.log(JSON.stringify({ id, address, use }));
+  console.log(`Paired with bridge ${id} at ${address}.`);
   if (use.length === 0) console.log("Next: `agentbeacon hue lights`, then `agentbeacon hue use NAME`.");
 }
 
 async function listLights({ json }: Output): Promise<void> {
-  const { bridge, use } = paired(hueFiles(readEnvironment()));
-  const rows = (await withBridge(new Bridge(bridge), readCatalogue)).map((entry) => {
-    const { id, kind, name, lights } = entry;
-    const choice = use.find((choice) => choice.id === id);
-    const scope = { machine: choice?.machine, project: choice?.project };
-    return {
-      id,
-      kind,
-      name,
-      shows: abilityOf(entry),
-      lights: lights.map((light) => light.id),
-      chosen: !!choice,
-      ...scope,
-    };
-  });
+  const rows = await listHueLights(readEnvironment());
   if (json) return console.log(JSON.stringify(rows));
   if (rows.length === 0) console.log("The bridge has no lights. Add one in the Hue app.");
   for (const row of rows)
@@ -126,67 +62,25 @@ async function useLights(names: string[], options: Output & Scope & { add?: bool
     if (name === "") throw new UserError(`--${flag} needs a name.`);
     return name;
   });
-  const files = hueFiles(readEnvironment());
-  const setup = paired(files);
-  const catalogue = options.none ? [] : await withBridge(new Bridge(setup.bridge), readCatalogue);
-  const choices = new Map<string, Choice>(options.add && !options.none ? setup.use.map((kept) => [kept.id, kept]) : []);
-  for (const typed of names) {
-    const { id, kind, name } = findEntry(catalogue, typed);
-    choices.delete(id);
-    choices.set(id, { id, kind, name, machine, project });
-  }
-  const use = [...choices.values()];
-  await files.setup.write({ ...setup, use });
+  const add = Boolean(options.add && !options.none);
+  const { use, dropped } = await chooseHueLights(readEnvironment(), names, { add, machine, project });
 
   if (options.json) return console.log(JSON.stringify(use));
   for (const choice of use) console.log(`The ${choice.kind} "${choice.name}" shows ${audience(choice)}.`);
-  for (const { id, name } of setup.use) if (!choices.has(id)) console.log(`"${name}" is no longer used.`);
+  for (const { name } of dropped) console.log(`"${name}" is no longer used.`);
 }
 
 async function testLights({ each, json }: Output & { each: string }): Promise<void> {
-  const env = readEnvironment();
-  const files = hueFiles(env);
   const shown: Status[] = [];
-  const faults = await testColours({
+  await testHueLights(readEnvironment(), {
     eachMs: durationOption("--each", each, LONGEST_WAIT_MS),
-    setup: chosen(files),
-    files,
-    settings: readHueSettings(env),
     interrupted: interruption(),
     showing(status) {
       shown.push(status);
       if (!json) console.log(status);
     },
   });
-  if (faults.length > 0) throw new UserError(faults.map(({ message }) => message).join("\n"));
   console.log(json ? JSON.stringify({ shown }) : "The lights are back as they were.");
-}
-
-/** Of two clients on one light, each would take the other's signal for the look to go back to. */
-function claimLights(home: string): () => void {
-  try {
-    return lockHome(home);
-  } catch (error) {
-    if (!(error instanceof UserError) || error.code === "storage_failed") throw error;
-    throw new UserError(`a gateway or another \`hue run\` already drives the lights of ${home}. One is enough.`);
-  }
-}
-
-async function runAlone({ mqtt }: { mqtt: string }): Promise<void> {
-  const env = readEnvironment();
-  const log = createLog();
-  const board = boardSubscription(readBrokerAddress(mqtt, "--mqtt", new SettingsReader(env), BROKER_PREFIX), log);
-  const hue = hueProvider({ subscribe: board.subscribe, env, log });
-  paired(hueFiles(env));
-  const unlock = claimLights(homeFolder(env));
-  const interrupted = once(interruption(), "abort");
-  await board.start();
-  await hue.start();
-  if (hue.health().state === "off") log.warn("No Hue light is chosen yet. Run `agentbeacon hue use NAME`.");
-  await interrupted;
-  await hue.stop();
-  await board.stop();
-  unlock();
 }
 
 export default function (command: Command): void {
@@ -213,5 +107,5 @@ export default function (command: Command): void {
     .command("run")
     .description("drive the lights from another machine than the gateway's")
     .requiredOption("--mqtt <URL>", "the gateway's broker or your own, such as mqtt://name:token@pi.local")
-    .action(runAlone);
+    .action(({ mqtt }: { mqtt: string }) => runHueAlone(readEnvironment(), mqtt, interruption()));
 }

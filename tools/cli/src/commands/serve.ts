@@ -1,30 +1,9 @@
 import { relative } from "node:path";
 import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
-import {
-  addressForSelf,
-  createLog,
-  httpAddress,
-  mqttAddress,
-  readSettings,
-  type Settings,
-  startGateway,
-} from "#gateway";
-import { ensureFirstToken } from "../first-token.ts";
+import { type Serving, serveUntilStopped } from "#gateway";
 
-/** Shorter than this, a token can be guessed. */
-const SHORT_SECRET = 16;
-
-function warningsOf({ unknown, tokens }: Settings): string[] {
-  return [
-    ...unknown.map((name) => `${name} is not a setting, and does nothing. Check its spelling.`),
-    ...tokens
-      .filter(({ secret }) => secret.length < SHORT_SECRET)
-      .map(({ name }) => `AGENTBEACON_TOKENS: the secret of ${name} is short. Make one with: openssl rand -hex 24`),
-  ];
-}
-
-function nextSteps({ home }: Settings, connected: boolean, hasWebhook: boolean): string {
+function nextSteps({ home, connected, hasWebhook }: Serving): string {
   const steps = [
     ...(connected
       ? [
@@ -47,37 +26,16 @@ function nextSteps({ home }: Settings, connected: boolean, hasWebhook: boolean):
   ].join("\n");
 }
 
-async function run({ init, json }: { init?: boolean; json?: boolean }): Promise<void> {
-  const settings = readSettings(readEnvironment());
-  const log = createLog({ level: settings.logLevel, secrets: settings.secrets });
-  for (const warning of warningsOf(settings)) log.warn(warning);
-  // Node's own report of a crash would not be scrubbed of secrets.
-  process.on("uncaughtException", (err) => {
-    log.fatal({ err }, "the gateway met a bug, and stops");
-    process.exit(1);
-  });
-  const signalled = new Promise<string>((resolve) => {
-    process.once("SIGTERM", resolve).once("SIGINT", resolve);
-  });
-
-  let connectThisMachine: ((url: string) => boolean) | undefined;
-  const { httpPort, mqttPort, hasWebhook, lost, isLost, stop } = await startGateway({
-    settings,
-    log,
-    prepare(database) {
-      if (init) connectThisMachine = ensureFirstToken(database, settings);
+function run({ init = false, json }: { init?: boolean; json?: boolean }): Promise<void> {
+  return serveUntilStopped(readEnvironment(), {
+    init,
+    onServing(serving) {
+      const { http, mqtt, home } = serving;
+      const listening = `AgentBeacon is serving.\n  HTTP  ${http}\n  MQTT  ${mqtt}\n  data  ${home}`;
+      if (json) console.log(JSON.stringify({ http, mqtt, home }));
+      else console.log(init ? `${listening}\n${nextSteps(serving)}` : listening);
     },
   });
-  const connected = connectThisMachine?.(addressForSelf(settings, httpPort)) ?? false;
-  const [http, mqtt] = [httpAddress(settings, httpPort), mqttAddress(settings, mqttPort)];
-  const listening = `AgentBeacon is serving.\n  HTTP  ${http}\n  MQTT  ${mqtt}\n  data  ${settings.home}`;
-  if (json) console.log(JSON.stringify({ http, mqtt, home: settings.home }));
-  else console.log(init ? `${listening}\n${nextSteps(settings, connected, hasWebhook)}` : listening);
-
-  log.info({ signal: await Promise.race([signalled, lost]) }, "stopping");
-  await stop();
-  // At a natural end, libsql would close the database, and so write into the files that took its place.
-  if (isLost()) process.exit(1);
 }
 
 export default function serve(command: Command): void {

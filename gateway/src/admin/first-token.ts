@@ -1,7 +1,8 @@
 import { hostname } from "node:os";
 import { findConnection, saveConnection } from "#client";
-import type { Database, Settings } from "#gateway";
-import { hashToken, issueToken, loadTokens } from "#gateway";
+import type { Settings } from "../settings.ts";
+import type { Database } from "../store/database.ts";
+import { hashToken, issueToken, loadTokens } from "../store/tokens.ts";
 
 function machineName(): string {
   return hostname().match(/[A-Za-z0-9][\w-]{0,62}/)?.[0] ?? "gateway";
