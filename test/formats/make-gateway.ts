@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { databaseFile } from "../../gateway/src/store/open.ts";
-import { loadPendingParcels } from "../../gateway/src/store/outbox.ts";
+import { loadQueuedAlerts } from "../../gateway/src/store/outbox.ts";
 import { issueToken } from "../../gateway/src/store/tokens.ts";
 import { createWorld } from "../support/world.ts";
 import { countRows } from "./tables.ts";
@@ -58,7 +58,7 @@ export async function makeGateway(folder: string) {
   const rows = countRows(database);
   const empty = Object.keys(rows).filter((table) => rows[table] === 0);
   if (empty.length > 0) throw new Error(`Nothing here puts a row in ${empty.join(", ")}.`);
-  if (loadPendingParcels(database).length !== 1) throw new Error("One alert must be left unsent.");
+  if (loadQueuedAlerts(database).length !== 1) throw new Error("One alert must be left unsent.");
 
   mkdirSync(folder, { recursive: true });
   database.all("VACUUM INTO ?", databaseFile(folder));

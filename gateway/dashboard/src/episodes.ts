@@ -42,6 +42,6 @@ export function episodesOf(events: HistoryEvent[]): Episode[] {
 }
 
 /** Nothing has happened to its alert since. */
-export function isLastWord(event: HistoryEvent, { events }: Episode): boolean {
+export function isLatestOfItsAlert(event: HistoryEvent, { events }: Episode): boolean {
   return !events.some(({ type, ref, id }) => type === "alert" && ref === event.ref && id > event.id);
 }

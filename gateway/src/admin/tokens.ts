@@ -1,7 +1,7 @@
 import { type TokenKind, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { addressForOthers, mqttAddress } from "../addresses.ts";
-import { signalTokenChange } from "../auth/access.ts";
+import { announceTokenChange } from "../auth/access.ts";
 import { readSettings, type Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
 import { openDatabase } from "../store/open.ts";
@@ -52,7 +52,7 @@ export function addToken(
     const kind = viewer ? "viewer" : "machine";
     const parent = replaced?.parent ?? null;
     const token = issueToken(database, { name, kind, parent, history: history || !viewer, createdAt: Date.now() });
-    signalTokenChange(settings.home);
+    announceTokenChange(settings.home);
     return {
       kind,
       token,
@@ -82,7 +82,7 @@ export function removeToken(env: Environment, name: string): string[] {
     refuseIfInSettings(name, settings);
     const revoked = revokeToken(database, name);
     if (revoked.length === 0) throw new UserError(`there is no token ${name}. \`agentbeacon token list\` shows them.`);
-    signalTokenChange(settings.home);
+    announceTokenChange(settings.home);
     return revoked;
   });
 }

@@ -19,11 +19,11 @@ export interface Caller {
 /** The signal file brings a revocation at once. Should that fail, the database is still asked this often. */
 const TRUSTED_MS = 1000;
 
-const signalFile = (home: string): string => join(home, "tokens.changed");
+const changeFile = (home: string): string => join(home, "tokens.changed");
 
 /** Tells a running gateway to close the connections of tokens that another process has revoked. */
-export function signalTokenChange(home: string): void {
-  writeFileSync(signalFile(home), new Date().toISOString());
+export function announceTokenChange(home: string): void {
+  writeFileSync(changeFile(home), new Date().toISOString());
 }
 
 /** The tokens that are valid now: the stored ones and those in the settings. */
@@ -50,7 +50,7 @@ export class Access extends Emitter<{ changed: null }> {
         "there is no token, so nothing could report.\nMake one with `agentbeacon token add NAME`, or set AGENTBEACON_TOKENS.",
       );
     }
-    const path = signalFile(this.#settings.home);
+    const path = changeFile(this.#settings.home);
     appendFileSync(path, "");
     this.#watcher = watch(path, () => this.#refresh()).on("error", (err) =>
       this.#log.error({ err }, `cannot watch ${path}`),

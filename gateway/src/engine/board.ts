@@ -2,36 +2,36 @@ import { byUrgency, type Session, STATUSES, type Status } from "@agentbeacon/con
 import type { Facts, Instant } from "#rules";
 
 /** A live session. `session` is null when it is off the board but still has something due. */
-export interface Entry {
+export interface LiveSession {
   facts: Facts;
   session: Session | null;
   dueAt: Instant;
 }
 
-export const isLive = ({ session, dueAt }: Entry): boolean => session !== null || Number.isFinite(dueAt);
+export const isLive = ({ session, dueAt }: LiveSession): boolean => session !== null || Number.isFinite(dueAt);
 
 /** The live sessions in memory, with the sums that would otherwise cost a scan for every report. */
 export class Board {
-  readonly #entries = new Map<string, Entry>();
+  readonly #byKey = new Map<string, LiveSession>();
   readonly #counts = Object.fromEntries(STATUSES.map((status) => [status, 0])) as Record<Status, number>;
 
-  get(key: string): Entry | undefined {
-    return this.#entries.get(key);
+  get(key: string): LiveSession | undefined {
+    return this.#byKey.get(key);
   }
 
-  entries(): IterableIterator<Entry> {
-    return this.#entries.values();
+  all(): IterableIterator<LiveSession> {
+    return this.#byKey.values();
   }
 
-  put(entry: Entry): void {
-    this.#count(this.#entries.get(entry.facts.key)?.session, -1);
-    this.#count(entry.session, 1);
-    if (isLive(entry)) this.#entries.set(entry.facts.key, entry);
-    else this.#entries.delete(entry.facts.key);
+  put(live: LiveSession): void {
+    this.#count(this.#byKey.get(live.facts.key)?.session, -1);
+    this.#count(live.session, 1);
+    if (isLive(live)) this.#byKey.set(live.facts.key, live);
+    else this.#byKey.delete(live.facts.key);
   }
 
   sessions(): Session[] {
-    return [...this.#entries.values()].flatMap(({ session }) => session ?? []).sort(byUrgency);
+    return [...this.#byKey.values()].flatMap(({ session }) => session ?? []).sort(byUrgency);
   }
 
   /** The sessions that are neither acknowledged nor stale, by status. */

@@ -27,10 +27,10 @@ import { loadProgress, loadSession } from "../store/sessions.ts";
 import { takeBatch } from "./batches.ts";
 import { Housekeeping } from "./housekeeping.ts";
 import { takeAck, takeReport, takeResolution } from "./intake.ts";
-import { Ledger } from "./ledger.ts";
 import { Outbox, retryAlert } from "./outbox.ts";
 import { Reconciler } from "./reconciler.ts";
 import { sendTestAlert } from "./test-alert.ts";
+import { Writer } from "./writer.ts";
 
 /** A burst of reports costs each subscriber to `summary` one message in this time, not one a report. */
 const SUMMARY_EVERY_MS = 100;
@@ -49,7 +49,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
   readonly clock: Clock;
   readonly #database: Database;
   readonly #log: Logger;
-  readonly #ledger: Ledger;
+  readonly #writer: Writer;
   readonly #destinations: Destination[] = [];
   readonly #outboxes: Outbox[] = [];
   readonly #reconciler: Reconciler;
@@ -62,13 +62,13 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     super(log);
     const { setBacks } = loadMachines(database).find((machine) => machine.setBacks) ?? {};
     const clock = new Clock(time, loadProgress(database).lastTime, setBacks);
-    const ledger = new Ledger({ database, clock, settings, destinations: this.#destinations, log });
+    const writer = new Writer({ database, clock, settings, destinations: this.#destinations, log });
     this.clock = clock;
     this.#database = database;
     this.#log = log;
-    this.#ledger = ledger;
-    this.#reconciler = new Reconciler(ledger, clock, log);
-    this.#housekeeping = new Housekeeping(ledger, clock, settings.keepHistory, log);
+    this.#writer = writer;
+    this.#reconciler = new Reconciler(writer, clock, log);
+    this.#housekeeping = new Housekeeping(writer, clock, settings.keepHistory, log);
     for (const destination of destinations) this.addDestination(destination);
   }
 
@@ -77,7 +77,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     const outbox = new Outbox({
       destination,
       database: this.#database,
-      ledger: this.#ledger,
+      writer: this.#writer,
       clock: this.clock,
       log: this.#log,
       onFailingChange: () => this.#announceSummary(),
@@ -88,13 +88,13 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
   }
 
   start(): void {
-    this.#ledger.load();
-    this.#ledger.followClock();
-    this.#ledger.on("session", (session) => this.emit("session", session));
-    this.#ledger.on("left", (left) => this.emit("left", left));
-    this.#ledger.on("alert", (alert) => this.emit("alert", alert));
-    this.#ledger.on("committed", () => this.#announceSummary());
-    this.#ledger.on("clockMoved", (move) => {
+    this.#writer.load();
+    this.#writer.followClock();
+    this.#writer.on("session", (session) => this.emit("session", session));
+    this.#writer.on("left", (left) => this.emit("left", left));
+    this.#writer.on("alert", (alert) => this.emit("alert", alert));
+    this.#writer.on("committed", () => this.#announceSummary());
+    this.#writer.on("clockMoved", (move) => {
       this.emit("pulse", this.pulse());
       this.#reconciler.replan();
       this.emit("clockMoved", move);
@@ -114,42 +114,42 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
   }
 
   report(machine: string, report: Report): Promise<ReportAnswer> {
-    return this.#ledger.commit((transaction) => takeReport(transaction, machine, report));
+    return this.#writer.commit((transaction) => takeReport(transaction, machine, report));
   }
 
   observe(machine: string, batch: Batch): Promise<BatchAnswer> {
-    return this.#ledger.commit((transaction) => takeBatch(transaction, machine, batch));
+    return this.#writer.commit((transaction) => takeBatch(transaction, machine, batch));
   }
 
   resolve(handle: string, resolution: Resolution): Promise<ResolveAnswer> {
-    return this.#ledger.commit((transaction) => takeResolution(transaction, handle, resolution));
+    return this.#writer.commit((transaction) => takeResolution(transaction, handle, resolution));
   }
 
   acknowledge(command: AckCommand): Promise<Session[]> {
-    return this.#ledger.commit((transaction) => takeAck(transaction, command));
+    return this.#writer.commit((transaction) => takeAck(transaction, command));
   }
 
   retryAlert(alertId: string): Promise<void> {
-    return this.#ledger.commit((transaction) => retryAlert(transaction, alertId));
+    return this.#writer.commit((transaction) => retryAlert(transaction, alertId));
   }
 
   sessions(): Session[] {
-    return this.#ledger.memory.board.sessions();
+    return this.#writer.state.board.sessions();
   }
 
   /** Whether the session is on the board, or has left it with something still due. */
   isLive(key: string): boolean {
-    return this.#ledger.memory.board.get(key) !== undefined;
+    return this.#writer.state.board.get(key) !== undefined;
   }
 
   /** The facts of every live session. */
   liveFacts(): Facts[] {
-    return [...this.#ledger.memory.board.entries()].map(({ facts }) => facts);
+    return [...this.#writer.state.board.all()].map(({ facts }) => facts);
   }
 
   /** A session on the board or in history, or null if there is none with this key. */
   findSession(key: string): SessionRecord | null {
-    const live = this.#ledger.memory.board.get(key);
+    const live = this.#writer.state.board.get(key);
     const facts = live?.facts ?? loadSession(this.#database, key, this.clock.now());
     const session = facts && viewOf(facts);
     return session ? { session, onBoard: Boolean(live?.session) } : null;
@@ -157,17 +157,17 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
 
   /** Every work machine that has been heard, by name. */
   get machines(): ReadonlyMap<string, Machine> {
-    return this.#ledger.memory.machines;
+    return this.#writer.state.machines;
   }
 
   /** Why nothing can be stored at present, or null. */
   get storageFault(): UserError | null {
-    return this.#ledger.fault;
+    return this.#writer.fault;
   }
 
   /** For a fault that was found outside a commit, such as a deleted database file. */
   set storageFault(fault: UserError) {
-    this.#ledger.fault = fault;
+    this.#writer.fault = fault;
   }
 
   get hasDestination(): boolean {
@@ -180,23 +180,23 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
 
   /** No commit is waiting and no delivery is under way. */
   get idle(): boolean {
-    return this.#ledger.idle && this.#outboxes.every(({ idle }) => idle);
+    return this.#writer.idle && this.#outboxes.every(({ idle }) => idle);
   }
 
   sendTestAlert(machine: string, signal: AbortSignal): Promise<TestAlertAnswer> {
-    return sendTestAlert(this.#destinations, machine, this.#ledger.context(), signal);
+    return sendTestAlert(this.#destinations, machine, this.#writer.context(), signal);
   }
 
   summary(): Summary {
-    const counts = this.#ledger.memory.board.counts();
+    const counts = this.#writer.state.board.counts();
     const status = STATUSES.find((candidate) => counts[candidate] > 0) ?? null;
     // A gateway that cannot store a report cannot alert on it either.
-    const deliveryFailing = this.#ledger.fault !== null || this.#outboxes.some(({ failing }) => failing);
+    const deliveryFailing = this.#writer.fault !== null || this.#outboxes.some(({ failing }) => failing);
     return { v: 1, status, counts, deliveryFailing };
   }
 
   pulse(): GatewayMessage {
-    const { now, wallNow, quiet } = this.#ledger.context();
+    const { now, wallNow, quiet } = this.#writer.context();
     return { v: 1, online: true, time: iso(now), quiet, utcOffset: 0 - new Date(wallNow).getTimezoneOffset() };
   }
 
@@ -216,7 +216,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
   #planPulse(): void {
     this.#cancelPulse = this.clock.source.after(TIMING.heartbeatMs, () => {
       this.#planPulse();
-      this.#ledger.followClock();
+      this.#writer.followClock();
       this.emit("pulse", this.pulse());
       this.#announceSummary();
       this.#reconciler.replan();

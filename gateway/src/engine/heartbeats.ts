@@ -4,7 +4,7 @@ import type { Machine } from "../store/machines.ts";
 import type { Transaction } from "./transaction.ts";
 
 function sessionsOn(transaction: Transaction, machine: string): Facts[] {
-  return [...transaction.liveEntries()].map(({ facts }) => facts).filter((facts) => facts.machine === machine);
+  return [...transaction.liveSessions()].map(({ facts }) => facts).filter((facts) => facts.machine === machine);
 }
 
 /** When a machine counts as silent if no heartbeat comes, or Infinity. */
@@ -28,8 +28,8 @@ export function silenceMachine(transaction: Transaction, name: string): void {
   const busy = sessionsOn(transaction, name).filter(dependsOnMachine);
   const unattended = busy.filter(({ attended }) => !attended);
   // A sleeping laptop wakes for a moment now and then. Its falling silent again is no news.
-  const speaker = unattended.find(({ lostWithMachine }) => !lostWithMachine);
+  const announcer = unattended.find(({ lostWithMachine }) => !lostWithMachine);
   for (const facts of busy) {
-    transaction.apply(facts, { kind: "machine_silent", announce: facts === speaker ? unattended.length : undefined });
+    transaction.apply(facts, { kind: "machine_silent", announce: facts === announcer ? unattended.length : undefined });
   }
 }

@@ -3,8 +3,8 @@ import type { Logger } from "pino";
 import type { Clock } from "../clock.ts";
 import { indexStep } from "../store/history-index.ts";
 import { pruneStep } from "../store/prune.ts";
-import type { Ledger } from "./ledger.ts";
 import type { Transaction } from "./transaction.ts";
+import type { Writer } from "./writer.ts";
 
 const PULSES_A_MINUTE = 60_000 / TIMING.heartbeatMs;
 const HOUR = 3_600_000;
@@ -12,7 +12,7 @@ const PULSES_AN_HOUR = HOUR / TIMING.heartbeatMs;
 
 /** Writes what was put off once a minute, indexes new history, and prunes old history once an hour. */
 export class Housekeeping {
-  readonly #ledger: Ledger;
+  readonly #writer: Writer;
   readonly #clock: Clock;
   readonly #keepHistory: number;
   readonly #log: Logger;
@@ -21,8 +21,8 @@ export class Housekeeping {
   #indexing: Promise<void> | null = null;
   #stopped = false;
 
-  constructor(ledger: Ledger, clock: Clock, keepHistory: number, log: Logger) {
-    this.#ledger = ledger;
+  constructor(writer: Writer, clock: Clock, keepHistory: number, log: Logger) {
+    this.#writer = writer;
     this.#clock = clock;
     this.#keepHistory = keepHistory;
     this.#log = log;
@@ -44,19 +44,19 @@ export class Housekeeping {
 
   async #save(): Promise<void> {
     try {
-      await this.#ledger.commit((transaction) => {
+      await this.#writer.commit((transaction) => {
         this.#forgetSetBacks(transaction);
         transaction.saveUnsaved();
       });
     } catch (err) {
-      if (err !== this.#ledger.fault) this.#log.error({ err }, "could not store when sessions were last heard");
+      if (err !== this.#writer.fault) this.#log.error({ err }, "could not store when sessions were last heard");
     }
   }
 
   /** Once a step back is believed, a later start must not take its downtime for the undoing of that step. */
   #forgetSetBacks(transaction: Transaction): void {
     if (this.#clock.setBacks.length > 0) return;
-    for (const { name, setBacks } of this.#ledger.memory.machines.values()) {
+    for (const { name, setBacks } of this.#writer.state.machines.values()) {
       if (setBacks) transaction.changeMachine(name, { setBacks: undefined });
     }
   }
@@ -80,9 +80,9 @@ export class Housekeeping {
   async #inSteps(what: string, step: (transaction: Transaction) => boolean): Promise<void> {
     try {
       let more = true;
-      while (more && !this.#stopped) more = await this.#ledger.commit(step);
+      while (more && !this.#stopped) more = await this.#writer.commit(step);
     } catch (err) {
-      if (err !== this.#ledger.fault) this.#log.error({ err }, `could not ${what}`);
+      if (err !== this.#writer.fault) this.#log.error({ err }, `could not ${what}`);
     }
   }
 }

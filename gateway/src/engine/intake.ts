@@ -98,9 +98,9 @@ export function takeAck(transaction: Transaction, command: AckCommand): Session[
     }
     return [acknowledge(facts, command.episode)];
   }
-  const asksForIt = ({ status, stale, acknowledged, episode }: Session): boolean =>
+  const needsAck = ({ status, stale, acknowledged, episode }: Session): boolean =>
     !acknowledged && (stale || isOutcome(status)) && episode <= (command.upTo ?? episode);
-  return [...transaction.liveEntries()]
-    .filter(({ session }) => session && asksForIt(session))
+  return [...transaction.liveSessions()]
+    .filter(({ session }) => session && needsAck(session))
     .map(({ facts }) => acknowledge(facts));
 }

@@ -1,7 +1,7 @@
 import type { Alert } from "@agentbeacon/contract";
 import { type ClockMove, iso, moveDeadline, moveFacts, movePast } from "#rules";
 import type { PlannedMove } from "../clock.ts";
-import { rewriteParcels } from "../store/outbox.ts";
+import { rewriteQueuedAlerts } from "../store/outbox.ts";
 import type { Transaction } from "./transaction.ts";
 
 function moveAlert({ session, ...alert }: Alert, move: ClockMove): Alert {
@@ -21,7 +21,7 @@ function moveAlert({ session, ...alert }: Alert, move: ClockMove): Alert {
 export function moveTimes(transaction: Transaction, machines: Iterable<string>, move: PlannedMove): void {
   const { database, context } = transaction;
   context.presentAt &&= movePast(context.presentAt, move);
-  for (const { facts } of [...transaction.liveEntries()]) transaction.rewrite(moveFacts(facts, move));
+  for (const { facts } of [...transaction.liveSessions()]) transaction.rewrite(moveFacts(facts, move));
   for (const name of machines) {
     const { heardAt, beatAt } = transaction.machine(name);
     transaction.changeMachine(name, {
@@ -30,6 +30,6 @@ export function moveTimes(transaction: Transaction, machines: Iterable<string>, 
       setBacks: move.setBacks,
     });
   }
-  rewriteParcels(database, ({ alert, at }) => ({ alert: moveAlert(alert, move), at: movePast(at, move) }));
+  rewriteQueuedAlerts(database, ({ alert, at }) => ({ alert: moveAlert(alert, move), at: movePast(at, move) }));
   transaction.saveNow();
 }

@@ -6,10 +6,10 @@ import type { Clock } from "../clock.ts";
 import type { Attempt, Destination } from "../providers/provider.ts";
 import type { Database } from "../store/database.ts";
 import { saveEvent } from "../store/history.ts";
-import { closeParcel, loadAlert, loadPendingParcels, type Parcel, reopenParcels } from "../store/outbox.ts";
+import { closeQueuedAlert, loadAlert, loadQueuedAlerts, type QueuedAlert, requeueAlert } from "../store/outbox.ts";
 import { FairQueue } from "./fair-queue.ts";
-import type { Ledger } from "./ledger.ts";
 import type { Transaction } from "./transaction.ts";
+import type { Writer } from "./writer.ts";
 
 const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 60_000;
@@ -22,22 +22,22 @@ const FAILING_AFTER_ATTEMPTS = 2;
 const STOP_GRACE_MS = 3000;
 
 /** One session's alerts, which keep their order. */
-interface Lane {
+interface SessionQueue {
   key: string;
-  parcels: Parcel[];
+  alerts: QueuedAlert[];
   failures: number;
   /** The first one's fate, when it could not be stored. It is not sent again for that. */
-  settled: Attempt | null;
+  unstoredOutcome: Attempt | null;
   cancelRetry?: () => void;
 }
 
 /** A key is the machine, the agent and the session's id, with colons between. */
-const agentOf = ({ key }: Lane): string => key.slice(0, key.lastIndexOf(":"));
+const agentOf = ({ key }: SessionQueue): string => key.slice(0, key.lastIndexOf(":"));
 
 interface OutboxParts {
   destination: Destination;
   database: Database;
-  ledger: Ledger;
+  writer: Writer;
   clock: Clock;
   log: Logger;
   onFailingChange(): void;
@@ -61,21 +61,21 @@ function record(transaction: Transaction, { id, session }: Alert, action: string
 
 /** Puts an alert that was given up back on its way. */
 export function retryAlert(transaction: Transaction, alertId: string): void {
-  const parcels = reopenParcels(transaction.database, alertId, transaction.context.now);
-  if (parcels.length === 0) throw new UserError("no alert with this id has been given up.", "not_found");
-  for (const parcel of parcels)
-    record(transaction, loadAlert(transaction.database, parcel), "queued", "Sent again by hand.");
-  transaction.parcels.push(...parcels);
+  const queuedAlerts = requeueAlert(transaction.database, alertId, transaction.context.now);
+  if (queuedAlerts.length === 0) throw new UserError("no alert with this id has been given up.", "not_found");
+  for (const queued of queuedAlerts)
+    record(transaction, loadAlert(transaction.database, queued), "queued", "Sent again by hand.");
+  transaction.queuedAlerts.push(...queuedAlerts);
 }
 
 /** Takes stored alerts to one destination, at least once. */
 export class Outbox {
   readonly #parts: OutboxParts;
-  readonly #lanes = new Map<string, Lane>();
+  readonly #queues = new Map<string, SessionQueue>();
   /** Lanes whose turn it is: those that hold a `needs_attention`, and the rest. */
   readonly #ready = { urgent: new FairQueue(agentOf), other: new FairQueue(agentOf) };
   readonly #underWay = new Set<Promise<void>>();
-  readonly #failingLanes = new Set<Lane>();
+  readonly #failingQueues = new Set<SessionQueue>();
   readonly #abort = new AbortController();
   #running = false;
   #pausedUntil: Instant = 0;
@@ -87,11 +87,11 @@ export class Outbox {
   }
 
   get failing(): boolean {
-    return this.#failingLanes.size > 0 || this.#lastWasGivenUp;
+    return this.#failingQueues.size > 0 || this.#lastWasGivenUp;
   }
 
   get pending(): number {
-    return [...this.#lanes.values()].reduce((sum, lane) => sum + lane.parcels.length, 0);
+    return [...this.#queues.values()].reduce((sum, queue) => sum + queue.alerts.length, 0);
   }
 
   get idle(): boolean {
@@ -107,14 +107,14 @@ export class Outbox {
   start(): void {
     setMaxListeners(0, this.#abort.signal);
     this.#running = true;
-    this.#parts.ledger.on("parcel", (parcel) => this.#add(parcel));
-    this.#parts.ledger.on("clockMoved", (move) => this.#moveTimes(move));
-    for (const parcel of loadPendingParcels(this.#parts.database)) this.#add(parcel);
+    this.#parts.writer.on("queued", (queued) => this.#add(queued));
+    this.#parts.writer.on("clockMoved", (move) => this.#moveTimes(move));
+    for (const queued of loadQueuedAlerts(this.#parts.database)) this.#add(queued);
   }
 
   async stop(): Promise<void> {
     this.#running = false;
-    for (const lane of this.#lanes.values()) lane.cancelRetry?.();
+    for (const queue of this.#queues.values()) queue.cancelRetry?.();
     const cancel = this.#parts.clock.source.after(STOP_GRACE_MS, () => this.#abort.abort());
     await Promise.all(this.#underWay);
     cancel();
@@ -122,105 +122,105 @@ export class Outbox {
 
   #moveTimes(move: ClockMove): void {
     this.#pausedUntil = this.#pausedUntil > move.from ? this.#pausedUntil + move.by : 0;
-    for (const { parcels } of this.#lanes.values()) for (const parcel of parcels) parcel.at = movePast(parcel.at, move);
+    for (const { alerts } of this.#queues.values()) for (const queued of alerts) queued.at = movePast(queued.at, move);
   }
 
-  #add(parcel: Parcel): void {
-    if (parcel.destination !== this.#parts.destination.name) return;
-    const known = this.#lanes.get(parcel.key);
-    const lane = known ?? { key: parcel.key, parcels: [], failures: 0, settled: null };
-    lane.parcels.push(parcel);
-    this.#lanes.set(lane.key, lane);
-    if (!known || (parcel.urgent && this.#ready.other.delete(lane))) this.#enqueue(lane);
+  #add(queued: QueuedAlert): void {
+    if (queued.destination !== this.#parts.destination.name) return;
+    const known = this.#queues.get(queued.key);
+    const queue = known ?? { key: queued.key, alerts: [], failures: 0, unstoredOutcome: null };
+    queue.alerts.push(queued);
+    this.#queues.set(queue.key, queue);
+    if (!known || (queued.urgent && this.#ready.other.delete(queue))) this.#enqueue(queue);
   }
 
-  #enqueue(lane: Lane): void {
-    this.#ready[lane.parcels.some(({ urgent }) => urgent) ? "urgent" : "other"].add(lane);
-    this.#pump();
+  #enqueue(queue: SessionQueue): void {
+    this.#ready[queue.alerts.some(({ urgent }) => urgent) ? "urgent" : "other"].add(queue);
+    this.#startAttempts();
   }
 
-  #retryAt(lane: Lane, instant: Instant): void {
-    if (this.#running) lane.cancelRetry = this.#parts.clock.at(instant, () => this.#enqueue(lane));
+  #retryAt(queue: SessionQueue, instant: Instant): void {
+    if (this.#running) queue.cancelRetry = this.#parts.clock.at(instant, () => this.#enqueue(queue));
   }
 
-  #pump(): void {
+  #startAttempts(): void {
     while (this.#running && this.#underWay.size < ATTEMPTS_AT_ONCE) {
-      const lane = this.#ready.urgent.take() ?? this.#ready.other.take();
-      if (!lane) return;
+      const queue = this.#ready.urgent.take() ?? this.#ready.other.take();
+      if (!queue) return;
       if (this.#parts.clock.now() < this.#pausedUntil) {
-        this.#retryAt(lane, this.#pausedUntil);
+        this.#retryAt(queue, this.#pausedUntil);
         continue;
       }
-      const attempt = this.#advance(lane)
+      const attempt = this.#attemptFirst(queue)
         .catch((err: unknown) => {
-          if (err !== this.#parts.ledger.fault)
+          if (err !== this.#parts.writer.fault)
             this.#parts.log.error({ err }, "could not handle an alert; trying again");
           this.#lastFailure = "the gateway met an error, which is in its log";
-          this.#backOff(lane);
+          this.#backOff(queue);
         })
         .finally(() => {
           this.#underWay.delete(attempt);
           this.#parts.onFailingChange();
-          this.#pump();
+          this.#startAttempts();
         });
       this.#underWay.add(attempt);
     }
   }
 
-  #backOff(lane: Lane): void {
-    const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** lane.failures++, LONGEST_BACKOFF_MS);
-    this.#retryAt(lane, this.#parts.clock.now() + backoff);
-    if (lane.failures >= FAILING_AFTER_ATTEMPTS) this.#failingLanes.add(lane);
+  #backOff(queue: SessionQueue): void {
+    const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** queue.failures++, LONGEST_BACKOFF_MS);
+    this.#retryAt(queue, this.#parts.clock.now() + backoff);
+    if (queue.failures >= FAILING_AFTER_ATTEMPTS) this.#failingQueues.add(queue);
   }
 
-  #worthRetrying({ at }: Parcel, { session }: Alert): boolean {
-    const current = this.#parts.ledger.memory.board.get(session.key)?.session;
+  #worthRetrying({ at }: QueuedAlert, { session }: Alert): boolean {
+    const current = this.#parts.writer.state.board.get(session.key)?.session;
     const stillOpen =
       current?.episode === session.episode && current.status === "needs_attention" && !current.acknowledged;
     return stillOpen || this.#parts.clock.now() - at < GIVE_UP_AFTER_MS;
   }
 
-  async #advance(lane: Lane): Promise<void> {
-    const { destination, database, ledger, clock, log } = this.#parts;
-    const parcel = lane.parcels[0] as Parcel;
-    const alert = loadAlert(database, parcel);
-    const attempt = lane.settled ?? (await destination.deliver(alert, this.#abort.signal));
+  async #attemptFirst(queue: SessionQueue): Promise<void> {
+    const { destination, database, writer, clock, log } = this.#parts;
+    const queued = queue.alerts[0] as QueuedAlert;
+    const alert = loadAlert(database, queued);
+    const attempt = queue.unstoredOutcome ?? (await destination.deliver(alert, this.#abort.signal));
     if (attempt.outcome !== "delivered") {
       if (this.#abort.signal.aborted) return;
       if (attempt.why !== this.#lastFailure)
         log.warn({ alert: alert.id }, `${destination.name}: ${attempt.why}. ${destination.remedy}`);
       this.#lastFailure = attempt.why;
     }
-    if (attempt.outcome === "retry" && this.#worthRetrying(parcel, alert)) {
+    if (attempt.outcome === "retry" && this.#worthRetrying(queued, alert)) {
       if (attempt.retryAfterMs)
         this.#pausedUntil = clock.now() + Math.min(attempt.retryAfterMs, LONGEST_RETRY_AFTER_MS);
-      if (lane.failures === 0)
-        await ledger.commit((transaction) => record(transaction, alert, "retrying", attempt.why));
-      this.#backOff(lane);
+      if (queue.failures === 0)
+        await writer.commit((transaction) => record(transaction, alert, "retrying", attempt.why));
+      this.#backOff(queue);
       return;
     }
 
-    lane.settled = attempt;
-    await ledger.commit((transaction) => close(transaction, parcel, alert, attempt));
+    queue.unstoredOutcome = attempt;
+    await writer.commit((transaction) => close(transaction, queued, alert, attempt));
     this.#lastWasGivenUp = attempt.outcome !== "delivered";
-    this.#failingLanes.delete(lane);
+    this.#failingQueues.delete(queue);
     if (!this.failing) this.#lastFailure = "";
-    lane.parcels.shift();
-    lane.failures = 0;
-    lane.settled = null;
-    if (lane.parcels.length > 0) this.#enqueue(lane);
-    else this.#lanes.delete(lane.key);
+    queue.alerts.shift();
+    queue.failures = 0;
+    queue.unstoredOutcome = null;
+    if (queue.alerts.length > 0) this.#enqueue(queue);
+    else this.#queues.delete(queue.key);
   }
 }
 
-function close(transaction: Transaction, parcel: Parcel, alert: Alert, attempt: Attempt): void {
+function close(transaction: Transaction, queued: QueuedAlert, alert: Alert, attempt: Attempt): void {
   if (attempt.outcome === "delivered") {
-    closeParcel(transaction.database, parcel, "delivered");
+    closeQueuedAlert(transaction.database, queued, "delivered");
     record(transaction, alert, "delivered", null);
     return;
   }
-  closeParcel(transaction.database, parcel, "given_up");
+  closeQueuedAlert(transaction.database, queued, "given_up");
   record(transaction, alert, "given_up", attempt.outcome === "retry" ? `For 24 hours, ${attempt.why}` : attempt.why);
-  const facts = transaction.facts(parcel.key);
+  const facts = transaction.facts(queued.key);
   if (facts && !alert.reminder) transaction.apply(facts, { kind: "given_up", episode: alert.session.episode });
 }

@@ -2,8 +2,8 @@ import type { Logger } from "pino";
 import type { Instant } from "#rules";
 import type { Clock } from "../clock.ts";
 import { silenceMachine, silentAt } from "./heartbeats.ts";
-import type { Ledger } from "./ledger.ts";
 import type { Transaction } from "./transaction.ts";
+import type { Writer } from "./writer.ts";
 
 /** Sessions to a commit, so that reports are not kept waiting behind a long backlog. */
 const ROUND_SESSIONS = 1000;
@@ -11,27 +11,27 @@ const RETRY_MS = 5000;
 
 /** Sleeps until the next thing falls due, and does it: deadlines, holds, reminders, silence, leaving. */
 export class Reconciler {
-  readonly #ledger: Ledger;
+  readonly #writer: Writer;
   readonly #clock: Clock;
   readonly #log: Logger;
   #wakeAt: Instant = Number.POSITIVE_INFINITY;
   #cancel: (() => void) | undefined;
   #stopListening: (() => void) | undefined;
 
-  constructor(ledger: Ledger, clock: Clock, log: Logger) {
-    this.#ledger = ledger;
+  constructor(writer: Writer, clock: Clock, log: Logger) {
+    this.#writer = writer;
     this.#clock = clock;
     this.#log = log;
   }
 
   start(): void {
-    this.#stopListening = this.#ledger.on("committed", ({ entries, machines }) => {
-      for (const { dueAt } of entries.values()) this.#wakeBy(dueAt);
-      for (const machine of machines.values()) this.#wakeBy(silentAt(machine, this.#ledger.listeningFrom));
+    this.#stopListening = this.#writer.on("committed", ({ sessions, machines }) => {
+      for (const { dueAt } of sessions.values()) this.#wakeBy(dueAt);
+      for (const machine of machines.values()) this.#wakeBy(silentAt(machine, this.#writer.listeningFrom));
     });
     // Nobody is served yet, so all that fell due meanwhile takes one commit, and is never shown as still waiting.
     this.#wake(Number.POSITIVE_INFINITY);
-    this.#ledger.flush();
+    this.#writer.flush();
   }
 
   stop(): void {
@@ -42,10 +42,10 @@ export class Reconciler {
 
   /** Sets the timer afresh. Timers count elapsed time, so a step of the clock needs this. */
   replan(): void {
-    const { board, machines } = this.#ledger.memory;
+    const { board, machines } = this.#writer.state;
     let next = Number.POSITIVE_INFINITY;
-    for (const { dueAt } of board.entries()) next = Math.min(next, dueAt);
-    for (const machine of machines.values()) next = Math.min(next, silentAt(machine, this.#ledger.listeningFrom));
+    for (const { dueAt } of board.all()) next = Math.min(next, dueAt);
+    for (const machine of machines.values()) next = Math.min(next, silentAt(machine, this.#writer.listeningFrom));
     this.#wakeAtExactly(next);
   }
 
@@ -60,12 +60,12 @@ export class Reconciler {
   }
 
   #wake(most = ROUND_SESSIONS): void {
-    this.#ledger
+    this.#writer
       .commit((transaction) => this.#reconcile(transaction, most))
       .then(
         () => this.replan(),
         (err: unknown) => {
-          if (err !== this.#ledger.fault) this.#log.error({ err }, "could not do what fell due; trying again");
+          if (err !== this.#writer.fault) this.#log.error({ err }, "could not do what fell due; trying again");
           this.#wakeAtExactly(this.#clock.now() + RETRY_MS);
         },
       );
@@ -73,11 +73,11 @@ export class Reconciler {
 
   #reconcile(transaction: Transaction, most: number): void {
     const { now, listeningFrom } = transaction.context;
-    for (const name of this.#ledger.memory.machines.keys()) {
+    for (const name of this.#writer.state.machines.keys()) {
       if (silentAt(transaction.machine(name), listeningFrom) <= now) silenceMachine(transaction, name);
     }
     const due = [];
-    for (const entry of transaction.liveEntries()) if (entry.dueAt <= now) due.push(entry);
+    for (const live of transaction.liveSessions()) if (live.dueAt <= now) due.push(live);
     for (const { facts } of due.sort((a, b) => a.dueAt - b.dueAt).slice(0, most))
       transaction.apply(facts, { kind: "time" });
   }

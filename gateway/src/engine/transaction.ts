@@ -13,17 +13,17 @@ import {
 import type { Database } from "../store/database.ts";
 import { saveEvent } from "../store/history.ts";
 import { type Machine, saveMachine } from "../store/machines.ts";
-import { type Parcel, saveParcel } from "../store/outbox.ts";
+import { type QueuedAlert, queueAlert } from "../store/outbox.ts";
 import { loadSession, saveHandle, saveProgress, saveSession } from "../store/sessions.ts";
 import { saveSpans } from "../store/spans.ts";
-import { type Board, type Entry, isLive } from "./board.ts";
-import type { Places } from "./places.ts";
+import { type Board, isLive, type LiveSession } from "./board.ts";
+import type { BoardCapacity } from "./capacity.ts";
 
 /** What the gateway knows as of its last commit. */
-export interface Memory {
+export interface CommittedState {
   board: Board;
   /** Unlike the rest, this follows a transaction as it goes, and is put back if that fails. */
-  places: Places;
+  capacity: BoardCapacity;
   machines: Map<string, Machine>;
   lastEpisode: number;
   presentAt: Instant | null;
@@ -34,7 +34,7 @@ export interface Memory {
 
 interface TransactionParts {
   database: Database;
-  memory: Memory;
+  state: CommittedState;
   context: Context;
   destinations: readonly { name: string }[];
 }
@@ -51,22 +51,22 @@ function boardFull({ machine }: Facts): UserError {
 export class Transaction {
   readonly database: Database;
   readonly context: Context;
-  readonly entries = new Map<string, Entry>();
+  readonly sessions = new Map<string, LiveSession>();
   readonly machines = new Map<string, Machine>();
   /** What each job left a session as. The steps in between, such as those of a backlog, are never published. */
-  readonly changes: Entry[] = [];
+  readonly changes: LiveSession[] = [];
   readonly alerts: Alert[] = [];
-  readonly parcels: Parcel[] = [];
+  readonly queuedAlerts: QueuedAlert[] = [];
   readonly savedSessions = new Set<string>();
   #durable = false;
-  readonly #memory: Memory;
+  readonly #state: CommittedState;
   readonly #destinations: readonly { name: string }[];
   readonly #touched = new Set<string>();
 
-  constructor({ database, memory, context, destinations }: TransactionParts) {
+  constructor({ database, state, context, destinations }: TransactionParts) {
     this.database = database;
     this.context = context;
-    this.#memory = memory;
+    this.#state = state;
     this.#destinations = destinations;
   }
 
@@ -76,18 +76,18 @@ export class Transaction {
 
   facts(key: string): Facts | undefined {
     return (
-      (this.entries.get(key) ?? this.#memory.board.get(key))?.facts ?? loadSession(this.database, key, this.context.now)
+      (this.sessions.get(key) ?? this.#state.board.get(key))?.facts ?? loadSession(this.database, key, this.context.now)
     );
   }
 
-  *liveEntries(): Generator<Entry> {
-    for (const entry of this.#memory.board.entries()) if (!this.entries.has(entry.facts.key)) yield entry;
-    yield* this.entries.values();
+  *liveSessions(): Generator<LiveSession> {
+    for (const live of this.#state.board.all()) if (!this.sessions.has(live.facts.key)) yield live;
+    yield* this.sessions.values();
   }
 
   machine(name: string): Machine {
     const unheard: Machine = { name, heardAt: 0, beatAt: null, silent: false, spools: [] };
-    return this.machines.get(name) ?? this.#memory.machines.get(name) ?? unheard;
+    return this.machines.get(name) ?? this.#state.machines.get(name) ?? unheard;
   }
 
   changeMachine(name: string, changes: Partial<Machine>): void {
@@ -100,25 +100,25 @@ export class Transaction {
     const effects = apply(before, input, context);
     const { facts } = effects;
     const session = effects.onBoard ? effects.session : null;
-    const payer = session && this.#memory.places.whoPays(facts, session);
+    const evicted = session && this.#state.capacity.sessionToEvict(facts, session);
     // A deadline or a wait's result has nobody to refuse. It alerts, and then its session leaves again.
-    if (payer === facts.key && (input.kind === "report" || input.kind === "observation")) throw boardFull(facts);
+    if (evicted === facts.key && (input.kind === "report" || input.kind === "observation")) throw boardFull(facts);
     context.lastEpisode = effects.lastEpisode;
     context.presentAt = effects.presentAt;
 
     for (const row of effects.history) {
-      const nowhere = row.action === "queued" && this.#destinations.length === 0;
-      saveEvent(database, facts, nowhere ? { ...row, action: "dropped", detail: "No webhook is set." } : row);
+      const hasNoDestination = row.action === "queued" && this.#destinations.length === 0;
+      saveEvent(database, facts, hasNoDestination ? { ...row, action: "dropped", detail: "No webhook is set." } : row);
     }
     saveSpans(database, before, effects.history);
     for (const handle of effects.handles) saveHandle(database, facts.key, handle, context.now);
     for (const alert of effects.alerts) {
       this.alerts.push(alert);
-      for (const { name } of this.#destinations) this.parcels.push(saveParcel(database, alert, name, context.now));
+      for (const { name } of this.#destinations) this.queuedAlerts.push(queueAlert(database, alert, name, context.now));
     }
     if (effects.history.length > 0 || differsBeyondHeardAt(before, facts)) this.savedSessions.add(facts.key);
     this.#put(facts, session);
-    if (payer) this.apply(this.facts(payer) as Facts, { kind: "evict" });
+    if (evicted) this.apply(this.facts(evicted) as Facts, { kind: "evict" });
     return effects;
   }
 
@@ -135,27 +135,27 @@ export class Transaction {
 
   /** For a commit that failed. */
   abandon(): void {
-    const { board, places } = this.#memory;
-    for (const [key, { facts }] of this.entries) {
+    const { board, capacity } = this.#state;
+    for (const [key, { facts }] of this.sessions) {
       const before = board.get(key);
-      places.set(before?.facts ?? facts, before?.session ?? null);
+      capacity.set(before?.facts ?? facts, before?.session ?? null);
     }
   }
 
   /** Writes what was put off, along with whatever else this commit holds. */
   saveUnsaved(): void {
-    for (const key of this.#memory.unsavedSessions) {
-      const entry = this.entries.get(key) ?? this.#memory.board.get(key);
-      if (!entry) continue;
-      this.entries.set(key, entry);
+    for (const key of this.#state.unsavedSessions) {
+      const live = this.sessions.get(key) ?? this.#state.board.get(key);
+      if (!live) continue;
+      this.sessions.set(key, live);
       this.savedSessions.add(key);
     }
-    for (const name of this.#memory.unsavedMachines) this.changeMachine(name, {});
+    for (const name of this.#state.unsavedMachines) this.changeMachine(name, {});
     this.#durable ||= this.machines.size > 0;
   }
 
   endJob(): void {
-    for (const key of this.#touched) this.changes.push(this.entries.get(key) as Entry);
+    for (const key of this.#touched) this.changes.push(this.sessions.get(key) as LiveSession);
     this.#touched.clear();
   }
 
@@ -164,16 +164,16 @@ export class Transaction {
     this.#durable ||= this.savedSessions.size > 0;
     if (!this.#durable) return;
     const { database, context } = this;
-    for (const [key, entry] of this.entries) {
-      if (this.savedSessions.has(key)) saveSession(database, entry.facts, isLive(entry), context.now);
+    for (const [key, live] of this.sessions) {
+      if (this.savedSessions.has(key)) saveSession(database, live.facts, isLive(live), context.now);
     }
     for (const machine of this.machines.values()) saveMachine(database, machine);
     saveProgress(database, { lastEpisode: context.lastEpisode, lastTime: context.now });
   }
 
   #put(facts: Facts, session: Session | null): void {
-    this.entries.set(facts.key, { facts, session, dueAt: dueAt(facts, this.context) });
-    this.#memory.places.set(facts, session);
+    this.sessions.set(facts.key, { facts, session, dueAt: dueAt(facts, this.context) });
+    this.#state.capacity.set(facts, session);
     this.#touched.add(facts.key);
   }
 }

@@ -17,7 +17,7 @@ import { type Context, Hono } from "hono";
 import { THROTTLE_WINDOW_MS } from "../auth/throttle.ts";
 import { addDashboard } from "../dashboard/index.ts";
 import { storageFault } from "../store/database.ts";
-import { readHistoryPolitely } from "../store/history.ts";
+import { readHistoryInSlices } from "../store/history.ts";
 import { VERSION } from "../version.ts";
 import { checkOrigin } from "./origin.ts";
 import { type App, type AppEnv, allow, readBody, readJson, type Services } from "./request.ts";
@@ -63,7 +63,7 @@ function addBoard(app: App, services: Services): void {
   app.get("/api/v1/sessions", viewer, (c) => c.json({ sessions: engine.sessions() }));
   app.get("/api/v1/stream", viewer, (c) => streamBoard(c, services));
   app.get("/api/v1/events", allow(services, "history"), async (c) =>
-    c.json(await readHistoryPolitely(database, parseInput(historyQuerySchema, c.req.query()))),
+    c.json(await readHistoryInSlices(database, parseInput(historyQuerySchema, c.req.query()))),
   );
 
   app.post("/api/v1/sessions/:key/ack", viewer, async (c) => {

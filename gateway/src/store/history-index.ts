@@ -19,7 +19,7 @@ export const SEARCHED = "concat_ws(char(10), project, task, message, detail)";
 
 const FIELDS = [["era", `'' || (events.id / ${ERA_EVENTS})`], ...FILTERS.map((field) => [field, `events.${field}`])];
 const COLUMNS = `rowid, text, ${FIELDS.map(([field]) => `of_${field}`).join(", ")}`;
-const ENTRIES = `events.id, ${SEARCHED}, ${FIELDS.map(
+const INDEX_ROWS = `events.id, ${SEARCHED}, ${FIELDS.map(
   ([field, value]) => `(SELECT term FROM event_names WHERE field = '${field}' AND name = ${value})`,
 ).join(", ")} FROM events`;
 
@@ -43,7 +43,7 @@ export function indexStep(database: Database): boolean {
          SELECT '${field}', ${value}, max(id) FROM events WHERE ${block} AND ${value} NOT NULL GROUP BY 2
          ON CONFLICT DO UPDATE SET last_event = excluded.last_event`,
     ),
-    `INSERT INTO event_search (${COLUMNS}) SELECT ${ENTRIES} WHERE ${block} ORDER BY events.id`,
+    `INSERT INTO event_search (${COLUMNS}) SELECT ${INDEX_ROWS} WHERE ${block} ORDER BY events.id`,
   ];
   for (const sql of statements) database.run(sql, after, last.id);
   return true;
@@ -52,7 +52,7 @@ export function indexStep(database: Database): boolean {
 /** Takes the oldest events, up to an id, out of the index. They must still be in their table. */
 export function unindexThrough(database: Database, id: number): void {
   database.run(
-    `INSERT INTO event_search (event_search, ${COLUMNS}) SELECT 'delete', ${ENTRIES} WHERE events.id <= ? ORDER BY events.id`,
+    `INSERT INTO event_search (event_search, ${COLUMNS}) SELECT 'delete', ${INDEX_ROWS} WHERE events.id <= ? ORDER BY events.id`,
     Math.min(id, indexedThrough(database)),
   );
   database.run("DELETE FROM event_blocks WHERE last_event <= ?", id);

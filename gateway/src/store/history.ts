@@ -83,7 +83,7 @@ export function readHistory(database: Database, query: HistoryQuery): HistoryPag
 }
 
 /** A page that lets reports in between its slices, and may be short. */
-export async function readHistoryPolitely(database: Database, query: HistoryQuery): Promise<HistoryPage> {
+export async function readHistoryInSlices(database: Database, query: HistoryQuery): Promise<HistoryPage> {
   const deadline = performance.now() + PAGE_WITHIN_MS;
   const slices = search(database, query);
   for (;;) {

@@ -3,7 +3,7 @@ import type { Instant } from "#rules";
 import type { Database } from "./database.ts";
 
 /** An alert on its way to one destination. Its text stays on disk until it is sent. */
-export interface Parcel {
+export interface QueuedAlert {
   seq: number;
   destination: string;
   key: string;
@@ -12,9 +12,9 @@ export interface Parcel {
   at: Instant;
 }
 
-const PARCEL = "seq, destination, key, alert ->> 'type' = 'needs_attention' AS urgent, at";
+const QUEUED_ALERT = "seq, destination, key, alert ->> 'type' = 'needs_attention' AS urgent, at";
 
-export function saveParcel(database: Database, alert: Alert, destination: string, at: Instant): Parcel {
+export function queueAlert(database: Database, alert: Alert, destination: string, at: Instant): QueuedAlert {
   const { key } = alert.session;
   const seq = database.insert(
     "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, 'pending', ?)",
@@ -27,11 +27,11 @@ export function saveParcel(database: Database, alert: Alert, destination: string
   return { seq, destination, key, urgent: Number(alert.type === "needs_attention"), at };
 }
 
-export function loadPendingParcels(database: Database): Parcel[] {
-  return database.all<Parcel>(`SELECT ${PARCEL} FROM outbox WHERE state = 'pending' ORDER BY seq`);
+export function loadQueuedAlerts(database: Database): QueuedAlert[] {
+  return database.all<QueuedAlert>(`SELECT ${QUEUED_ALERT} FROM outbox WHERE state = 'pending' ORDER BY seq`);
 }
 
-export function loadAlert(database: Database, { seq }: Parcel): Alert {
+export function loadAlert(database: Database, { seq }: QueuedAlert): Alert {
   const [row] = database.all<{ alert: string }>("SELECT alert FROM outbox WHERE seq = ?", seq);
   if (!row) throw new Error(`outbox row ${seq} is missing`);
   return JSON.parse(row.alert);
@@ -42,7 +42,7 @@ interface Dated {
   at: Instant;
 }
 
-export function rewriteParcels(database: Database, change: (parcel: Dated) => Dated): void {
+export function rewriteQueuedAlerts(database: Database, change: (queued: Dated) => Dated): void {
   for (const row of database.all<{ seq: number; alert: string; at: Instant }>("SELECT seq, alert, at FROM outbox")) {
     const { alert, at } = change({ alert: JSON.parse(row.alert), at: row.at });
     database.run("UPDATE outbox SET alert = ?, at = ? WHERE seq = ?", JSON.stringify(alert), at, row.seq);
@@ -50,15 +50,15 @@ export function rewriteParcels(database: Database, change: (parcel: Dated) => Da
 }
 
 /** A delivered alert needs no row: history has it. One that was given up is kept for a retry. */
-export function closeParcel(database: Database, { seq }: Parcel, state: "delivered" | "given_up"): void {
+export function closeQueuedAlert(database: Database, { seq }: QueuedAlert, state: "delivered" | "given_up"): void {
   if (state === "delivered") database.run("DELETE FROM outbox WHERE seq = ?", seq);
   else database.run("UPDATE outbox SET state = ? WHERE seq = ?", state, seq);
 }
 
 /** Puts what was given up of an alert back on its way. */
-export function reopenParcels(database: Database, alertId: string, now: Instant): Parcel[] {
+export function requeueAlert(database: Database, alertId: string, now: Instant): QueuedAlert[] {
   const where = "WHERE state = 'given_up' AND id = ?";
-  const parcels = database.all<Parcel>(`SELECT ${PARCEL} FROM outbox ${where}`, alertId);
+  const queuedAlerts = database.all<QueuedAlert>(`SELECT ${QUEUED_ALERT} FROM outbox ${where}`, alertId);
   database.run(`UPDATE outbox SET state = 'pending', at = ? ${where}`, now, alertId);
-  return parcels.map((parcel) => ({ ...parcel, at: now }));
+  return queuedAlerts.map((queued) => ({ ...queued, at: now }));
 }

@@ -15,7 +15,7 @@ export function saveWaited(database: Database, project: string | null, began: In
   database.run(sql, quarterOf(ended), project ?? "", 0, 1, ended - quarterOf(ended));
 }
 
-interface Ends {
+interface WaitTotals {
   project: string;
   began: number;
   ended: number;
@@ -23,14 +23,14 @@ interface Ends {
   ms: number;
 }
 
-export interface OpenAsk {
+export interface OpenWait {
   project: string | null;
   began: Instant;
 }
 
-function endsBetween(database: Database, from: Instant, to: Instant, open: OpenAsk[], now: Instant): Ends[] {
+function totalsBetween(database: Database, from: Instant, to: Instant, open: OpenWait[], now: Instant): WaitTotals[] {
   // What a wrong clock dated in the future counts as row now, so a wait that lies wholly there is no time at all.
-  const stored = database.all<Ends>(
+  const stored = database.all<WaitTotals>(
     `SELECT project, sum(began) AS began, sum(ended) AS ended,
        total(iif(quarter > ?3, (ended - began) * (?3 - ?1), ms + (ended - began) * (quarter - ?1))) AS ms
      FROM waited WHERE quarter >= ?1 AND quarter < ?2 GROUP BY project`,
@@ -39,9 +39,9 @@ function endsBetween(database: Database, from: Instant, to: Instant, open: OpenA
     now,
   );
   const within = (instant: Instant): boolean => instant >= from && instant < to;
-  for (const ask of open) {
-    const project = ask.project ?? "";
-    if (within(ask.began)) stored.push({ project, began: 1, ended: 0, ms: from - ask.began });
+  for (const wait of open) {
+    const project = wait.project ?? "";
+    if (within(wait.began)) stored.push({ project, began: 1, ended: 0, ms: from - wait.began });
     if (within(now)) stored.push({ project, began: 0, ended: 1, ms: now - from });
   }
   return stored;
@@ -54,7 +54,7 @@ function endsBetween(database: Database, from: Instant, to: Instant, open: OpenA
 export function readWaiting(
   database: Database,
   starts: Instant[],
-  open: OpenAsk[],
+  open: OpenWait[],
   { now, keptFrom }: { now: Instant; keptFrom: Instant },
 ): WaitingAnswer {
   const days: WaitingAnswer["days"] = [];
@@ -68,7 +68,7 @@ export function readWaiting(
       sums.set(project, { ...sum, ms: sum.ms + ms, asks: sum.asks + asks });
     }
     for (const [project, count] of carried) if (count > 0 && to > from) add(project, count * (to - from), 0);
-    for (const { project, began, ended, ms } of endsBetween(database, from, to, open, now)) {
+    for (const { project, began, ended, ms } of totalsBetween(database, from, to, open, now)) {
       add(project, ms, began);
       carried.set(project, (carried.get(project) ?? 0) + ended - began);
     }

@@ -10,7 +10,7 @@ import { eventText, statusText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { get, getEvents, post } from "../api.ts";
-import { type Episode, episodesOf, isLastWord } from "../episodes.ts";
+import { type Episode, episodesOf, isLatestOfItsAlert } from "../episodes.ts";
 import type { Live } from "../live.ts";
 import { useLoad } from "../loading.ts";
 import { detailOf, toneOf } from "../parts/event-detail.ts";
@@ -45,7 +45,7 @@ function Note({ event, episode, reload }: EpisodeProps & { event: HistoryEvent }
         </strong>{" "}
         {[about, detailOf(event)].filter(Boolean).join(" · ")}
       </p>
-      {action === "given_up" && isLastWord(event, episode) && (
+      {action === "given_up" && isLatestOfItsAlert(event, episode) && (
         <Action act={() => post(`alerts/${ref}/retry`).then(reload)}>Send again</Action>
       )}
     </li>
@@ -58,7 +58,7 @@ function EpisodeItem({ episode, reload }: EpisodeProps): JSX.Element {
   const folded = new Set(whole ? [] : events.filter((event) => event.type === "report").slice(0, -UPDATES_SHOWN));
   // That an alert was queued is news only until its fate is known.
   const notes = events.filter(
-    (event) => !folded.has(event) && (event.action !== "queued" || event.detail || isLastWord(event, episode)),
+    (event) => !folded.has(event) && (event.action !== "queued" || event.detail || isLatestOfItsAlert(event, episode)),
   );
   return (
     <li class="episode" data-type={type}>

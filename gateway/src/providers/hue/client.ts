@@ -1,12 +1,12 @@
 import { messageOf } from "@agentbeacon/contract";
 import type { Logger } from "pino";
 import type { Subscribe } from "../provider.ts";
-import { Board } from "./board.ts";
 import { Bridge } from "./bridge.ts";
 import { Driver } from "./driver.ts";
 import type { Choice, HueFiles, Pairing } from "./files.ts";
+import { indicationFor } from "./indication.ts";
+import { OpenSessions } from "./open-sessions.ts";
 import type { HueSettings } from "./settings.ts";
-import { signalFor } from "./signal.ts";
 
 export interface ClientOptions {
   pairing: Pairing;
@@ -30,7 +30,7 @@ export class HueClient {
   readonly pairing: Pairing;
   readonly driver: Driver;
   readonly #options: ClientOptions;
-  readonly #board = new Board();
+  readonly #openSessions = new OpenSessions();
   #choices: Choice[] = [];
   #changedAt: number[] = [];
   #nextDecisionAt = 0;
@@ -49,7 +49,7 @@ export class HueClient {
     this.driver.start();
     this.#unsubscribe = this.#options.subscribe((topic, payload) => {
       try {
-        if (this.#board.hear(topic, payload, Date.now()))
+        if (this.#openSessions.hear(topic, payload, Date.now()))
           this.#soon ??= setTimeout(() => this.#decide(), Math.max(0, this.#nextDecisionAt - performance.now()));
       } catch (error) {
         this.#options.log.warn(`Hue ignored a message on ${topic} that is not the gateway's: ${messageOf(error)}`);
@@ -76,13 +76,13 @@ export class HueClient {
     clearTimeout(this.#expiry);
     this.#soon = undefined;
     const now = Date.now();
-    const sessions = this.#board.open();
+    const sessions = this.#openSessions.open();
     const decisions = this.#choices.map((choice) => ({
       id: choice.id,
-      ...signalFor(sessions, choice, this.#options.settings, now),
+      ...indicationFor(sessions, choice, this.#options.settings, now),
     }));
 
-    if (this.driver.show(new Map(decisions.map(({ id, signal }) => [id, signal]))))
+    if (this.driver.show(new Map(decisions.map(({ id, indication }) => [id, indication]))))
       this.#changedAt = [...this.#changedAt, performance.now()].slice(-CHANGES_A_SECOND);
     const allowedAt = (this.#changedAt.at(-CHANGES_A_SECOND) ?? Number.NEGATIVE_INFINITY) + 1000;
     this.#nextDecisionAt = Math.max(allowedAt, performance.now() + DECISION_GAP_MS);

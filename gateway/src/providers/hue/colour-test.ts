@@ -4,8 +4,8 @@ import { Bridge } from "./bridge.ts";
 import { Driver } from "./driver.ts";
 import type { HueFault } from "./faults.ts";
 import type { HueFiles, Setup } from "./files.ts";
+import { NO_MARK } from "./indication.ts";
 import type { HueSettings } from "./settings.ts";
-import { NO_MARK } from "./signal.ts";
 
 export interface ColourTestOptions {
   setup: Setup;
@@ -44,7 +44,7 @@ export async function testColours(options: ColourTestOptions): Promise<HueFault[
       if (interrupted.aborted) break;
       await claim();
       driver.show(new Map(setup.use.map(({ id }) => [id, { status, alerted, asked: NO_MARK }])));
-      await driver.rested(STEP_LIMIT_MS);
+      await driver.untilIdle(STEP_LIMIT_MS);
       collect();
       if (driver.lights.size === 0) break;
       showing(status);

@@ -7,10 +7,10 @@ import type { Bridge, Change } from "./bridge.ts";
 import { assignLights, readCatalogue } from "./catalogue.ts";
 import { Faults, HueFault } from "./faults.ts";
 import type { Choice, HueFiles } from "./files.ts";
-import { type Delivery, type Lamp, nextStep, UNTOUCHED } from "./lamp.ts";
+import type { Indication } from "./indication.ts";
+import { type CommandOutcome, type Lamp, nextStep, UNTOUCHED } from "./lamp.ts";
 import type { Light } from "./resources.ts";
 import type { HueSettings } from "./settings.ts";
-import type { Signal } from "./signal.ts";
 
 export interface DriverOptions {
   bridge: Bridge;
@@ -40,15 +40,15 @@ export class Driver {
   /** The choice that governs each light. */
   lights = new Map<string, Choice>();
   readonly #options: DriverOptions;
-  readonly #events = new EventEmitter<{ work: []; rest: [] }>();
+  readonly #events = new EventEmitter<{ work: []; idle: [] }>();
   readonly #closing = new AbortController();
   /** When each light next needs a look, in the order of their turns. */
   readonly #due = new Map<string, number>();
-  readonly #sent = new Map<string, { delivery: Delivery; at: number }>();
+  readonly #sent = new Map<string, { outcome: CommandOutcome; at: number }>();
   readonly #lightFailures = new Map<string, number>();
   #lamps: Record<string, Lamp> = {};
   #choices: Choice[] = [];
-  #signals = new Map<string, Signal | null>();
+  #indications = new Map<string, Indication | null>();
   #streaming = false;
   #catalogueIsCurrent = false;
   #failures = 0;
@@ -72,22 +72,22 @@ export class Driver {
   }
 
   /** The signal for each choice, by its id. Says whether any light has to change. */
-  show(signals: Map<string, Signal | null>): boolean {
+  show(indications: Map<string, Indication | null>): boolean {
     const changed = [...this.lights].filter(
-      ([, { id }]) => !isDeepStrictEqual(signals.get(id) ?? null, this.#signals.get(id) ?? null),
+      ([, { id }]) => !isDeepStrictEqual(indications.get(id) ?? null, this.#indications.get(id) ?? null),
     );
-    this.#signals = signals;
+    this.#indications = indications;
     for (const [id] of changed) this.#visitAt(id, 0);
     return changed.length > 0;
   }
 
   /** Resolves when all that can be done now is done, when the bridge fails, or after `limitMs`. */
-  async rested(limitMs: number): Promise<void> {
-    const patience = setTimeout(() => this.#events.emit("rest"), limitMs);
-    const rest = once(this.#events, "rest");
+  async untilIdle(limitMs: number): Promise<void> {
+    const timeout = setTimeout(() => this.#events.emit("idle"), limitMs);
+    const idle = once(this.#events, "idle");
     this.#events.emit("work");
-    await rest;
-    clearTimeout(patience);
+    await idle;
+    clearTimeout(timeout);
   }
 
   /** Leaves the lights as they are. What they are owed stays on disk. */
@@ -101,8 +101,8 @@ export class Driver {
   /** Gives every light back, as far as the bridge allows within `limitMs`, and closes. */
   async release(limitMs: number): Promise<void> {
     this.show(new Map());
-    const owed = Object.values(this.#lamps).some(({ hold }) => hold);
-    if (owed && !this.#bridgeIsDown()) await this.rested(limitMs);
+    const anyToRestore = Object.values(this.#lamps).some(({ hold }) => hold);
+    if (anyToRestore && !this.#bridgeIsDown()) await this.untilIdle(limitMs);
     await this.close();
   }
 
@@ -120,7 +120,7 @@ export class Driver {
         const remedy = "This is a bug in AgentBeacon: please report it.";
         const fault = error instanceof HueFault ? error : new HueFault("refused", `${messageOf(error)}.`, remedy);
         this.faults.raise(BRIDGE, fault);
-        if (fault.kind !== "busy") this.#events.emit("rest");
+        if (fault.kind !== "busy") this.#events.emit("idle");
         await this.#pause(Math.max(fault.retryAfterMs, backoff(this.#failures++, RETRY.bridgeMs)));
       }
     }
@@ -141,7 +141,7 @@ export class Driver {
     if (id !== undefined) return this.#attend(id);
 
     this.#bridgeAnswered();
-    if ([...this.#due.keys()].every((waiting) => this.faults.has(waiting))) this.#events.emit("rest");
+    if ([...this.#due.keys()].every((waiting) => this.faults.has(waiting))) this.#events.emit("idle");
     const wait = Math.ceil(Math.min(...this.#due.values()) - performance.now());
     const timer = this.#due.size > 0 ? setTimeout(() => this.#events.emit("work"), Math.max(1, wait)) : undefined;
     await once(this.#events, "work");
@@ -172,7 +172,7 @@ export class Driver {
     // A light that is back within reach should not wait out its backoff.
     if (type === "zigbee_connectivity") for (const light of this.#lightFailures.keys()) this.#visitAt(light, 0);
     else if (type === "room" || type === "zone" || (type === "light" && event !== "update")) this.#readAgain();
-    else if (type === "light" && (this.#lamps[id]?.hold || this.#signalOf(id)) && !this.faults.has(id))
+    else if (type === "light" && (this.#lamps[id]?.hold || this.#indicationOf(id)) && !this.faults.has(id))
       this.#visitAt(id, 0);
   }
 
@@ -202,8 +202,8 @@ export class Driver {
     }
   }
 
-  #signalOf(id: string): Signal | null {
-    return this.#signals.get(this.lights.get(id)?.id ?? "") ?? null;
+  #indicationOf(id: string): Indication | null {
+    return this.#indications.get(this.lights.get(id)?.id ?? "") ?? null;
   }
 
   #visitAt(id: string, at: number): void {
@@ -238,31 +238,31 @@ export class Driver {
 
   async #visit(id: string, light: Light): Promise<void> {
     const { bridge, settings } = this.#options;
-    const last = this.#sent.get(id) ?? { delivery: "unknown", at: 0 };
+    const last = this.#sent.get(id) ?? { outcome: "unknown", at: 0 };
     const settledAt = last.at + SETTLE_MS;
-    const delivery = last.delivery === "accepted" && performance.now() < settledAt ? "fresh" : last.delivery;
+    const outcome = last.outcome === "accepted" && performance.now() < settledAt ? "fresh" : last.outcome;
     const { lamp, send, unsettled } = nextStep(
       this.#lamps[id] ?? UNTOUCHED,
       light,
-      delivery,
-      this.#signalOf(id),
+      outcome,
+      this.#indicationOf(id),
       settings,
     );
     if (unsettled) return this.#visitAt(id, settledAt);
     await this.#store({ ...this.#lamps, [id]: lamp });
     if (!send) return;
 
-    if (delivery !== "doubted") this.#sent.delete(id);
+    if (outcome !== "doubted") this.#sent.delete(id);
     this.#nextCommandAt = performance.now() + COMMAND_GAP_MS;
     const errors = await bridge.command(id, send.body);
     this.#bridgeAnswered();
-    this.#sent.set(id, { delivery: errors.length > 0 ? "doubted" : "accepted", at: performance.now() });
+    this.#sent.set(id, { outcome: errors.length > 0 ? "doubted" : "accepted", at: performance.now() });
     if (errors.length > 0) {
       const detail = `The Hue light ${JSON.stringify(light.metadata.name)} did not take a command: ${errors[0]}.`;
       throw new HueFault("unreached", detail, "Check that it has power, and is within range of the bridge.");
     }
     await this.#store({ ...this.#lamps, [id]: send.lampAfter });
-    if (send.lampAfter.hold || this.#signalOf(id)) this.#visitAt(id, 0);
+    if (send.lampAfter.hold || this.#indicationOf(id)) this.#visitAt(id, 0);
   }
 
   /** A full disk must not keep the lamp dark, so it goes on from memory. */

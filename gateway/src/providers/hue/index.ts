@@ -45,8 +45,8 @@ export function hueProvider({ subscribe, env, log, roots }: HueOptions): Provide
     }
     if (!setup || testing) return;
     if (!client) {
-      const owed = Object.values(files.lamps.read()?.lamps ?? {}).some(({ hold }) => hold);
-      if (setup.use.length === 0 && !owed) return;
+      const anyToRestore = Object.values(files.lamps.read()?.lamps ?? {}).some(({ hold }) => hold);
+      if (setup.use.length === 0 && !anyToRestore) return;
       const { HueClient } = await import("./client.ts");
       const started = new HueClient({ pairing: setup.bridge, subscribe, files, settings, log, roots });
       started.start();
@@ -68,16 +68,16 @@ export function hueProvider({ subscribe, env, log, roots }: HueOptions): Provide
   }
 
   function watchFolder(): void {
-    const blind = (error: unknown): void =>
+    const warnCannotWatch = (error: unknown): void =>
       log.warn(`Cannot watch ${files.folder}: ${messageOf(error)}. Restart after each \`agentbeacon hue\` command.`);
     const followed = [files.setup, files.test].map(({ path }) => basename(path));
     try {
       mkdirSync(files.folder, { recursive: true, mode: 0o700 });
       watcher = watch(files.folder, (_event, file) => {
         if (trouble || !file || followed.includes(file)) refresh();
-      }).on("error", blind);
+      }).on("error", warnCannotWatch);
     } catch (error) {
-      blind(error);
+      warnCannotWatch(error);
     }
   }
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { isMadeOf, lookOf, lookSchema, restoreCommands, signalCommand } from "./look.ts";
+import { furthest, type Indication, isPast, markSchema, NO_MARK } from "./indication.ts";
+import { indicationCommand, isMadeOf, lookOf, lookSchema, restoreCommands } from "./look.ts";
 import type { Light } from "./resources.ts";
 import type { HueSettings } from "./settings.ts";
-import { furthest, isPast, markSchema, NO_MARK, type Signal } from "./signal.ts";
 
 /** What is remembered of one light, also across a crash. */
 export const lampSchema = z.object({
@@ -29,7 +29,7 @@ export const UNTOUCHED: Lamp = { hold: null, theirs: false, alerted: NO_MARK, as
  * What came of the last command. `fresh`: accepted so lately that the bridge may still report the old look.
  * `doubted`: the bridge took it, but could not reach the light. `unknown`: no answer, or a crash since.
  */
-export type Delivery = "fresh" | "accepted" | "doubted" | "unknown";
+export type CommandOutcome = "fresh" | "accepted" | "doubted" | "unknown";
 
 export interface Step {
   /** To be stored before anything is sent. */
@@ -40,16 +40,16 @@ export interface Step {
 }
 
 /** Tells our own commands from the person's hand. Null when it is too early to say. */
-function recognise(lamp: Lamp, light: Light, delivery: Delivery): Lamp | null {
+function recognise(lamp: Lamp, light: Light, outcome: CommandOutcome): Lamp | null {
   if (!lamp.hold) return lamp;
   const { before, shown, prior } = lamp.hold;
   const now = lookOf(light);
   if (isMadeOf(light, now, shown))
-    return delivery === "doubted" ? lamp : { ...lamp, hold: { before, shown, prior: null } };
+    return outcome === "doubted" ? lamp : { ...lamp, hold: { before, shown, prior: null } };
   if (prior && isMadeOf(light, now, prior, shown)) {
-    if (delivery === "fresh") return null;
+    if (outcome === "fresh") return null;
     const stillOurs = isMadeOf(light, now, prior) && !isMadeOf(light, now, before);
-    if (delivery !== "accepted" || stillOurs) return lamp;
+    if (outcome !== "accepted" || stillOurs) return lamp;
   }
   // If they only used the switch, the light still remembers our colour, and theirs is still owed.
   const onlySwitched = isMadeOf(light, { ...now, on: shown.on }, shown);
@@ -57,15 +57,15 @@ function recognise(lamp: Lamp, light: Light, delivery: Delivery): Lamp | null {
   return { ...lamp, theirs: true, hold };
 }
 
-function show(lamp: Lamp, light: Light, signal: Signal, settings: HueSettings, doubted: boolean): Step {
+function show(lamp: Lamp, light: Light, indication: Indication, settings: HueSettings, doubted: boolean): Step {
   const now = lookOf(light);
-  const { body, look } = signalCommand(light, signal.status, settings);
+  const { body, look } = indicationCommand(light, indication.status, settings);
   if (doubted || !lamp.hold || !isMadeOf(light, now, look)) {
     const held = { ...lamp, hold: { before: lamp.hold?.before ?? now, shown: look, prior: now } };
     return { lamp: held, send: { body, lampAfter: held } };
   }
-  if (signal.status !== "needs_attention" || !isPast(signal.asked, lamp.asked)) return { lamp };
-  const lampAfter = { ...lamp, asked: furthest(lamp.asked, signal.asked) };
+  if (indication.status !== "needs_attention" || !isPast(indication.asked, lamp.asked)) return { lamp };
+  const lampAfter = { ...lamp, asked: furthest(lamp.asked, indication.asked) };
   if (!light.alert?.action_values?.includes("breathe")) return { lamp: lampAfter };
   return { lamp, send: { body: { alert: { action: "breathe" } }, lampAfter } };
 }
@@ -89,16 +89,16 @@ function release(lamp: Lamp, light: Light, doubted: boolean): Step {
 export function nextStep(
   known: Lamp,
   light: Light,
-  delivery: Delivery,
-  signal: Signal | null,
+  outcome: CommandOutcome,
+  indication: Indication | null,
   settings: HueSettings,
 ): Step {
   // A light that follows a film or a game takes no commands.
   if (light.mode === "streaming") return { lamp: known };
-  let lamp = recognise(known, light, delivery);
+  let lamp = recognise(known, light, outcome);
   if (!lamp) return { lamp: known, unsettled: true };
-  if (signal && isPast(signal.alerted, lamp.alerted))
-    lamp = { ...lamp, theirs: false, alerted: furthest(lamp.alerted, signal.alerted) };
-  const doubted = delivery === "doubted";
-  return signal && !lamp.theirs ? show(lamp, light, signal, settings, doubted) : release(lamp, light, doubted);
+  if (indication && isPast(indication.alerted, lamp.alerted))
+    lamp = { ...lamp, theirs: false, alerted: furthest(lamp.alerted, indication.alerted) };
+  const doubted = outcome === "doubted";
+  return indication && !lamp.theirs ? show(lamp, light, indication, settings, doubted) : release(lamp, light, doubted);
 }

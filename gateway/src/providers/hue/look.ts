@@ -82,7 +82,7 @@ function switchOn(light: Light, look: Look, colour: object | null): Command {
   return { body, look: { ...look, on: true, effect: null } };
 }
 
-export function signalCommand(light: Light, status: Status, settings: HueSettings): Command {
+export function indicationCommand(light: Light, status: Status, settings: HueSettings): Command {
   const colourShare = isOutcome(status) ? 1 : BUSY_SHARE;
   const level = Math.round(settings.brightness * (light.color ? colourShare : WHITE_SHARE[status]));
   const brightness = light.dimming ? Math.max(level, light.dimming.min_dim_level ?? 0, 1) : null;

@@ -2,13 +2,13 @@
 import { UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { Bridge } from "./bridge.ts";
-import { type Entry, findEntry, readCatalogue } from "./catalogue.ts";
+import { type Choosable, findChoosable, readCatalogue } from "./catalogue.ts";
 import { type ColourTestOptions, testColours } from "./colour-test.ts";
 import { discoverBridge, NETWORK_FINDERS } from "./discovery.ts";
 import { type Choice, type HueFiles, hueFiles, type Setup } from "./files.ts";
+import type { Scope } from "./indication.ts";
 import { pair, parseBridgeAddress, parseFingerprint, withBridge } from "./pairing.ts";
 import { readHueSettings } from "./settings.ts";
-import type { Scope } from "./signal.ts";
 import { addressOf } from "./verified-agent.ts";
 
 interface PairRequest {
@@ -42,7 +42,7 @@ function setupWithLights(files: HueFiles): Setup {
   return setup;
 }
 
-function abilityOf({ kind, lights }: Entry): string {
+function abilityOf({ kind, lights }: Choosable): string {
   if (kind !== "light") return lights.length === 1 ? "1 light" : `${lights.length} lights`;
   if (lights[0]?.color) return "colour";
   return lights[0]?.dimming ? "white" : "on/off";
@@ -71,14 +71,14 @@ export async function pairHueBridge(
 
 export async function listHueLights(env: Environment): Promise<ListedLight[]> {
   const { bridge, use } = pairedSetup(hueFiles(env));
-  return (await withBridge(new Bridge(bridge), readCatalogue)).map((entry) => {
-    const { id, kind, name, lights } = entry;
+  return (await withBridge(new Bridge(bridge), readCatalogue)).map((choosable) => {
+    const { id, kind, name, lights } = choosable;
     const choice = use.find((choice) => choice.id === id);
     return {
       id,
       kind,
       name,
-      shows: abilityOf(entry),
+      shows: abilityOf(choosable),
       lights: lights.map((light) => light.id),
       chosen: !!choice,
       machine: choice?.machine,
@@ -98,7 +98,7 @@ export async function chooseHueLights(
   const catalogue = names.length === 0 ? [] : await withBridge(new Bridge(setup.bridge), readCatalogue);
   const choices = new Map<string, Choice>(add ? setup.use.map((kept) => [kept.id, kept]) : []);
   for (const typed of names) {
-    const { id, kind, name } = findEntry(catalogue, typed);
+    const { id, kind, name } = findChoosable(catalogue, typed);
     // One that is chosen again moves to the end, because a later choice outranks an earlier one.
     choices.delete(id);
     choices.set(id, { id, kind, name, machine, project });

@@ -19,7 +19,7 @@ export function addressOf({ host, port }: Endpoint): string {
   return (host.includes(":") ? `[${host}]` : host) + (port === 443 ? "" : `:${port}`);
 }
 
-function distrust(socket: TLSSocket, endpoint: Endpoint): HueFault | null {
+function certificateFault(socket: TLSSocket, endpoint: Endpoint): HueFault | null {
   const { subject, fingerprint256 = "" } = socket.getPeerCertificate();
   const fingerprint = fingerprint256.replaceAll(":", "").toLowerCase();
   const name = String(subject?.CN).toLowerCase();
@@ -54,17 +54,17 @@ export class VerifiedAgent extends Agent {
     // Node would check the address, but the certificate names the bridge id. `distrust` judges it instead.
     const trust = { ca: [...this.#roots], rejectUnauthorized: false, checkServerIdentity: () => undefined };
     const socket = connect({ host, port, ...trust });
-    const patience = setTimeout(() => socket.destroy(new Error("it did not answer")), TIMEOUT_MS);
+    const timeout = setTimeout(() => socket.destroy(new Error("it did not answer")), TIMEOUT_MS);
     const failed = (error: Error): void => ready?.(error, socket);
     this.#sockets.add(socket);
     socket.once("error", failed);
     socket.once("close", () => {
-      clearTimeout(patience);
+      clearTimeout(timeout);
       this.#sockets.delete(socket);
     });
     socket.once("secureConnect", () => {
-      clearTimeout(patience);
-      const fault = distrust(socket, this.#endpoint);
+      clearTimeout(timeout);
+      const fault = certificateFault(socket, this.#endpoint);
       if (fault) return void socket.destroy(fault);
       // The event stream can be silent for days, so only the kernel's probes notice a bridge that is gone.
       socket.off("error", failed).setNoDelay(true).setKeepAlive(true, 30_000);

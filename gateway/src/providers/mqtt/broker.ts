@@ -156,7 +156,7 @@ export class Broker implements Provider {
           done(new Error(`clients may publish only to ${TOPICS.ack}`));
           return;
         }
-        void this.#obey(payload.toString(), caller).then(() => done());
+        void this.#acknowledge(payload.toString(), caller).then(() => done());
       },
     };
   }
@@ -175,7 +175,7 @@ export class Broker implements Provider {
     return null;
   }
 
-  async #obey(payload: string, { name }: Caller): Promise<void> {
+  async #acknowledge(payload: string, { name }: Caller): Promise<void> {
     try {
       await this.#parts.feed.acknowledge(parseInput(ackCommandSchema, JSON.parse(payload)));
     } catch (error) {

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { startCli } from "../../../../test/support/cli.ts";
 import { Bridge } from "../../../src/providers/hue/bridge.ts";
-import { findEntry, readCatalogue } from "../../../src/providers/hue/catalogue.ts";
+import { findChoosable, readCatalogue } from "../../../src/providers/hue/catalogue.ts";
 import { pair, withBridge } from "../../../src/providers/hue/pairing.ts";
 import { makeCertificate } from "./certificates.ts";
 import { BRIDGE_ID, ROOT, SIGNED } from "./fake-bridge.ts";
@@ -75,10 +75,10 @@ test("a name that is unknown, means two things or holds no light says what to gi
   const room = bridge.addGroup("room", "Desk", [desk]);
   bridge.addGroup("zone", "Attic", []);
   const catalogue = await withBridge(new Bridge(files.setup.read().bridge), readCatalogue);
-  expect(() => findEntry(catalogue, "Hall")).toThrow('It has: "Desk", "Desk", "Attic"');
-  expect(() => findEntry(catalogue, "desk")).toThrow('"light:Desk" or "room:Desk"');
-  expect(() => findEntry(catalogue, "Attic")).toThrow("has no lights");
-  expect(findEntry(catalogue, "room:desk").id).toBe(room.id);
+  expect(() => findChoosable(catalogue, "Hall")).toThrow('It has: "Desk", "Desk", "Attic"');
+  expect(() => findChoosable(catalogue, "desk")).toThrow('"light:Desk" or "room:Desk"');
+  expect(() => findChoosable(catalogue, "Attic")).toThrow("has no lights");
+  expect(findChoosable(catalogue, "room:desk").id).toBe(room.id);
 });
 
 test("hue test shows each colour, and puts the light back also after Ctrl-C", async () => {

@@ -7,7 +7,7 @@ const breaths = (bridge) => bridge.commands.filter(({ put }) => put.alert).lengt
 const shows = (light, colour) => eventually(() => expect(seen(light)).toBe(colour));
 
 describe.concurrent("a lamp", () => {
-  test("that was off, with warm white at 100% remembered, signals and goes back exactly", async (context) => {
+  test("that was off, with warm white at 100% remembered, indications and goes back exactly", async (context) => {
     const { desk, feed, start, bridge, warnings } = await makeRoom(context);
     const before = structuredClone(desk);
     await start();

@@ -5,16 +5,17 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { distance, fitToGamut, pointOf } from "../../../src/providers/hue/colour.ts";
 import { discoverBridge } from "../../../src/providers/hue/discovery.ts";
+import { indicationFor, isPast, NO_MARK } from "../../../src/providers/hue/indication.ts";
 import { nextStep, UNTOUCHED } from "../../../src/providers/hue/lamp.ts";
 import { parseBridgeAddress, parseFingerprint } from "../../../src/providers/hue/pairing.ts";
 import { HUE_ROOTS } from "../../../src/providers/hue/roots.ts";
 import { readHueSettings } from "../../../src/providers/hue/settings.ts";
-import { isPast, NO_MARK, signalFor } from "../../../src/providers/hue/signal.ts";
 import { applyPut, GAMUTS, makeLight } from "./fake-lights.ts";
 
 const defaults = readHueSettings({});
 const open = (...statuses) => statuses.map((status, episode) => ({ status, episode, since: "", beganAt: 0 }));
-const shownAt = (now, sessions, settings = defaults) => signalFor(sessions, {}, settings, now).signal?.status ?? null;
+const shownAt = (now, sessions, settings = defaults) =>
+  indicationFor(sessions, {}, settings, now).indication?.status ?? null;
 
 test("the built-in roots are Hue's two published ones", () => {
   expect(HUE_ROOTS.map((pem) => new X509Certificate(pem).fingerprint256.replaceAll(":", ""))).toEqual([
@@ -83,8 +84,8 @@ test("whichever commands are lost and wherever it crashes, a light ends as it wa
     const before = structuredClone(light);
     let [lamp, delivery] = [UNTOUCHED, "unknown"];
     for (const { status, fate } of [...turns, ...Array(3).fill({ status: null, fate: "answered" })]) {
-      const signal = status && { status, alerted: NO_MARK, asked: NO_MARK };
-      const step = nextStep(lamp, structuredClone(light), delivery, signal, defaults);
+      const indication = status && { status, alerted: NO_MARK, asked: NO_MARK };
+      const step = nextStep(lamp, structuredClone(light), delivery, indication, defaults);
       lamp = step.lamp;
       if (!step.send) continue;
       if (fate !== "crash before sending") expect(applyPut(light, step.send.body)).toEqual([]);
@@ -97,10 +98,10 @@ test("whichever commands are lost and wherever it crashes, a light ends as it wa
 
 test("a bridge that is slow to report a command is waited for, not taken for the person", () => {
   const light = makeLight("1", "Desk", "colour");
-  const signal = { status: "working", alerted: NO_MARK, asked: NO_MARK };
-  const { lamp } = nextStep(UNTOUCHED, structuredClone(light), "unknown", signal, defaults);
+  const indication = { status: "working", alerted: NO_MARK, asked: NO_MARK };
+  const { lamp } = nextStep(UNTOUCHED, structuredClone(light), "unknown", indication, defaults);
   applyPut(light, { on: { on: true } });
-  expect(nextStep(lamp, light, "fresh", signal, defaults)).toEqual({ lamp, unsettled: true });
+  expect(nextStep(lamp, light, "fresh", indication, defaults)).toEqual({ lamp, unsettled: true });
 });
 
 test("an address and a fingerprint are read as people paste them", () => {

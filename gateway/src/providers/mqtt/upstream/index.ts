@@ -31,7 +31,7 @@ export function upstreamProvider({ feed, env, log }: Pick<ProviderParts, "feed" 
 
   return {
     start: () => link.start(),
-    stop: async () => link.stop((await mirror?.farewell()) ?? false),
+    stop: async () => link.stop((await mirror?.publishOffline()) ?? false),
     health() {
       const trouble = link.trouble ?? mirror?.trouble;
       if (trouble) return { name, state: "failing", ...trouble };

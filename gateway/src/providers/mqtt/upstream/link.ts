@@ -69,13 +69,13 @@ export class BrokerLink {
   }
 
   /** Without `politely`, the broker sees a broken connection and publishes the will. */
-  async stop(politely: boolean): Promise<void> {
+  async stop(cleanly: boolean): Promise<void> {
     this.#stopping.abort();
     const client = this.#client;
-    client?.end(!politely || !client.connected);
-    const patience = setTimeout(() => client?.stream.destroy(), 1000);
+    client?.end(!cleanly || !client.connected);
+    const timeout = setTimeout(() => client?.stream.destroy(), 1000);
     await this.#running;
-    clearTimeout(patience);
+    clearTimeout(timeout);
   }
 
   async #run(connect: (options: IClientOptions) => MqttClient): Promise<void> {

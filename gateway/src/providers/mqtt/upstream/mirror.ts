@@ -18,7 +18,7 @@ export interface MirrorOptions {
 
 /** Finding the most urgent session reads the whole board, so a burst does it only this often. */
 const STATE_EVERY_MS = 100;
-const FAREWELL_MS = 2000;
+const OFFLINE_WITHIN_MS = 2000;
 
 /** Makes the broker hold exactly the board, for as long as one connection lasts. */
 export class Mirror {
@@ -27,7 +27,7 @@ export class Mirror {
   readonly #options: MirrorOptions;
   readonly #queue: SendQueue;
   readonly #onBoard = new Set<string>();
-  readonly #ghosts = new Set<string>();
+  readonly #leftovers = new Set<string>();
   #stops: (() => void)[] = [];
   #stateTimer: NodeJS.Timeout | undefined;
   #lastState = "";
@@ -63,12 +63,12 @@ export class Mirror {
   }
 
   /** Sends what is left, and that the gateway is going. Says whether the broker took it in time. */
-  farewell(): Promise<boolean> {
+  publishOffline(): Promise<boolean> {
     this.close();
     return new Promise((resolve) => {
-      const patience = setTimeout(() => resolve(false), FAREWELL_MS);
+      const timeout = setTimeout(() => resolve(false), OFFLINE_WITHIN_MS);
       this.#afterDrain = () => {
-        clearTimeout(patience);
+        clearTimeout(timeout);
         resolve(true);
       };
       this.#queue.add(offlinePublication(this.#options.feed));
@@ -78,7 +78,7 @@ export class Mirror {
   #sync(): void {
     const { feed, settings } = this.#options;
     this.#refusedSinceSync = false;
-    this.#ghosts.clear();
+    this.#leftovers.clear();
     this.#subscribe(TOPICS.sessions, 0);
     if (settings.commands) this.#subscribe(TOPICS.ack, 1);
     if (settings.discovery) this.#subscribe(`${settings.discovery}/status`, 1);
@@ -129,17 +129,17 @@ export class Mirror {
 
   #receive(topic: string, payload: Buffer, retain: boolean): void {
     if (this.#stops.length === 0) return;
-    if (topic === TOPICS.ack) void this.#obey(payload, retain);
+    if (topic === TOPICS.ack) void this.#acknowledge(payload, retain);
     else if (keyOfTopic(topic) === null) {
       if (payload.toString() === "online") this.#announce();
-    } else if (retain && payload.length > 0 && !this.#onBoard.has(topic) && !this.#ghosts.has(topic)) {
-      this.#ghosts.add(topic);
+    } else if (retain && payload.length > 0 && !this.#onBoard.has(topic) && !this.#leftovers.has(topic)) {
+      this.#leftovers.add(topic);
       this.#sweepAgain = true;
       this.#queue.add({ topic, payload: "", retain: true });
     }
   }
 
-  async #obey(payload: Buffer, retain: boolean): Promise<void> {
+  async #acknowledge(payload: Buffer, retain: boolean): Promise<void> {
     const { feed, log } = this.#options;
     // An empty message is how a retained one is removed.
     if (payload.length === 0) return;

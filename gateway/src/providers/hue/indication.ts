@@ -16,7 +16,7 @@ export function furthest(a: Mark, b: Mark): Mark {
 }
 
 /** What a lamp should show. */
-export interface Signal {
+export interface Indication {
   status: Status;
   /** The newest episode that alerts. */
   alerted: Mark;
@@ -44,12 +44,12 @@ function inScope(session: OpenSession, { machine, project }: Scope): boolean {
 }
 
 /** The signal for a lamp, and when time alone may change it. */
-export function signalFor(
+export function indicationFor(
   sessions: Iterable<OpenSession>,
   scope: Scope,
   settings: HueSettings,
   now: number,
-): { signal: Signal | null; until: number } {
+): { indication: Indication | null; until: number } {
   const newest = new Map<Status, number>();
   let [alerted, asked] = [NO_MARK, NO_MARK];
   for (const session of sessions) {
@@ -68,7 +68,7 @@ export function signalFor(
     const beganAt = newest.get(status);
     if (beganAt === undefined || (settings.mode === "alerts" && !isOutcome(status))) continue;
     const until = beganAt + (lasts[status] ?? forever);
-    if (until > now) return { signal: { status, alerted, asked }, until };
+    if (until > now) return { indication: { status, alerted, asked }, until };
   }
-  return { signal: null, until: forever };
+  return { indication: null, until: forever };
 }

@@ -7,23 +7,23 @@ import { Emitter } from "../emitter.ts";
 import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
 import { loadMachines } from "../store/machines.ts";
-import type { Parcel } from "../store/outbox.ts";
+import type { QueuedAlert } from "../store/outbox.ts";
 import { loadLiveSessions, loadProgress } from "../store/sessions.ts";
 import { Board } from "./board.ts";
+import { BoardCapacity } from "./capacity.ts";
 import { moveTimes } from "./move-times.ts";
-import { Places } from "./places.ts";
-import { type Memory, Transaction } from "./transaction.ts";
+import { type CommittedState, Transaction } from "./transaction.ts";
 
-export interface LedgerEvents {
+export interface WriterEvents {
   session: Session;
   left: { key: string };
   alert: Alert;
-  parcel: Parcel;
+  queued: QueuedAlert;
   committed: Transaction;
   clockMoved: ClockMove;
 }
 
-interface LedgerParts {
+interface WriterParts {
   database: Database;
   clock: Clock;
   settings: Pick<Settings, "rules" | "quietHours">;
@@ -38,10 +38,10 @@ interface Job {
 }
 
 /** The one writer. Jobs that arrive together share a commit, and none is answered before it is on disk. */
-export class Ledger extends Emitter<LedgerEvents> {
-  readonly memory: Memory = {
+export class Writer extends Emitter<WriterEvents> {
+  readonly state: CommittedState = {
     board: new Board(),
-    places: new Places(),
+    capacity: new BoardCapacity(),
     machines: new Map(),
     lastEpisode: 0,
     presentAt: null,
@@ -50,23 +50,23 @@ export class Ledger extends Emitter<LedgerEvents> {
   };
   /** Why the last commit failed, until one that writes succeeds. */
   fault: UserError | null = null;
-  readonly #parts: LedgerParts;
+  readonly #parts: WriterParts;
   #jobs: Job[] = [];
 
-  constructor(parts: LedgerParts) {
+  constructor(parts: WriterParts) {
     super(parts.log);
     this.#parts = parts;
   }
 
   load(): void {
     const { database } = this.#parts;
-    this.memory.lastEpisode = loadProgress(database).lastEpisode;
-    for (const machine of loadMachines(database)) this.memory.machines.set(machine.name, machine);
+    this.state.lastEpisode = loadProgress(database).lastEpisode;
+    for (const machine of loadMachines(database)) this.state.machines.set(machine.name, machine);
     const context = this.context();
     for (const facts of loadLiveSessions(database)) {
       const session = facts.shown?.left ? null : viewOf(facts);
-      this.memory.board.put({ facts, session, dueAt: dueAt(facts, context) });
-      this.memory.places.set(facts, session);
+      this.state.board.put({ facts, session, dueAt: dueAt(facts, context) });
+      this.state.capacity.set(facts, session);
     }
   }
 
@@ -88,10 +88,10 @@ export class Ledger extends Emitter<LedgerEvents> {
       now,
       wallNow: wall.getTime(),
       quiet: isQuiet(settings.quietHours, wall.getHours() * 60 + wall.getMinutes()),
-      presentAt: this.memory.presentAt,
+      presentAt: this.state.presentAt,
       awakeSince: clock.awakeSince,
       listeningFrom: this.listeningFrom,
-      lastEpisode: this.memory.lastEpisode,
+      lastEpisode: this.state.lastEpisode,
       newId: randomUUID,
     };
   }
@@ -120,7 +120,7 @@ export class Ledger extends Emitter<LedgerEvents> {
     const move = clock.plannedMove();
     if (!move) return;
     const job: Job = {
-      work: (transaction) => moveTimes(transaction, this.memory.machines.keys(), move),
+      work: (transaction) => moveTimes(transaction, this.state.machines.keys(), move),
       resolve: () => {
         log.warn({ from: iso(move.from), to: iso(move.to) }, "the clock was stepped; open waits keep their length");
         this.emit("clockMoved", move);
@@ -136,7 +136,7 @@ export class Ledger extends Emitter<LedgerEvents> {
     const { database, destinations, clock } = this.#parts;
     const moved = move && { now: move.to, awakeSince: move.to, listeningFrom: move.to + this.#graceMs };
     const context = { ...this.context(), ...moved };
-    const transaction = new Transaction({ database, memory: this.memory, context, destinations });
+    const transaction = new Transaction({ database, state: this.state, context, destinations });
     let answers: (() => void)[];
     try {
       answers = database.write(() => {
@@ -167,31 +167,30 @@ export class Ledger extends Emitter<LedgerEvents> {
   }
 
   #remember(transaction: Transaction): void {
-    const { memory } = this;
-    const { board } = memory;
+    const { state } = this;
+    const { board } = state;
     if (this.fault && transaction.durable) {
       this.#parts.log.info("the database takes writes again");
       this.fault = null;
     }
-    memory.lastEpisode = transaction.context.lastEpisode;
-    memory.presentAt = transaction.context.presentAt;
+    state.lastEpisode = transaction.context.lastEpisode;
+    state.presentAt = transaction.context.presentAt;
     for (const [name, machine] of transaction.machines) {
-      memory.machines.set(name, machine);
-      memory.unsavedMachines[transaction.durable ? "delete" : "add"](name);
+      state.machines.set(name, machine);
+      state.unsavedMachines[transaction.durable ? "delete" : "add"](name);
     }
-    for (const entry of transaction.changes) {
-      const { key } = entry.facts;
+    for (const live of transaction.changes) {
+      const { key } = live.facts;
       const before = board.get(key)?.session;
-      board.put(entry);
-      if (!entry.session && before) this.emit("left", { key });
-      if (entry.session && JSON.stringify(entry.session) !== JSON.stringify(before))
-        this.emit("session", entry.session);
+      board.put(live);
+      if (!live.session && before) this.emit("left", { key });
+      if (live.session && JSON.stringify(live.session) !== JSON.stringify(before)) this.emit("session", live.session);
     }
-    for (const key of transaction.entries.keys()) {
-      memory.unsavedSessions[transaction.savedSessions.has(key) || !board.get(key) ? "delete" : "add"](key);
+    for (const key of transaction.sessions.keys()) {
+      state.unsavedSessions[transaction.savedSessions.has(key) || !board.get(key) ? "delete" : "add"](key);
     }
     for (const alert of transaction.alerts) this.emit("alert", alert);
-    for (const parcel of transaction.parcels) this.emit("parcel", parcel);
+    for (const queued of transaction.queuedAlerts) this.emit("queued", queued);
     this.emit("committed", transaction);
   }
 }

@@ -1,5 +1,5 @@
 import { gatewayMessageSchema, keyOfTopic, sessionSchema, TOPICS } from "@agentbeacon/contract";
-import type { OpenSession } from "./signal.ts";
+import type { OpenSession } from "./indication.ts";
 
 const wanted = sessionSchema.pick({
   status: true,
@@ -12,7 +12,7 @@ const wanted = sessionSchema.pick({
 });
 
 /** The board, as far as a lamp cares, built from the retained topics. */
-export class Board {
+export class OpenSessions {
   readonly #sessions = new Map<string, Omit<OpenSession, "beganAt"> & { heardAt: number | null }>();
   #online = false;
   #quiet = false;
