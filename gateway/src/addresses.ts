@@ -34,7 +34,10 @@ export function listenerAddress(settings: Listening, port: number): string {
   return httpAddress({ ...settings, host: isEverywhere(settings.host) ? "127.0.0.1" : settings.host }, port);
 }
 
-/** What this machine should connect to. A certificate does not name the loopback address. */
+/**
+ * What this machine should connect to. With TLS it is the address that others use, because a certificate does not name
+ * the loopback address.
+ */
 export function addressForSelf(settings: Listening, port: number): string {
   return (settings.tls?.http ? addressForOthers : listenerAddress)(settings, port);
 }

@@ -8,7 +8,7 @@ export interface TimeSource {
   after(ms: number, callback: () => void): () => void;
 }
 
-/** Past this, setTimeout fires at once. */
+/** Given a longer delay than this, setTimeout fires at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 export const SYSTEM_TIME: TimeSource = {
@@ -20,32 +20,37 @@ export const SYSTEM_TIME: TimeSource = {
   },
 };
 
-/** While a little ahead of the wall clock it runs this fast, and so meets it again. */
+/**
+ * When this clock is a little ahead of the wall clock, it runs at this rate until they meet, and so never goes back.
+ */
 const CATCH_UP_RATE = 0.99;
 const STEP_NOTICED_MS = 5000;
 
-/** A step back that has lasted this long was right. */
+/** A step back of the wall clock that has not been undone after this long is taken to be right. */
 const BELIEVED_AFTER_MS = 24 * 3_600_000;
 const SET_BACKS_KEPT = 16;
 
-/** A step back that may yet prove wrong, as when a Pi boots in the past and NTP then puts it right. */
+/**
+ * A step back of the wall clock that may yet prove wrong, as when a Pi boots in the past and NTP then puts it right.
+ */
 export interface SetBack {
   by: number;
   to: Instant;
 }
 
-/** A move, and the steps back that are still in doubt after it. */
+/** A shift of the stored times, and the steps back that may still be undone after it. */
 export interface PlannedMove extends ClockMove {
   setBacks: SetBack[];
 }
 
 /**
- * Follows the wall clock, which NTP steps both ways. A step forward is time that has passed. A step back, and a step
- * forward that undoes one, must take the stored times along: for those it runs on as it was until `move` is called.
+ * The gateway's time. It follows the wall clock, which NTP can step both ways. A step forward counts as time that has
+ * passed. After a step back, or a step forward that undoes one, the stored times must be shifted too: this clock then
+ * ignores the step until they have been, and `move` is called.
  */
 export class Clock {
   readonly source: TimeSource;
-  /** The start, or the last step. Nothing could be heard in the time before it. */
+  /** When the gateway started, or the clock was last stepped. No report could be received in the gap before it. */
   awakeSince: Instant;
   #last: number;
   #lastMonotonic: number;
@@ -59,7 +64,7 @@ export class Clock {
     this.awakeSince = this.now();
   }
 
-  /** The steps back that are in doubt, the newest last. */
+  /** The steps back that may still be undone, the newest last. */
   get setBacks(): SetBack[] {
     return this.#setBacks.filter(({ to }) => this.#last - to < BELIEVED_AFTER_MS);
   }
@@ -84,7 +89,7 @@ export class Clock {
     return Math.floor(this.#last);
   }
 
-  /** What it takes to be on the wall clock again, or null when it is. */
+  /** The shift that would bring this clock back to the wall clock, or null when they agree. */
   plannedMove(): PlannedMove | null {
     const [from, to] = [this.now(), Math.floor(this.source.wall())];
     const { setBacks } = this;

@@ -25,9 +25,9 @@ export interface Gateway {
   httpPort: number;
   mqttPort: number;
   hasWebhook: boolean;
-  /** Settles when it should be stopped, because its database's files were deleted or replaced. */
+  /** Resolves when the gateway should be stopped, because its database's files were deleted or replaced. */
   lost: Promise<void>;
-  /** Whether that has happened. The database is then left open, and the process must end with `process.exit`. */
+  /** Whether those files were lost. The database is then left open, and the process must end with `process.exit`. */
   isLost(): boolean;
   stop(): Promise<void>;
 }
@@ -40,7 +40,10 @@ export interface GatewayParts {
   prepare?(database: Database): void;
 }
 
-/** A gateway that has lost its files says so for this long to whoever asks. Then it stops, to be started afresh. */
+/**
+ * A gateway whose database files are gone keeps answering with that error for this long. Then it stops, to be started
+ * afresh.
+ */
 const EXPLAIN_LOSS_MS = 10_000;
 
 /** Requests under way get this long to be answered when the gateway stops. */

@@ -7,14 +7,17 @@ import { codeOf, messageOf, UserError } from "@agentbeacon/contract";
 /** Well under the usual limit on open files, which the database and the webhook share. */
 const MOST_CONNECTIONS = 2000;
 
-/** Long enough for a display's slow processor. Until then a silent client holds a connection, and holds up a stop. */
+/**
+ * Long enough for a display's slow processor, and no longer: until then a silent client holds a connection and delays
+ * the gateway's stop.
+ */
 const HANDSHAKE_WITHIN_MS = 8000;
 
 export function tlsOptions({ cert, key }: TlsOptions): TlsOptions {
   return { cert, key, handshakeTimeout: HANDSHAKE_WITHIN_MS };
 }
 
-/** Returns the port that it got. `setting` is the one to change if it cannot be had. */
+/** Returns the port that it listens on. `setting` is the name that an error tells the person to change. */
 export async function listen(server: Server, host: string | undefined, port: number, setting: string): Promise<number> {
   server.maxConnections = MOST_CONNECTIONS;
   // A plain TLS server only reports a handshake that timed out, and leaves its connection open.

@@ -2,7 +2,10 @@ import { type DestinationStream, type Logger, pino } from "pino";
 
 const MASK = "[redacted]";
 
-/** Secrets by their shape. Each pattern's first group is kept, and none crosses a quote of the JSON line. */
+/**
+ * Patterns that find secrets by their shape. The first group stays and the rest is masked. No match crosses a closing
+ * quote, so the line stays valid JSON.
+ */
 const SECRET_SHAPES: readonly RegExp[] = [
   /(\b(?:Bearer|Basic) )[\w.~+/=-]{6,}/g,
   /(\\*"[\w-]*(?:authorization|cookie|password|secret|token|application-key)\\*":\\*")(?:[^"\\]|\\[^"])*/gi,
@@ -13,7 +16,7 @@ const SECRET_SHAPES: readonly RegExp[] = [
   /(\/waits\/)[\w-]+/g,
 ];
 
-/** Too short to be told from ordinary text. */
+/** A shorter secret is not masked, because it cannot be told from ordinary text. */
 const SHORTEST_SECRET = 6;
 
 /** Removes secrets from a text: those known by value, and those known by shape. */

@@ -36,7 +36,7 @@ export function post<T>(path: string, body: object = {}): Promise<T> {
   return call(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
 }
 
-/** A long search answers in short pages. This goes on until there are enough events, or no more. */
+/** The gateway answers a long search in short pages. This fetches them until there are enough events, or no more. */
 export async function getEvents(query: Query, wanted: number, isWanted: () => boolean): Promise<HistoryPage> {
   const page = await get<HistoryPage>("events", query);
   while (page.next !== null && page.events.length < wanted && isWanted()) {

@@ -68,7 +68,7 @@ function Dashboard(props: DashboardProps): JSX.Element {
   const live = useLive(props.checkLogin);
   useTab(live);
 
-  // A link within the page loads nothing, so the keyboard's place and the scroll are moved by hand.
+  // A link within the page loads no new document, so the focus and the scroll position are reset here.
   const main = useRef<HTMLElement>(null);
   const place = `${route.view} ${route.query.key}`;
   const lastPlace = useRef(place);

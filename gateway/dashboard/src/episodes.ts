@@ -1,10 +1,10 @@
 import type { AlertType, HistoryEvent } from "@agentbeacon/contract";
 
 export interface Episode {
-  /** Its status event, or the oldest that was loaded of it. */
+  /** The episode's status event or, if that was not loaded, its oldest event that was. */
   first: HistoryEvent;
   type: AlertType;
-  /** Its message, or else its task where that is news. */
+  /** Its message or, without one, its task if that has changed since the episode before. */
   text: string | null;
   began: number;
   /** Null while it lasts. */
@@ -13,7 +13,7 @@ export interface Episode {
   events: HistoryEvent[];
 }
 
-/** A session's events, newest first, as its episodes, newest first. */
+/** Groups a session's events into episodes. Both lists are newest first. */
 export function episodesOf(events: HistoryEvent[]): Episode[] {
   const episodes = new Map<number, Episode>();
   const oldestFirst = [...events].reverse();
@@ -41,7 +41,7 @@ export function episodesOf(events: HistoryEvent[]): Episode[] {
   }));
 }
 
-/** Nothing has happened to its alert since. */
+/** Whether the episode has no later event about the same alert. */
 export function isLatestOfItsAlert(event: HistoryEvent, { events }: Episode): boolean {
   return !events.some(({ type, ref, id }) => type === "alert" && ref === event.ref && id > event.id);
 }

@@ -2,10 +2,13 @@ import { byUrgency, type Session, type StreamEvents, TIMING } from "@agentbeacon
 import { useEffect, useState } from "preact/hooks";
 import { now, setGatewayTime } from "./time.ts";
 
-/** The gateway speaks every 30 s. A stream that is quiet for longer is dead, whatever the browser believes. */
+/**
+ * The gateway sends an event every 30 s. A stream that is quiet for longer is dead, even if the browser reports it as
+ * open.
+ */
 const SILENT_AFTER_MS = TIMING.heartbeatMs * 1.5;
 const CONNECT_WITHIN_MS = 10_000;
-/** The pauses before each new attempt. The first is a hiccup, and is not shown. */
+/** The pauses before each new attempt to connect. A first failure is usually brief, and is not shown. */
 const RETRY_MS = [250, 1000, 2000, 4000];
 /** A burst of changes is drawn once. */
 const GATHER_MS = 40;
@@ -15,7 +18,7 @@ export interface Live {
   sessions: Session[] | null;
   deliveryFailing: boolean;
   quiet: boolean;
-  /** When the gateway was last heard, while it is cut off. */
+  /** While the page is cut off from the gateway, when it last heard from it. Otherwise null. */
   cutOffAt: number | null;
 }
 
@@ -78,7 +81,7 @@ function follow(show: (live: Live) => void, onRefused: () => void): () => void {
     });
   }
 
-  /** A phone stops its timers in a pocket, and may come back with a stream that died there. */
+  /** For when the page is shown again: a phone stops a hidden page's timers, so the stream may have died unnoticed. */
   function wake(): void {
     if (document.hidden) return;
     source.close();

@@ -2,10 +2,10 @@ import { messageOf } from "@agentbeacon/contract";
 import { useEffect, useState } from "preact/hooks";
 
 export interface Loaded<T> {
-  /** What came last. It stays while the next is on its way, so nothing flickers. */
+  /** The last result. It stays while the next is loading, so nothing flickers. */
   data: T | null;
   error: string | null;
-  /** `data` is not yet for the present inputs. */
+  /** True until `data` has been loaded for the present inputs. */
   busy: boolean;
   reload(): void;
 }

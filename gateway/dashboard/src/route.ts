@@ -27,7 +27,7 @@ export function useRoute(): Route {
 
 export const linkTo = (path: string, query: Route["query"] = {}): string => `#/${path}${queryString(query)}`;
 
-/** Goes there without leaving a step for the back button. */
+/** Goes to a route without adding a step to the browser's history. */
 export function replaceRoute(path: string, query: Route["query"] = {}): void {
   location.replace(linkTo(path, query));
 }

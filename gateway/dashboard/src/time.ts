@@ -2,7 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 
 let skew = 0;
 
-/** A tablet's clock may be wrong, and a countdown must not be. */
+/** Makes the page count by the gateway's clock, so that countdowns are right on a device whose own clock is wrong. */
 export function setGatewayTime(time: string): void {
   skew = Date.parse(time) - Date.now();
 }
@@ -14,7 +14,7 @@ setInterval(() => {
   if (!document.hidden) for (const tick of tickers) tick(now());
 }, 1000);
 
-/** The gateway's time. The caller is drawn again every second. */
+/** The gateway's time. The component that calls this is drawn again every second. */
 export function useNow(): number {
   const [, tick] = useState(0);
   useEffect(() => {
@@ -38,7 +38,10 @@ export const shortDate = formatter({ month: "short", day: "numeric" });
 export const fullTime = formatter({ dateStyle: "medium", timeStyle: "medium" });
 const longDate = formatter({ weekday: "long", month: "long", day: "numeric" });
 
-/** Local midnight, some days later. A day is not always 24 hours. */
+/**
+ * The local midnight that begins the day of `when`, or a later day. It counts calendar days, since a day is not always
+ * 24 hours.
+ */
 export function midnight(when: When, daysLater = 0): Date {
   const date = new Date(when);
   return new Date(date.getFullYear(), date.getMonth(), date.getDate() + daysLater);
@@ -60,7 +63,7 @@ export function dayName(when: When): string {
   return dayId(when) === dayId(midnight(now(), -1)) ? "Yesterday" : longDate(when);
 }
 
-/** With the date, unless it is today's. */
+/** The time of day, with the date unless that is today. */
 export function moment(when: When): string {
   return dayId(when) === dayId(now()) ? clockTime(when) : `${shortDate(when)}, ${clockTime(when)}`;
 }

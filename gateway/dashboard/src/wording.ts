@@ -2,7 +2,7 @@ import { type AlertType, isOutcome, type Session } from "@agentbeacon/contract";
 
 export const typeOf = ({ stale, status }: Session): AlertType => (stale ? "stale" : status);
 
-/** It has something to tell the person, who has not yet said that they saw it. */
+/** Whether the session has something to tell the person, and has not been acknowledged. */
 export const asksToBeSeen = (session: Session): boolean =>
   !session.acknowledged && (session.stale || isOutcome(session.status));
 

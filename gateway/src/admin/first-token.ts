@@ -9,8 +9,9 @@ function machineName(): string {
 }
 
 /**
- * Gives a gateway that has no token one for its own machine. Returns the function that saves where it serves, for the
- * commands on this machine; that says whether they now reach it. A connection to another gateway is left alone.
+ * If the gateway has no token, makes one for its own machine. Returns a function to call with the gateway's address
+ * once it listens: that saves the address for the commands on this machine, and returns whether they now reach this
+ * gateway. A saved connection to another gateway is left alone.
  */
 export function ensureFirstToken(database: Database, { home, tokens }: Settings): (url: string) => boolean {
   const saved = findConnection({ AGENTBEACON_HOME: home });
@@ -27,7 +28,8 @@ export function ensureFirstToken(database: Database, { home, tokens }: Settings)
   const isLocal = saved && URL.parse(saved.url)?.hostname === "127.0.0.1";
   const token = saved && isOurs(saved.token) ? saved.token : !saved || isLocal ? first : undefined;
   if (!token) return () => false;
-  // Saved at once: the secret is known only now, and the start may yet fail on a port that is in use.
+  // Save a new token at once, with a placeholder address: its secret is known only now, and the start may yet fail on a
+  // port that is in use.
   const save = (url: string): void => saveConnection(home, { headers: {}, ...saved, url, token });
   if (token !== saved?.token) save("http://127.0.0.1");
   return (url) => {

@@ -16,7 +16,10 @@ export interface Caller {
   hash: Buffer;
 }
 
-/** The signal file brings a revocation at once. Should that fail, the database is still asked this often. */
+/**
+ * A write to the change file makes a revocation count at once. In case that watch fails, the loaded tokens are trusted
+ * for only this long before the database is checked again.
+ */
 const TRUSTED_MS = 1000;
 
 const changeFile = (home: string): string => join(home, "tokens.changed");
@@ -63,7 +66,7 @@ export class Access extends Emitter<{ changed: null }> {
 
   identify(secret: string | Buffer): Caller | null {
     const hash = hashToken(secret);
-    // Every token is compared, so that the time taken says nothing.
+    // Every token is compared, so that the time taken reveals nothing about which one matched.
     const find = (): Caller | null => this.#callers.filter((caller) => timingSafeEqual(caller.hash, hash))[0] ?? null;
     const known = performance.now() - this.#refreshedAt < TRUSTED_MS && find();
     if (known) return known;
@@ -75,7 +78,7 @@ export class Access extends Emitter<{ changed: null }> {
     return this.#callers.some((caller) => caller.hash.equals(hash));
   }
 
-  /** A viewer that is revoked with its machine. Returns its secret. */
+  /** Makes a viewer token that is revoked whenever its machine's token is. Returns its secret. */
   mint(machine: string, name: string, history: boolean): string {
     if (this.#settings.tokens.some((token) => token.name === name)) {
       throw new UserError(`name: a machine token called ${name} already exists. Choose another name.`, "conflict");
@@ -96,7 +99,7 @@ export class Access extends Emitter<{ changed: null }> {
     this.#load();
   }
 
-  /** The number changes when another process has written. */
+  /** Reloads the tokens if another process has written to the database, which changes SQLite's `data_version`. */
   #refresh(): void {
     const version = this.#database.all<{ data_version: number }>("PRAGMA data_version")[0]?.data_version;
     this.#refreshedAt = performance.now();

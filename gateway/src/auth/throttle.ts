@@ -5,7 +5,10 @@ export const THROTTLE_WINDOW_MS = 60_000;
 const FAILURES_ALLOWED = 20;
 const ADDRESSES_KEPT = 1000;
 
-/** Counts wrong tokens by address. A right token is never counted or refused: behind a tunnel, all share one address. */
+/**
+ * Counts wrong tokens by address. A right token is never counted or refused, because behind a tunnel every caller has
+ * the same address.
+ */
 export class Throttle {
   readonly #time: TimeSource;
   readonly #log: Logger;

@@ -30,7 +30,7 @@ interface Link {
   expiresAt: number;
 }
 
-/** One with more time left than it was given was made before the clock was put back. */
+/** A link with more time left than any is given was made before the clock was put back, and counts as expired. */
 const isFresh = ({ expiresAt }: Link, now: number): boolean => expiresAt >= now && expiresAt - now <= LINK_LASTS_MS;
 
 /** Such as `iphone-3fa9c1`, so that `token list` shows which is which. */
@@ -39,13 +39,19 @@ function nameOfBrowser(userAgent = ""): string {
   return `${device.toLowerCase()}-${randomBytes(3).toString("hex")}`;
 }
 
-/** Behind a proxy that ends TLS, only the browser knows that it speaks HTTPS. */
+/**
+ * Sets the login cookie. Behind a proxy that ends TLS the request looks like HTTP, so the browser's own headers decide
+ * whether the cookie is `Secure`.
+ */
 function keepCookie(c: Context<AppEnv>, token: string): void {
   const secure = (c.req.header("origin") ?? c.req.header("referer") ?? c.req.url).startsWith("https:");
   setCookie(c, LOGIN_COOKIE, token, { httpOnly: true, sameSite: "Strict", secure, maxAge: COOKIE_SECONDS });
 }
 
-/** A link's code is in its fragment, which no server sees, and only a press of the page's button spends it. */
+/**
+ * Logs browsers in by one-time links. A link's code is in its fragment, which no server sees, and is used up only when
+ * the person presses the page's button.
+ */
 export function addLogin(app: App, services: Services): void {
   const { access, engine, settings, throttle } = services;
   const links = new Map<string, Link>();

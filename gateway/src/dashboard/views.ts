@@ -4,7 +4,9 @@ import { readNames } from "../store/history-index.ts";
 import { openSpanOf, readLanes } from "../store/spans.ts";
 import { readWaiting } from "../store/waited.ts";
 
-/** What the page shows of history, beside the events themselves. */
+/**
+ * The routes for the dashboard's views of history: names to filter by, one session, the lanes, and time spent waiting.
+ */
 export function addViews(app: App, services: Services): void {
   const { engine, database, settings } = services;
   const reader = allow(services, "history");

@@ -27,7 +27,8 @@ export function takeBatch(transaction: Transaction, machine: string, batch: Batc
 
   const { spools } = transaction.machine(machine);
   let through = spools.find(({ id }) => id === batch.spool)?.through ?? -1;
-  // Only the courier can tell whether an answer was lost, this database was restored, or its spool has been copied.
+  // The courier and the gateway disagree on how far this spool has been read. Take nothing, and say where we are: only
+  // the courier can tell whether an answer was lost, this database was restored, or the spool was copied.
   if (batch.after !== undefined && batch.after !== through) return { through, results: [], outOfStep: true };
 
   const results: BatchAnswer["results"] = [];

@@ -1,7 +1,7 @@
 import { byUrgency, type Session, STATUSES, type Status } from "@agentbeacon/contract";
 import type { Facts, Instant } from "#rules";
 
-/** A live session. `session` is null when it is off the board but still has something due. */
+/** A session that is on the board, or has left it but still has something due. In the second case `session` is null. */
 export interface LiveSession {
   facts: Facts;
   session: Session | null;
@@ -10,7 +10,7 @@ export interface LiveSession {
 
 export const isLive = ({ session, dueAt }: LiveSession): boolean => session !== null || Number.isFinite(dueAt);
 
-/** The live sessions in memory, with the sums that would otherwise cost a scan for every report. */
+/** The live sessions in memory. The counts by status are kept up as they change, so that a report costs no scan. */
 export class Board {
   readonly #byKey = new Map<string, LiveSession>();
   readonly #counts = Object.fromEntries(STATUSES.map((status) => [status, 0])) as Record<Status, number>;

@@ -1,10 +1,13 @@
 import { LIMITS, RANK_SETTLED, type Session } from "@agentbeacon/contract";
 import type { Facts } from "#rules";
 
-/** An agent or a project with no more sessions than this is not what filled the board, even if it has the most. */
+/** An agent or a project with no more sessions than this is not blamed for a full board, even if it has the most. */
 const FAIR_SHARE = LIMITS.sessionsPerMachine / 20;
 
-/** How much a session's place is worth. What hooks see is an agent at work, so it outlasts what a script says. */
+/**
+ * How much a session is worth keeping: the lowest is evicted first. A session seen by hooks is a real agent at work, so
+ * it outlasts one that a script reported.
+ */
 const WORTH = { settled: 0, reported: 10, hooked: 20, seenQuestion: 30, question: 40, dialog: 50 };
 
 interface Occupant {
@@ -12,7 +15,10 @@ interface Occupant {
   /** Its machine, its agent and its project. */
   groupNames: [string, string, string];
   worth: number;
-  /** Among equals, the lowest goes first: the one unchanged for longest, but of open questions the newest. */
+  /**
+   * Breaks a tie in worth, lowest evicted first: the session unchanged for longest, but among open questions the
+   * newest.
+   */
   order: number;
 }
 
@@ -33,14 +39,14 @@ function occupantOf(facts: Facts, session: Session): Occupant {
 const isEvictedBefore = (a: Occupant, b: Occupant): boolean =>
   a.worth !== b.worth ? a.worth < b.worth : a.order !== b.order ? a.order < b.order : a.key < b.key;
 
-/** The places of a machine, of one of its agents, or of one of that agent's projects. */
+/** The sessions of a work machine, of one of its agents, or of one of that agent's projects. */
 class Group {
-  /** In the order in which they would go. */
+  /** Sorted, with the least worth first. */
   readonly occupants: Occupant[] = [];
   readonly subgroups = new Map<string, Group>();
   readonly #overShare = new Set<Group>();
 
-  /** `names` leads to the part that holds it, and on through that part's own. */
+  /** Adds the session to, or removes it from, each subgroup along `names`: a path such as machine, agent, project. */
   change(occupant: Occupant, names: readonly string[], how: "add" | "remove"): void {
     const [name, ...rest] = names;
     if (name === undefined) return;
@@ -53,14 +59,20 @@ class Group {
     else this.subgroups.delete(name);
   }
 
-  /** The part that holds the most, if that is more than a fair share. The newcomer's own part loses a near tie. */
+  /**
+   * The biggest subgroup, if it is over its fair share. In a near tie, that of the session which wants to come in is
+   * chosen.
+   */
   biggest(newcomersName: string): Group | undefined {
     const own = this.subgroups.get(newcomersName);
     const size = (subgroup: Group): number => subgroup.occupants.length + (subgroup === own ? 1.5 : 0);
     return [...this.#overShare].sort((a, b) => size(b) - size(a))[0];
   }
 
-  /** The place to give up first. When only open questions are left, it is of the kind that there are more of. */
+  /**
+   * The session to evict first. When only open questions and dialogs are left, it is a dialog if they are the majority,
+   * and otherwise a question.
+   */
   firstToEvict(): Occupant {
     const first = this.occupants[0] as Occupant;
     if (first.worth !== WORTH.question) return first;
@@ -79,12 +91,12 @@ class Group {
   }
 }
 
-/** Who holds the places on each machine's board, and who gives one up when it is full. */
+/** Limits how many sessions each work machine has on the board, and chooses which is evicted when one more comes. */
 export class BoardCapacity {
   readonly #byKey = new Map<string, Occupant>();
   readonly #machines = new Group();
 
-  /** With no session, it gives up its place. */
+  /** Records how a session is shown now. Null means that it has left the board. */
   set(facts: Facts, session: Session | null): void {
     const before = this.#byKey.get(facts.key);
     if (before) this.#machines.change(before, before.groupNames, "remove");
@@ -96,8 +108,9 @@ export class BoardCapacity {
   }
 
   /**
-   * The key of the session that must go if this one is to be shown, or null when there is room. Whatever filled the
-   * board pays. It is the session's own key when the only other choice is an open question that is worth as much.
+   * The key of the session to evict so that this one can be shown, or null when there is room. It is taken from the
+   * agent or project that filled the board. It is this session's own key when the only other choice is an open question
+   * that is worth as much.
    */
   sessionToEvict(facts: Facts, session: Session): string | null {
     const machine = this.#machines.subgroups.get(facts.machine);
@@ -111,7 +124,8 @@ export class BoardCapacity {
 
     const isAnotherGroups = (agent && !isOwnAgent) || (project && project !== agent?.subgroups.get(ownProject));
     if (isAnotherGroups || victim.worth < WORTH.question) return victim.key;
-    // Under ever new names, a flood cannot be told from a real question. So only a known flood's question is refused.
+    // The one to evict is an open question. A new question is refused in its favour only if it comes from a project
+    // that is over its share: a flood that keeps changing its names cannot be told from a real question.
     return worth < WORTH.question || (project && worth <= victim.worth) ? facts.key : victim.key;
   }
 }

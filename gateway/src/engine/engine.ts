@@ -212,7 +212,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     this.emit("summary", summary);
   }
 
-  /** The idle gateway's only timer. Everything else that recurs rides on it. */
+  /** The pulse is an idle gateway's only timer: every other recurring job is run from it. */
   #planPulse(): void {
     this.#cancelPulse = this.clock.source.after(TIMING.heartbeatMs, () => {
       this.#planPulse();

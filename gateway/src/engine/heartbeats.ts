@@ -22,12 +22,16 @@ export function hearHeartbeat(transaction: Transaction, name: string, final: boo
   }
 }
 
-/** Its busy sessions go stale quietly. One alert speaks for the machine, if it had unattended work. */
+/**
+ * Marks a work machine as silent. Its busy sessions go stale without an alert each. If any was unattended, one alert is
+ * sent for the whole machine.
+ */
 export function silenceMachine(transaction: Transaction, name: string): void {
   transaction.changeMachine(name, { silent: true });
   const busy = sessionsOn(transaction, name).filter(dependsOnMachine);
   const unattended = busy.filter(({ attended }) => !attended);
-  // A sleeping laptop wakes for a moment now and then. Its falling silent again is no news.
+  // A sleeping laptop wakes for a moment now and then, and falls silent again. Do not alert a second time for a session
+  // that was already lost with it.
   const announcer = unattended.find(({ lostWithMachine }) => !lostWithMachine);
   for (const facts of busy) {
     transaction.apply(facts, { kind: "machine_silent", announce: facts === announcer ? unattended.length : undefined });

@@ -10,7 +10,10 @@ const PULSES_A_MINUTE = 60_000 / TIMING.heartbeatMs;
 const HOUR = 3_600_000;
 const PULSES_AN_HOUR = HOUR / TIMING.heartbeatMs;
 
-/** Writes what was put off once a minute, indexes new history, and prunes old history once an hour. */
+/**
+ * Stores when sessions and machines were last heard once a minute, indexes new history, and prunes old history once an
+ * hour.
+ */
 export class Housekeeping {
   readonly #writer: Writer;
   readonly #clock: Clock;
@@ -53,7 +56,10 @@ export class Housekeeping {
     }
   }
 
-  /** Once a step back is believed, a later start must not take its downtime for the undoing of that step. */
+  /**
+   * Removes the stored steps back of the clock once none can be undone any more. Otherwise a later start would mistake
+   * its downtime for a step forward that undoes one.
+   */
   #forgetSetBacks(transaction: Transaction): void {
     if (this.#clock.setBacks.length > 0) return;
     for (const { name, setBacks } of this.#writer.state.machines.values()) {
@@ -62,9 +68,10 @@ export class Housekeeping {
   }
 
   async #prune(): Promise<void> {
-    // A clock that was far ahead for a moment must cost no history. So a new time has to last an hour to be believed.
+    // Prune only an hour after the start or a step of the clock. A clock that is far ahead for a moment would otherwise
+    // delete history that is not old.
     await this.#inSteps("prune history", ({ database, context: { now, awakeSince } }) => {
-      // While the clock may be behind, what seems to be from the future may be true history.
+      // While a step back may still be undone, rows dated in the future may be right, so none counts as misdated.
       const misdatedAfter = this.#clock.setBacks.length > 0 ? Number.MAX_SAFE_INTEGER : now;
       return now - awakeSince >= HOUR && pruneStep(database, now - this.#keepHistory, misdatedAfter);
     });
@@ -76,7 +83,7 @@ export class Housekeeping {
     this.#indexing = null;
   }
 
-  /** A commit for each small step, with reports taken in between. */
+  /** Runs `step` until it returns false, each time in its own commit, so that reports get in between. */
   async #inSteps(what: string, step: (transaction: Transaction) => boolean): Promise<void> {
     try {
       let more = true;

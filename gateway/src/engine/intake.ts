@@ -39,7 +39,10 @@ export function answerOf({ facts, wait, note }: Effects): ReportAnswer {
   return { session: shownSession(facts), ...waitAnswer(wait), ...noteOf(facts, note) };
 }
 
-/** The first answer may have been lost, and with it the only copy of the handle. */
+/**
+ * The answer to a report that was sent twice. It gives the wait's handle again, because the first answer, with the only
+ * copy, may have been lost.
+ */
 export function repeatedAnswer(facts: Facts, { status, wait: request }: Declaration): ReportAnswer {
   const wait = facts.waits.findLast(({ id, named, handle }) => handle && (request?.id ? id === request.id : !named));
   return { session: shownSession(facts), ...(status === "waiting" && waitAnswer(wait)), ...noteOf(facts) };

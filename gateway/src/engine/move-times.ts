@@ -17,7 +17,10 @@ function moveAlert({ session, ...alert }: Alert, move: ClockMove): Alert {
   };
 }
 
-/** Takes the live sessions, the machines and the unsent alerts along with the clock. History stays as it was written. */
+/**
+ * After a step of the clock, shifts the times of the live sessions, the machines and the unsent alerts to match.
+ * History stays as it was written.
+ */
 export function moveTimes(transaction: Transaction, machines: Iterable<string>, move: PlannedMove): void {
   const { database, context } = transaction;
   context.presentAt &&= movePast(context.presentAt, move);

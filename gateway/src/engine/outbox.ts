@@ -16,9 +16,12 @@ const LONGEST_BACKOFF_MS = 60_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 const GIVE_UP_AFTER_MS = 24 * 3_600_000;
 const ATTEMPTS_AT_ONCE = 16;
-/** One failed attempt is a hiccup. */
+/** Delivery is reported as failing only after this many failed attempts, since a single one is common. */
 const FAILING_AFTER_ATTEMPTS = 2;
-/** On a clean stop, attempts under way get this long, so that what arrives is not sent again. */
+/**
+ * On a clean stop, attempts under way get this long to finish, so that an alert that arrives is not sent again after
+ * the restart.
+ */
 const STOP_GRACE_MS = 3000;
 
 /** One session's alerts, which keep their order. */
@@ -26,12 +29,18 @@ interface SessionQueue {
   key: string;
   alerts: QueuedAlert[];
   failures: number;
-  /** The first one's fate, when it could not be stored. It is not sent again for that. */
+  /**
+   * The final outcome of the first alert, until it is stored. If storing fails, that is retried without sending the
+   * alert again.
+   */
   unstoredOutcome: Attempt | null;
   cancelRetry?: () => void;
 }
 
-/** A key is the machine, the agent and the session's id, with colons between. */
+/**
+ * The machine and the agent of a queue. A session's key is the machine, the agent and the session's id, with colons
+ * between.
+ */
 const agentOf = ({ key }: SessionQueue): string => key.slice(0, key.lastIndexOf(":"));
 
 interface OutboxParts {
@@ -59,7 +68,7 @@ function record(transaction: Transaction, { id, session }: Alert, action: string
   });
 }
 
-/** Puts an alert that was given up back on its way. */
+/** Queues an alert again that was given up. */
 export function retryAlert(transaction: Transaction, alertId: string): void {
   const queuedAlerts = requeueAlert(transaction.database, alertId, transaction.context.now);
   if (queuedAlerts.length === 0) throw new UserError("no alert with this id has been given up.", "not_found");
@@ -72,7 +81,7 @@ export function retryAlert(transaction: Transaction, alertId: string): void {
 export class Outbox {
   readonly #parts: OutboxParts;
   readonly #queues = new Map<string, SessionQueue>();
-  /** Lanes whose turn it is: those that hold a `needs_attention`, and the rest. */
+  /** The queues that are ready for an attempt. Those that hold a `needs_attention` go first, and agents take turns. */
   readonly #ready = { urgent: new FairQueue(agentOf), other: new FairQueue(agentOf) };
   readonly #underWay = new Set<Promise<void>>();
   readonly #failingQueues = new Set<SessionQueue>();

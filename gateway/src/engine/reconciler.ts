@@ -5,7 +5,7 @@ import { silenceMachine, silentAt } from "./heartbeats.ts";
 import type { Transaction } from "./transaction.ts";
 import type { Writer } from "./writer.ts";
 
-/** Sessions to a commit, so that reports are not kept waiting behind a long backlog. */
+/** The most sessions that one commit handles, so that reports are not kept waiting behind a long backlog. */
 const ROUND_SESSIONS = 1000;
 const RETRY_MS = 5000;
 
@@ -29,7 +29,8 @@ export class Reconciler {
       for (const { dueAt } of sessions.values()) this.#wakeBy(dueAt);
       for (const machine of machines.values()) this.#wakeBy(silentAt(machine, this.#writer.listeningFrom));
     });
-    // Nobody is served yet, so all that fell due meanwhile takes one commit, and is never shown as still waiting.
+    // At the start, handle all that fell due while the gateway was down in one commit, before anyone is served. No
+    // client then sees an expired wait as still waiting.
     this.#wake(Number.POSITIVE_INFINITY);
     this.#writer.flush();
   }
@@ -40,7 +41,10 @@ export class Reconciler {
     this.#cancel?.();
   }
 
-  /** Sets the timer afresh. Timers count elapsed time, so a step of the clock needs this. */
+  /**
+   * Sets the timer for the next thing due. Timers count elapsed time, so this must also be called after a step of the
+   * clock.
+   */
   replan(): void {
     const { board, machines } = this.#writer.state;
     let next = Number.POSITIVE_INFINITY;

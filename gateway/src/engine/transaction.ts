@@ -22,12 +22,15 @@ import type { BoardCapacity } from "./capacity.ts";
 /** What the gateway knows as of its last commit. */
 export interface CommittedState {
   board: Board;
-  /** Unlike the rest, this follows a transaction as it goes, and is put back if that fails. */
+  /** Unlike the other fields, this is updated during a transaction, and is rolled back if the commit fails. */
   capacity: BoardCapacity;
   machines: Map<string, Machine>;
   lastEpisode: number;
   presentAt: Instant | null;
-  /** Changed only in when they were last heard. That is written once a minute, to spare the SD card. */
+  /**
+   * The sessions and machines whose only unsaved change is when they were last heard. That is written once a minute, to
+   * spare the SD card.
+   */
   unsavedSessions: Set<string>;
   unsavedMachines: Set<string>;
 }
@@ -47,13 +50,19 @@ function boardFull({ machine }: Facts): UserError {
   );
 }
 
-/** The changes of one commit. Memory is untouched until they are on disk, so a failed commit leaves nothing behind. */
+/**
+ * The changes of one commit. The committed state takes them over only once they are on disk, so a failed commit leaves
+ * nothing behind.
+ */
 export class Transaction {
   readonly database: Database;
   readonly context: Context;
   readonly sessions = new Map<string, LiveSession>();
   readonly machines = new Map<string, Machine>();
-  /** What each job left a session as. The steps in between, such as those of a backlog, are never published. */
+  /**
+   * Each changed session as it was at the end of each job. The steps within a job, such as those of a backlog, are
+   * never published.
+   */
   readonly changes: LiveSession[] = [];
   readonly alerts: Alert[] = [];
   readonly queuedAlerts: QueuedAlert[] = [];
@@ -70,6 +79,7 @@ export class Transaction {
     this.#destinations = destinations;
   }
 
+  /** False when only "last heard" times have changed, which are not written yet. */
   get durable(): boolean {
     return this.#durable;
   }
@@ -94,14 +104,15 @@ export class Transaction {
     this.machines.set(name, { ...this.machine(name), ...changes });
   }
 
-  /** Runs one input through the core. If the core or a full board refuses it, nothing has changed. */
+  /** Runs one input through the rules. If the rules or a full board refuse it, nothing has changed. */
   apply(before: Facts, input: Input): Effects {
     const { database, context } = this;
     const effects = apply(before, input, context);
     const { facts } = effects;
     const session = effects.onBoard ? effects.session : null;
     const evicted = session && this.#state.capacity.sessionToEvict(facts, session);
-    // A deadline or a wait's result has nobody to refuse. It alerts, and then its session leaves again.
+    // On a full board, only a report or an observation is refused. A deadline or a wait's result cannot be, so it
+    // alerts, and then its session is evicted again.
     if (evicted === facts.key && (input.kind === "report" || input.kind === "observation")) throw boardFull(facts);
     context.lastEpisode = effects.lastEpisode;
     context.presentAt = effects.presentAt;
@@ -133,7 +144,7 @@ export class Transaction {
     this.#durable = true;
   }
 
-  /** For a commit that failed. */
+  /** Rolls back the board's capacity after a commit that failed. */
   abandon(): void {
     const { board, capacity } = this.#state;
     for (const [key, { facts }] of this.sessions) {
@@ -142,7 +153,7 @@ export class Transaction {
     }
   }
 
-  /** Writes what was put off, along with whatever else this commit holds. */
+  /** Adds the unsaved "last heard" times of sessions and machines to this commit. */
   saveUnsaved(): void {
     for (const key of this.#state.unsavedSessions) {
       const live = this.sessions.get(key) ?? this.#state.board.get(key);

@@ -37,7 +37,10 @@ interface Job {
   reject(error: unknown): void;
 }
 
-/** The one writer. Jobs that arrive together share a commit, and none is answered before it is on disk. */
+/**
+ * Makes every change to sessions, machines and alerts. Jobs that arrive together share a commit, and none is answered
+ * or published before it is on disk.
+ */
 export class Writer extends Emitter<WriterEvents> {
   readonly state: CommittedState = {
     board: new Board(),
@@ -70,7 +73,10 @@ export class Writer extends Emitter<WriterEvents> {
     }
   }
 
-  /** After the gateway was away, couriers get time to be heard before their silence counts. */
+  /**
+   * The earliest that a work machine can count as silent. After a start or a step of the clock, couriers get time to be
+   * heard first.
+   */
   get listeningFrom(): Instant {
     return this.#parts.clock.awakeSince + this.#graceMs;
   }
@@ -96,7 +102,10 @@ export class Writer extends Emitter<WriterEvents> {
     };
   }
 
-  /** `work` may throw a UserError before it changes anything. It may be run again, so it has no other effects. */
+  /**
+   * Runs `work` in the next commit. It may throw a UserError, but only before it changes anything. It may be run twice,
+   * so it must have no effect outside the transaction.
+   */
   commit<T>(work: (transaction: Transaction) => T): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       if (this.#jobs.push({ work, resolve, reject }) === 1) setImmediate(() => this.flush());

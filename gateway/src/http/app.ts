@@ -48,7 +48,8 @@ function addReporting(app: App, services: Services): void {
 
   app.post("/mcp", reporter, async (c) => {
     const body = await readJson(c);
-    // The SDK is the largest thing here, and agents that were connected with hooks never need it.
+    // Loaded on first use: the MCP SDK is the gateway's largest dependency, and agents that report by hooks never need
+    // it.
     const { answerMcp } = await import("./mcp.ts");
     return answerMcp(c, body, services);
   });
@@ -68,7 +69,8 @@ function addBoard(app: App, services: Services): void {
 
   app.post("/api/v1/sessions/:key/ack", viewer, async (c) => {
     const { episode } = await readBody(c, ackRequestSchema);
-    // A key is already safe in a path, so callers send it as it is as often as they encode it again.
+    // A key is already percent-encoded, so some callers put it in the path as it is and others encode it again. Take it
+    // as sent if that names a live session, and otherwise decoded.
     const asSent = c.env.incoming.url?.split("/")[4] ?? "";
     const key = asSent.includes(":") && engine.isLive(asSent) ? asSent : c.req.param("key");
     const [session] = await engine.acknowledge({ key, episode });

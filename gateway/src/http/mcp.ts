@@ -22,7 +22,8 @@ export async function answerMcp(c: Context<AppEnv>, body: unknown, { engine, log
     });
   const agent = agentOf(c.req.header("user-agent"));
   const server = statusServer(declare, { agent });
-  // The caller has been answered with the fault. Claude Code causes one at every start, by probing for a newer protocol.
+  // Log only at debug level: the caller has already been sent the error, and Claude Code causes one at every start by
+  // probing for a newer protocol.
   server.onerror = (err) => log.debug({ err }, "refused an MCP request");
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);

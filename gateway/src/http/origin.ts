@@ -13,8 +13,9 @@ function isLocalName(hostname: string): boolean {
 }
 
 /**
- * Keeps other sites' pages out, also by DNS rebinding. A request with no Origin is not a page's doing and must carry
- * a token anyway, so a tunnel works with no setting until ALLOWED_HOSTS narrows it.
+ * Refuses requests from other sites' pages, also by DNS rebinding. A request with no Origin does not come from such a
+ * page and needs a token anyway. So it passes under any host name, and a tunnel needs no setting, unless ALLOWED_HOSTS
+ * is set.
  */
 export function checkOrigin(
   { host = "", origin }: IncomingHttpHeaders,
@@ -30,7 +31,7 @@ export function checkOrigin(
     );
   }
   if (origin === undefined) return;
-  // A proxy may have put its own name in Host.
+  // The page must be of this host, or of another listed one: a proxy may have put its own name in Host.
   const page = URL.parse(origin);
   if (page && (page.host === host.toLowerCase() || (isListed(page.hostname) && page.hostname !== hostname))) return;
   throw new UserError(`Origin: pages of ${origin} may not call this gateway.`, "origin_not_allowed");

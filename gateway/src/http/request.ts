@@ -64,7 +64,7 @@ export function allow({ access, throttle }: Services, right: "view" | "history" 
 const tooLarge = (): UserError =>
   new UserError("body: it is over the limit of 1 MiB. Send a shorter message.", "body_too_large");
 
-/** Straight from Node's request: building a web Request first would double the cost of a report. */
+/** Reads the body straight from Node's request: building a web Request first would double the cost of a report. */
 function readBytes({ incoming }: HttpBindings): Promise<Buffer> {
   if (Number(incoming.headers["content-length"]) > LIMITS.bodyBytes) return Promise.reject(tooLarge());
   return new Promise((resolve, reject) => {

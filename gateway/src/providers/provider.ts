@@ -14,7 +14,7 @@ export interface FeedEvents {
   summary: Summary;
   /** Best effort. What must arrive goes through the outbox. */
   alert: Alert;
-  /** Every 30 s. */
+  /** The gateway's sign of life, with its time and whether it is quiet hours. Every 30 s. */
   pulse: GatewayMessage;
 }
 
@@ -29,7 +29,10 @@ export interface Feed {
   acknowledge(command: AckCommand): Promise<Session[]>;
 }
 
-/** A way out of the gateway. `start` does not wait for, or fail on, an absent peer. */
+/**
+ * Takes the board or its alerts to somewhere outside the gateway. `start` neither waits for an absent peer nor fails on
+ * one.
+ */
 export interface Provider {
   start(): Promise<void>;
   stop(): Promise<void>;

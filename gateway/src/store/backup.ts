@@ -34,7 +34,7 @@ export function flush(path: string): void {
   }
 }
 
-/** Lends a private folder beside where its result goes, so that one rename puts that in place. */
+/** Runs `use` with a private temporary folder inside `beside`, so that one rename can put a finished file in place. */
 export async function withDraftFolder<T>(beside: string, use: (folder: string) => T | Promise<T>): Promise<T> {
   const folder = mkdtempSync(join(beside, ".agentbeacon-draft-"));
   try {
@@ -44,10 +44,14 @@ export async function withDraftFolder<T>(beside: string, use: (folder: string) =
   }
 }
 
-/** One moment of a database, with what is still in its -wal file, as a single private file. Writers do not wait for it. */
+/**
+ * Copies a database as it is at one moment, with what is still in its -wal file, to a single private file. Writers do
+ * not wait for it.
+ */
 export function snapshot(source: string, copy: string): void {
   closeSync(openSync(copy, "wx", 0o600));
-  // Not openDatabase: after an upgrade, that would migrate it under the older gateway that still serves.
+  // Do not use openDatabase: after an upgrade, it would migrate the database while the older gateway still serves from
+  // it.
   const database = new Database(source);
   try {
     database.all("VACUUM INTO ?", copy);
@@ -71,7 +75,8 @@ function backupFault(error: unknown, source: string, target: string): unknown {
 function existingDatabase(home: string): string {
   const path = databaseFile(home);
   try {
-    // Not by opening it: closing that descriptor would drop the locks of any connection that this process has.
+    // Check without opening the file: closing a descriptor would drop the locks of any connection that this process has
+    // to it.
     accessSync(path, constants.R_OK | constants.W_OK);
     return path;
   } catch (error) {
@@ -99,7 +104,8 @@ export async function backUp(
     await withDraftFolder(dirname(file), (folder) => {
       const draft = join(folder, "backup.db");
       snapshot(source, draft);
-      // A rename replaces, and a USB stick has no hard links: the name is claimed first.
+      // Create the name first, which fails if it is taken. A rename alone would replace an existing file, and a hard
+      // link does not work on a USB stick.
       closeSync(openSync(file, "wx", 0o600));
       renameSync(draft, file);
     });

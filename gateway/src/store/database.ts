@@ -29,7 +29,7 @@ export function storageFault(error: unknown, path: string): UserError | null {
   return null;
 }
 
-/** The only code that touches libsql, whose edges are sharp. */
+/** The only code that touches libsql. It guards against that library's pitfalls, each noted where it applies. */
 export class Database {
   readonly path: string;
   readonly #connection: Libsql.Database;
@@ -104,7 +104,8 @@ export class Database {
   }
 
   #change(sql: string, values: Value[]): Libsql.RunResult {
-    // After a bare statement meets SQLITE_BUSY, later writes report success and are lost.
+    // Writes need a transaction: in libsql, once a statement outside one meets SQLITE_BUSY, later writes report success
+    // and are lost.
     if (!this.#writing) throw new Error("a write outside Database.write");
     return this.#execute(sql, values, (statement, bound) => statement.run(bound));
   }
@@ -122,7 +123,7 @@ export class Database {
       throw new TypeError(`cannot store a value of type ${typeof value}`);
     });
     const statement = this.#statements.get(sql) ?? this.#live().prepare(sql);
-    // A statement that has thrown is not used again.
+    // Take the statement out of the cache while it runs, so that one that throws is never used again.
     this.#statements.delete(sql);
     const result = use(statement, bound);
     this.#statements.set(sql, statement);

@@ -25,13 +25,14 @@ export class Guard extends Emitter<{ lost: UserError }> {
 
   start(): void {
     const database = this.#database;
-    // After a kill, SQLite's index looks as if a checkpoint were under way until one has really run.
+    // After a kill, SQLite's -shm file says that a checkpoint is under way until one has really run, and meanwhile an
+    // overwritten file could not be noticed. So run one now.
     database.all("PRAGMA wal_checkpoint(PASSIVE)");
     this.#files = new OpenFiles(database.path, lockFile(dirname(database.path)));
     database.guardWrites(() => this.check());
   }
 
-  /** Why nothing can be stored any more, or null. Only a new process gets over it. */
+  /** Why nothing can be stored any more, or null. The fault lasts until the process is restarted. */
   check(): UserError | null {
     const files = this.#files;
     const loss = this.#fault ? null : files?.findLoss();

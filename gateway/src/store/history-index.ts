@@ -1,10 +1,13 @@
 import type { HistoryNames, HistoryQuery } from "@agentbeacon/contract";
 import type { Database } from "./database.ts";
 
-/** Events to a commit. Fewer than this wait for the next, and are scanned meanwhile. */
+/** Events are indexed in blocks of this many, one block a commit. Until a block is full, a search scans its events. */
 const BLOCK_EVENTS = 256;
 
-/** FTS5 cannot be told to give up. A term for each era of this many events bounds what one query can cost. */
+/**
+ * An FTS5 query cannot be stopped part way. So each run of this many events, an era, gets a term of its own, and a
+ * query searches one era at a time.
+ */
 const ERA_EVENTS = 131_072;
 
 /** More trigrams would narrow a search little, and each costs a lookup in every segment of the index. */
@@ -74,13 +77,16 @@ function trigramsOf(text: string): string[] {
   return Array.from({ length: MOST_TRIGRAMS }, (_, index) => all[Math.round(index * stride)] as string);
 }
 
-/** The terms that every match has, or null when a filter names something that no indexed event has. */
+/** The index terms that every matching event has, or null when a filter names something that no indexed event has. */
 export function termsOf(database: Database, query: HistoryQuery): string[] | null {
   const terms = FILTERS.flatMap((field) => (query[field] === undefined ? [] : [termOf(database, field, query[field])]));
   return terms.every((term) => term !== undefined) ? [...terms, ...trigramsOf(query.q ?? "")] : null;
 }
 
-/** The events below an id that may match, as a JSON list, and the id down to which there are no others. */
+/**
+ * The ids, as a JSON list, of up to `most` events below `below` that have all the terms. The list is complete down to
+ * the id `downTo`, where the search goes on.
+ */
 export function candidates(
   database: Database,
   terms: string[],

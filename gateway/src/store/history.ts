@@ -4,7 +4,7 @@ import { type HistoryRow, iso } from "#rules";
 import type { Database, Value } from "./database.ts";
 import { candidates, FILTERS, indexedThrough, SEARCHED, skipBlocks, termsOf } from "./history-index.ts";
 
-/** Events looked at in one go. A report that arrives meanwhile waits for no more than that. */
+/** A search looks at this many events at a time. A report that arrives meanwhile waits for one such slice at most. */
 const SLICE_EVENTS = 1000;
 
 /** After this long, a page is answered with what has been found. */
@@ -82,14 +82,17 @@ export function readHistory(database: Database, query: HistoryQuery): HistoryPag
   }
 }
 
-/** A page that lets reports in between its slices, and may be short. */
+/**
+ * Reads a page, and lets reports in between its slices. If time runs out, the page is short and says where to go on.
+ */
 export async function readHistoryInSlices(database: Database, query: HistoryQuery): Promise<HistoryPage> {
   const deadline = performance.now() + PAGE_WITHIN_MS;
   const slices = search(database, query);
   for (;;) {
     const { done, value } = slices.next();
     if (done || performance.now() > deadline) return value;
-    // A report is read in one turn and committed after it, so with a single turn it would wait for two slices.
+    // Yield twice. A report is read in one turn of the event loop and committed in the next, so with one yield it would
+    // wait for two slices.
     await turn();
     await turn();
   }

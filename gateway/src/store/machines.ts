@@ -18,7 +18,10 @@ export interface Machine {
   beatAt: Instant | null;
   silent: boolean;
   spools: SpoolPosition[];
-  /** How its times and its sessions' were put back with the gateway's clock, for as long as that may be undone. */
+  /**
+   * The steps back of the gateway's clock by which this machine's times and its sessions' were shifted. Kept for as
+   * long as they may be undone.
+   */
   setBacks?: SetBack[];
 }
 

@@ -1,4 +1,9 @@
-/** A database's format is the number of these that it has had. A released one is never edited: add the next. */
+/**
+ * A database's format is the number of these that it has had. A released one is never edited, not even its comments:
+ * add the next.
+ *
+ * waited.ts explains the columns of the `waited` table with an example, and history-index.ts the `event_` tables.
+ */
 export const MIGRATIONS: readonly string[] = [
   `
   CREATE TABLE progress (last_episode INTEGER NOT NULL, last_time INTEGER NOT NULL);

@@ -12,7 +12,7 @@ export interface Loss {
 /** Sizes in bytes, from https://sqlite.org/fileformat2.html and https://sqlite.org/walformat.html */
 const SIZE = { databaseHeader: 100, walHeader: 32, frameHeader: 24, indexHeader: 136 };
 
-/** Places in the header of the -shm file, in 32-bit words. */
+/** Offsets in the header of the -shm file, in 32-bit words. */
 const WORD = { lastFrame: 4, salt: 8, checkpointed: 24, checkpointBegun: 32 };
 const PAGE_SIZE_HALF_WORD = 7;
 
@@ -79,7 +79,8 @@ export class OpenFiles {
     }
     const [databaseBytes, walBytes = 0] = sizes;
     const content = `${databaseBytes} ${readStart(this.#database, SIZE.databaseHeader).toString("hex")}`;
-    // Another process, such as `token add`, may be in the middle of a checkpoint. Then the files prove nothing.
+    // Another process, such as `token add`, may be in the middle of a checkpoint. The files then change for a good
+    // reason, so no overwrite is reported.
     const checkpoint = index.checkpoint === this.#readIndex().checkpoint ? index.checkpoint : null;
     const seen = this.#seen;
     this.#seen = { checkpoint, content };

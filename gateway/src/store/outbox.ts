@@ -49,13 +49,16 @@ export function rewriteQueuedAlerts(database: Database, change: (queued: Dated) 
   }
 }
 
-/** A delivered alert needs no row: history has it. One that was given up is kept for a retry. */
+/**
+ * Ends an alert's delivery. A delivered one's row is deleted, since history records it. One that was given up is kept
+ * for a retry.
+ */
 export function closeQueuedAlert(database: Database, { seq }: QueuedAlert, state: "delivered" | "given_up"): void {
   if (state === "delivered") database.run("DELETE FROM outbox WHERE seq = ?", seq);
   else database.run("UPDATE outbox SET state = ? WHERE seq = ?", state, seq);
 }
 
-/** Puts what was given up of an alert back on its way. */
+/** Queues an alert again for each destination that gave it up. */
 export function requeueAlert(database: Database, alertId: string, now: Instant): QueuedAlert[] {
   const where = "WHERE state = 'given_up' AND id = ?";
   const queuedAlerts = database.all<QueuedAlert>(`SELECT ${QUEUED_ALERT} FROM outbox ${where}`, alertId);

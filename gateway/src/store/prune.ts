@@ -2,10 +2,13 @@ import type { Instant } from "#rules";
 import type { Database } from "./database.ts";
 import { unindexThrough } from "./history-index.ts";
 
-/** Few enough that a report behind it waits only a moment. */
+/** The rows that one step deletes: few enough that a report behind it waits only a moment. */
 const STEP_ROWS = 500;
 
-/** An event is also taken out of the search index, which costs as much as putting it in. */
+/**
+ * A step deletes fewer events than other rows: each is also taken out of the search index, which costs as much as
+ * putting it in.
+ */
 const STEP_EVENTS = 250;
 
 /** Rows are added in time order, so the old ones of a table without an index on time are among its first. */
@@ -21,7 +24,10 @@ const OLD_ROWS: readonly [table: string, key: string, old: string][] = [
   ["outbox", "rowid", "outbox WHERE state = 'given_up' AND at < ?1"],
 ];
 
-/** Events go in the order they came, which the index relies on. A late or misdated one stays as long as its neighbours. */
+/**
+ * Events are deleted in the order in which they arrived, which the search index relies on. So a late or misdated one
+ * stays as long as its neighbours.
+ */
 function pruneEvents(database: Database, before: Instant, misdatedAfter: Instant): boolean {
   const [last] = database.all<{ id: number | null }>(
     `WITH first AS (SELECT id, at FROM events WHERE at <= ?2 ORDER BY id LIMIT ${STEP_EVENTS})

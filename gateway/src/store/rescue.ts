@@ -8,7 +8,10 @@ import { setAside } from "./restore.ts";
 
 const RESTORE = "stop the gateway and run `agentbeacon restore";
 
-/** A file that was deleted can still be read by whoever has it open. Returns why no copy was made, or null. */
+/**
+ * Copies the database through its open connection, which can still read a deleted file. Returns why no copy was made,
+ * or null.
+ */
 function copyOut(database: Database, copy: string): string | null {
   closeSync(openSync(copy, "wx", 0o600));
   try {

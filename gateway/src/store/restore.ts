@@ -20,7 +20,10 @@ export interface Restored {
 
 const unusable = (name: string, why: string): UserError => new UserError(`${name} ${why}\nNothing was changed.`);
 
-/** SQLite writes to what it opens, so the backup itself is only read. A database copied by hand needs its -wal file. */
+/**
+ * Copies the backup, so that SQLite, which writes to what it opens, never touches the original. A database that was
+ * copied by hand needs its -wal file too.
+ */
 async function receive(source: string | Readable, name: string, copy: string): Promise<void> {
   try {
     await pipeline(typeof source === "string" ? createReadStream(source) : source, createWriteStream(copy));
@@ -41,8 +44,9 @@ function prepare(database: Database, name: string, now: number): Omit<Restored, 
   if (check?.integrity_check !== "ok") throw unusable(name, `is damaged (${check?.integrity_check}).`);
   migrate(database);
 
-  // Displays still hold episodes from after the backup, and a press on an old one must not acknowledge a new question.
-  // Nobody knows how far they got, but it is fewer than one a millisecond.
+  // Skip the episode numbers ahead. Displays still hold episodes from after the backup, and a press on one must not
+  // acknowledge a new question with the same number. The highest number used is unknown, but it is below the time in
+  // milliseconds, so go on from that.
   const { lastEpisode, lastTime } = loadProgress(database);
   database.write(() => saveProgress(database, { lastEpisode: Math.max(lastEpisode, lastTime, now), lastTime }));
   return {
@@ -70,7 +74,10 @@ function draftFrom(received: string, draft: string, name: string, now: number): 
 const filesOfDatabase = (home: string): string[] =>
   ["-shm", "-wal", "-journal", ""].map((suffix) => databaseFile(home) + suffix).filter(existsSync);
 
-/** SQLite would replay a -wal file that was left behind into the restored database, and ruin it. */
+/**
+ * Moves the database's files into a new folder, and returns that. The -wal file goes too: SQLite would replay it into
+ * the restored database, and ruin it.
+ */
 export function setAside(home: string, now: number, files = filesOfDatabase(home)): string | null {
   if (files.length === 0) return null;
   const folder = mkdtempSync(join(home, `replaced-${fileStamp(now)}-`));

@@ -22,7 +22,10 @@ export function loadLiveSessions(database: Database): Facts[] {
   return database.all<{ facts: string }>("SELECT facts FROM sessions WHERE live = 1").map(parseFacts);
 }
 
-/** One that was not live when the clock was put back still has times from the future, and is put back here. */
+/**
+ * A step back of the clock shifts only the live sessions. Any other may still have times in the future, and is shifted
+ * here as it is loaded.
+ */
 export function loadSession(database: Database, key: string, now: Instant): Facts | undefined {
   const [row] = database.all<{ facts: string; at: Instant }>("SELECT facts, at FROM sessions WHERE key = ?", key);
   if (!row) return undefined;

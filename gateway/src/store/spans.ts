@@ -15,7 +15,7 @@ export interface OpenSpan {
   episode: number;
   began: Instant;
   type: AlertType;
-  /** The agent is waiting for the person. After an interruption it is not: they are there, and stopped it. */
+  /** The agent is waiting for the person. An interruption does not count: the person is there, and stopped it. */
   asks: boolean;
 }
 
@@ -36,7 +36,8 @@ function closeSpan(database: Database, { key, project }: Facts, span: OpenSpan, 
   const ended = Math.max(at, span.began);
   let began = Math.max(span.began, ended - LONGEST_SPAN);
   if (span.asks) saveWaited(database, project, began, ended);
-  // Cut at midnight, no span of a day ends long after it, and the one key finds them all.
+  // Cut the span at each midnight UTC. Every piece then ends within its own day, so the primary key, which begins with
+  // `ended`, finds all of a day's spans.
   while (began < ended) {
     const cut = Math.min(ended, (Math.floor(began / DAY) + 1) * DAY);
     database.run("INSERT OR REPLACE INTO spans VALUES (?, ?, ?, ?, ?)", cut, span.episode, began, key, span.type);
@@ -44,7 +45,10 @@ function closeSpan(database: Database, { key, project }: Facts, span: OpenSpan, 
   }
 }
 
-/** Stores the episodes that these history end. Those still open are on the board. */
+/**
+ * Stores a span for each episode that these history rows end. An episode that is still open is read from the board
+ * instead.
+ */
 export function saveSpans(database: Database, before: Facts, history: HistoryRow[]): void {
   let open = openSpanOf(before);
   for (const row of history) {
@@ -58,7 +62,7 @@ export function saveSpans(database: Database, before: Facts, history: HistoryRow
 type Row = [ended: number, episode: number, began: number, key: string, type: AlertType];
 type Label = Omit<Lane, "spans">;
 
-/** libsql takes far longer to hand over many rows than one text. */
+/** Reads rows as one JSON text, which libsql hands over far faster than many rows. */
 function readJson<T>(database: Database, row: string, from: string, ...values: (string | number)[]): T[] {
   const [all] = database.all<{ list: string }>(`SELECT json_group_array(${row}) AS list FROM ${from}`, ...values);
   return JSON.parse(all?.list ?? "[]");

@@ -2,12 +2,22 @@ import type { Waited, WaitingAnswer } from "@agentbeacon/contract";
 import { type Instant, iso } from "#rules";
 import type { Database } from "./database.ts";
 
-/** Every time zone's midnight falls on one of these. */
+/** A quarter of an hour. Every time zone's midnight is a multiple of it, so the rows add up to anyone's local days. */
 const QUARTER = 900_000;
 
 const quarterOf = (instant: Instant): Instant => Math.floor(instant / QUARTER) * QUARTER;
 
-/** Only the two ends of a wait are stored, so one that lasted a week costs no more than any other. */
+/**
+ * Records a time in which an agent waited for the person. Only its beginning and its end are stored, so one that lasted
+ * a week costs no more than any other.
+ *
+ * The `waited` table has a row for each quarter of an hour and project. `began` and `ended` count the waits that began
+ * and ended in that quarter. `ms` is a sum of offsets from the quarter's start: each end adds its offset, and each
+ * beginning subtracts its own.
+ *
+ * A wait from 10:05 to 10:40 gives the 10:00 row `began` 1 and `ms` -5 min, and the 10:30 row `ended` 1 and `ms` +10
+ * min. Its length is the 30 min between the two rows plus their `ms`: 35 min.
+ */
 export function saveWaited(database: Database, project: string | null, began: Instant, ended: Instant): void {
   const sql = `INSERT INTO waited VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
     SET began = began + excluded.began, ended = ended + excluded.ended, ms = ms + excluded.ms`;
@@ -19,7 +29,7 @@ interface WaitTotals {
   project: string;
   began: number;
   ended: number;
-  /** How far into the day the ends were, less the beginnings. */
+  /** The sum of the ends' offsets from the start of the day, minus the sum of the beginnings' offsets. */
   ms: number;
 }
 
@@ -29,7 +39,8 @@ export interface OpenWait {
 }
 
 function totalsBetween(database: Database, from: Instant, to: Instant, open: OpenWait[], now: Instant): WaitTotals[] {
-  // What a wrong clock dated in the future counts as row now, so a wait that lies wholly there is no time at all.
+  // A row that a wrong clock dated in the future is counted as if it were now, so a wait that lies wholly in the future
+  // adds no time.
   const stored = database.all<WaitTotals>(
     `SELECT project, sum(began) AS began, sum(ended) AS ended,
        total(iif(quarter > ?3, (ended - began) * (?3 - ?1), ms + (ended - began) * (quarter - ?1))) AS ms
@@ -48,8 +59,9 @@ function totalsBetween(database: Database, from: Instant, to: Instant, open: Ope
 }
 
 /**
- * Walks back from now, a day at a time, and carries the waits that were open at each midnight into the day before.
- * It stops at `keptFrom`: a wait whose beginning was pruned would be carried for ever.
+ * The time waited on each day that begins at one of `starts`. It walks back from now, a day at a time, and carries the
+ * waits that were open at each midnight into the day before. It stops at `keptFrom`: a wait whose beginning was pruned
+ * would be carried for ever.
  */
 export function readWaiting(
   database: Database,

@@ -4,7 +4,7 @@ import { moment } from "../time.ts";
 
 const ISO_TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 
-/** Why it happened, with its times in this device's zone. */
+/** The event's explanation, with the times in it shown in this device's time zone. */
 export function detailOf({ detail }: HistoryEvent): string {
   return capital(detail ?? "").replace(ISO_TIME, (time) => (Number.isNaN(Date.parse(time)) ? time : moment(time)));
 }

@@ -10,7 +10,10 @@ interface Titled {
   children?: ComponentChildren;
 }
 
-/** The gateway's own sentences put commands in backticks. Never for an agent's text. */
+/**
+ * Shows what is in backticks as code, which is how the gateway's own sentences mark commands. Never use it for an
+ * agent's text.
+ */
 export function WithCode({ text }: { text: string }): JSX.Element {
   return <>{text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
 }
@@ -23,7 +26,7 @@ export function Banner({ title, children }: Titled): JSX.Element {
   );
 }
 
-/** What stands where there is nothing to show. */
+/** The placeholder for a view that has nothing to show. */
 export function Blank({ title, children }: Titled): JSX.Element {
   return (
     <div class="blank card" role="status">
@@ -68,7 +71,7 @@ interface ActionProps {
   label?: string;
 }
 
-/** A button that calls the gateway: once at a time, and never failing in silence. */
+/** A button that calls the gateway. It makes one call at a time, and shows the error if that fails. */
 export function Action({ act, children, class: kind = "", label }: ActionProps): JSX.Element {
   const [busy, setBusy] = useState(false);
   async function press(button: HTMLButtonElement): Promise<void> {

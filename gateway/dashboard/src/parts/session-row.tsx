@@ -30,10 +30,13 @@ export function whereOf({ project, branch, agent, machine }: Partial<Session>): 
   return [project, branch, `${agent} on ${machine}`].filter(Boolean).join(" · ");
 }
 
-/** The episode is named, so a question that came after the last look is not acknowledged unseen. */
+/** Names the episode, so that a question that has arrived since the row was drawn is not acknowledged unseen. */
 export const acknowledge = ({ key, episode }: Session): Promise<unknown> => post("ack", { key, episode });
 
-/** The pressed button is about to go. The keyboard goes on to the next one, not back to the top. */
+/**
+ * Acknowledging removes the pressed button, so the focus is moved to the next one. It would otherwise jump to the top
+ * of the page.
+ */
 async function acknowledgeRow(session: Session, button: HTMLButtonElement): Promise<void> {
   const buttons = [...document.querySelectorAll<HTMLElement>(".session .button")];
   const next = buttons[buttons.indexOf(button) + 1] ?? document.querySelector("main");
@@ -43,7 +46,10 @@ async function acknowledgeRow(session: Session, button: HTMLButtonElement): Prom
 
 interface RowProps {
   session: Session;
-  /** A row on the board, with or without the way to its timeline; or the head of that timeline. */
+  /**
+   * `link`: a row on the board that links to its timeline. `row`: the same without the link. `head`: the heading of
+   * that timeline.
+   */
   as: "link" | "row" | "head";
   left?: boolean;
 }

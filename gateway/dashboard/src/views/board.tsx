@@ -12,7 +12,10 @@ const SHORT_BOARD = 12;
 const FIRST_ROWS = 8;
 const MORE_ROWS = 100;
 
-/** In the board's order. What needs the person is not folded away until there is a screenful and more. */
+/**
+ * The board's groups in order, each with how many rows it shows before the rest are folded away. Sessions that need the
+ * person get more than a screenful.
+ */
 const GROUPS: readonly [title: string, holds: (session: Session) => boolean, rows: number][] = [
   ["Needs you", ({ status, rank }) => rank < RANK_SETTLED && status === "needs_attention", MORE_ROWS],
   ["Finished", ({ status, rank }) => rank < RANK_SETTLED && ["failed", "completed"].includes(status), FIRST_ROWS],

@@ -41,7 +41,10 @@ function apiQuery({
   return { q, project, machine, agent, status, type, action, ...range };
 }
 
-/** From the address itself: a change of a moment ago may not have been drawn yet. */
+/**
+ * Sets one filter. The others are read from the address, not from props, because a change of a moment ago may not have
+ * been drawn yet.
+ */
 function change(name: string, value: string): void {
   const { part, query } = currentRoute();
   if (part === "events") replaceRoute("history/events", { ...query, [name]: value });
@@ -129,7 +132,8 @@ function Filters({ query }: { query: Query }): JSX.Element {
 function EventRow({ event, searching }: { event: HistoryEvent; searching: boolean }): JSX.Element {
   const { at, key, type, action, status, task, message } = event;
   const major = type === "status";
-  // An alert's text is that of the status just before it, which only a search leaves out.
+  // An alert has the same text as the status event just before it, so it is not shown twice. A search may leave that
+  // event out, so then it is shown.
   const repeats = type === "alert" && event.detail && !searching;
   const text = [!repeats && (message ?? task), detailOf(event)].filter(Boolean).join(" · ");
   return (
@@ -148,7 +152,10 @@ function EventRow({ event, searching }: { event: HistoryEvent; searching: boolea
   );
 }
 
-/** Runs of events of one day. One that came late from a spool stands where it arrived. */
+/**
+ * Groups neighbouring events by day. They stay in the order of arrival, so one that came late from a spool can start a
+ * group of its own.
+ */
 function inDays(events: HistoryEvent[]): { name: string; events: HistoryEvent[] }[] {
   const days: ReturnType<typeof inDays> = [];
   for (const event of events) {

@@ -9,7 +9,10 @@ import { acknowledge, Countdown, Elapsed, whereOf } from "../parts/session-row.t
 import { clockTime, moment, useNow } from "../time.ts";
 import { asksToBeSeen, titleOf, typeOf } from "../wording.ts";
 
-/** Browsers offer the lock only over HTTPS or on localhost, and take it back whenever the page is hidden. */
+/**
+ * Keeps the screen on. Browsers offer the wake lock only over HTTPS or on localhost, and take it back whenever the page
+ * is hidden.
+ */
 function keepAwake(): () => void {
   let lock: Promise<WakeLockSentinel | undefined> | undefined;
   function request(): void {
@@ -70,7 +73,10 @@ function othersText(others: Session[]): string {
   return parts.length > 0 ? `Also ${parts.join(", ")}` : "";
 }
 
-/** The most urgent session, across the room. A colour that may be out of date is never shown. */
+/**
+ * Shows the most urgent session, large enough to read across a room. While the gateway is out of reach it shows no
+ * status colour, which might be out of date.
+ */
 export function Glance({ live, notice }: { live: Live; notice: string | null }): JSX.Element {
   useEffect(keepAwake, []);
   useEffect(leaveOnEscape, []);

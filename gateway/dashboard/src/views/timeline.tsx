@@ -22,7 +22,7 @@ import { clockTime, fullTime, moment, now } from "../time.ts";
 import { counted } from "../wording.ts";
 
 const PAGE_EVENTS = 300;
-/** What becomes of an alert is not on the stream. */
+/** The timeline is also polled, because the event stream does not say whether an alert was delivered. */
 const REFRESH_MS = 3000;
 const UPDATES_SHOWN = 3;
 
@@ -56,7 +56,7 @@ function EpisodeItem({ episode, reload }: EpisodeProps): JSX.Element {
   const { first, type, text, began, ended, events } = episode;
   const [whole, setWhole] = useState(false);
   const folded = new Set(whole ? [] : events.filter((event) => event.type === "report").slice(0, -UPDATES_SHOWN));
-  // That an alert was queued is news only until its fate is known.
+  // An alert's "queued" event is shown only until a later event says what became of it.
   const notes = events.filter(
     (event) => !folded.has(event) && (event.action !== "queued" || event.detail || isLatestOfItsAlert(event, episode)),
   );

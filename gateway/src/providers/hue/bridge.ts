@@ -55,13 +55,16 @@ export class Bridge {
     return light;
   }
 
-  /** Returns the errors that came inside the success. */
+  /** Sends a command to a light. The bridge can answer with success and still list errors: those are returned. */
   async command(id: string, body: object): Promise<string[]> {
     const { errors } = await this.call("PUT", `/clip/v2/resource/light/${encodeURIComponent(id)}`, answerSchema, body);
     return errors.map(({ description }) => oneLine(description));
   }
 
-  /** Resolves once the event stream is open. It does not flag gaps: read everything again after `ended`. */
+  /**
+   * Resolves once the event stream is open. The bridge does not say what was missed between two streams, so read
+   * everything again after `ended`.
+   */
   async follow(changed: (change: Change) => void, ended: (cause?: unknown) => void): Promise<void> {
     const response = await this.#open("GET", "/eventstream/clip/v2");
     if (response.statusCode !== 200) {

@@ -17,7 +17,7 @@ export interface ClientOptions {
   roots?: readonly string[];
 }
 
-/** Faster than this, a lamp only flickers. */
+/** With more changes than this, a lamp only flickers. */
 const CHANGES_A_SECOND = 4;
 /** Deciding reads the whole board, so a burst of reports does it only this often. */
 const DECISION_GAP_MS = 25;
@@ -63,7 +63,10 @@ export class HueClient {
     this.#decide();
   }
 
-  /** With `release`, the lights go back as they were. Without, another process is taking them over. */
+  /**
+   * With `release`, the lights are restored to how they were. Without it they are left alone, because another process
+   * is taking them over.
+   */
   async stop(release: boolean): Promise<void> {
     this.#unsubscribe?.();
     clearTimeout(this.#soon);

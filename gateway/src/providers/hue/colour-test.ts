@@ -17,7 +17,7 @@ export interface ColourTestOptions {
   showing(status: Status): void;
 }
 
-/** Time for a running client to notice the test, and let go. */
+/** Time for a running gateway or `hue run` to notice the test's file, and stop driving the lights. */
 const HANDOVER_MS = 400;
 const STEP_LIMIT_MS = 15_000;
 

@@ -32,8 +32,9 @@ const DISK = "disk";
 const backoff = (failures: number, longestMs: number): number => Math.min(RETRY.firstMs * 2 ** failures, longestMs);
 
 /**
- * Brings the lights to what is wanted, one request at a time. It queues lights, never commands, so only the newest
- * wish is sent. Each light is read before it is written, so a late or lost event cannot cost the person their look.
+ * Makes the lights show their indications, one request at a time. It queues lights, never commands, so only the newest
+ * indication is sent. Each light is read before it is written, so a late or lost event cannot make it miss a look that
+ * the person has set.
  */
 export class Driver {
   readonly faults: Faults;
@@ -42,7 +43,7 @@ export class Driver {
   readonly #options: DriverOptions;
   readonly #events = new EventEmitter<{ work: []; idle: [] }>();
   readonly #closing = new AbortController();
-  /** When each light next needs a look, in the order of their turns. */
+  /** When each light is next to be read and put right, in the order of their turns. */
   readonly #due = new Map<string, number>();
   readonly #sent = new Map<string, { outcome: CommandOutcome; at: number }>();
   readonly #lightFailures = new Map<string, number>();
@@ -71,7 +72,7 @@ export class Driver {
     this.#readAgain();
   }
 
-  /** The signal for each choice, by its id. Says whether any light has to change. */
+  /** Sets the indication for each choice, by the choice's id. Returns whether any light has to change. */
   show(indications: Map<string, Indication | null>): boolean {
     const changed = [...this.lights].filter(
       ([, { id }]) => !isDeepStrictEqual(indications.get(id) ?? null, this.#indications.get(id) ?? null),
@@ -90,7 +91,7 @@ export class Driver {
     clearTimeout(timeout);
   }
 
-  /** Leaves the lights as they are. What they are owed stays on disk. */
+  /** Stops, and leaves the lights as they are. The looks to restore stay on disk for the next start. */
   async close(): Promise<void> {
     this.#closing.abort();
     this.#options.bridge.close();
@@ -98,7 +99,7 @@ export class Driver {
     await this.#running;
   }
 
-  /** Gives every light back, as far as the bridge allows within `limitMs`, and closes. */
+  /** Restores every light to the person's look, as far as the bridge allows within `limitMs`, and closes. */
   async release(limitMs: number): Promise<void> {
     this.show(new Map());
     const anyToRestore = Object.values(this.#lamps).some(({ hold }) => hold);
@@ -211,7 +212,7 @@ export class Driver {
     this.#events.emit("work");
   }
 
-  /** One light's trouble must not hold up the others. */
+  /** Puts one light right. A fault of that light alone is retried later, so that it does not hold up the others. */
   async #attend(id: string): Promise<void> {
     await this.#pause(this.#nextCommandAt - performance.now());
     this.#due.delete(id);
@@ -265,7 +266,10 @@ export class Driver {
     if (send.lampAfter.hold || this.#indicationOf(id)) this.#visitAt(id, 0);
   }
 
-  /** A full disk must not keep the lamp dark, so it goes on from memory. */
+  /**
+   * Saves what is remembered of the lights. If that fails, as on a full disk, the driver goes on from memory so that
+   * the lamp still works.
+   */
   async #store(lamps: Record<string, Lamp>): Promise<void> {
     if (this.#closing.signal.aborted || (isDeepStrictEqual(lamps, this.#lamps) && !this.faults.has(DISK))) return;
     this.#lamps = lamps;

@@ -48,7 +48,7 @@ export class StoredFile<T extends object> {
       return this.#schema.parse(stored);
     } catch (cause) {
       if (cause instanceof UserError) throw cause;
-      // A parser's message quotes the text, which holds the key.
+      // The parser's own message is left out: it quotes the file, which holds the bridge's key.
       throw new UserError(`${this.path} is damaged. Restore it from a backup, or delete it.`);
     }
   }
@@ -76,7 +76,7 @@ export interface HueFiles {
   folder: string;
   setup: StoredFile<Setup>;
   lamps: StoredFile<z.infer<typeof lampsSchema>>;
-  /** While `hue test` has the lights, a running client leaves them alone. */
+  /** Exists while `hue test` drives the lights. Until its time, a running gateway or `hue run` leaves them alone. */
   test: StoredFile<{ until: number }>;
 }
 

@@ -37,7 +37,7 @@ export function hueProvider({ subscribe, env, log, roots }: HueOptions): Provide
     setup = files.setup.read();
     const testLeftMs = (files.test.read()?.until ?? 0) - Date.now();
     const testing = testLeftMs > 0;
-    // A test that was killed never removes its file.
+    // Look again when the test's time is up, because a `hue test` that was killed never removes its file.
     if (testing) afterTest = setTimeout(refresh, Math.min(testLeftMs, 60_000));
     if (client && (testing || !isDeepStrictEqual(client.pairing, setup?.bridge))) {
       await client.stop(!testing);

@@ -2,7 +2,10 @@ import { isOutcome, type Session, STATUSES, type Status } from "@agentbeacon/con
 import { z } from "zod";
 import type { HueSettings } from "./settings.ts";
 
-/** How far the episodes have come. The time tells new from old when a fresh database counts from 1 again. */
+/**
+ * Marks the newest episode seen. It has a time as well as a number, because a fresh database numbers episodes from 1
+ * again.
+ */
 export const markSchema = z.object({ episode: z.number(), since: z.string() });
 export type Mark = z.infer<typeof markSchema>;
 export const NO_MARK: Mark = { episode: 0, since: "" };
@@ -43,7 +46,7 @@ function inScope(session: OpenSession, { machine, project }: Scope): boolean {
   return (!machine || sameName(session.machine, machine)) && (!project || sameName(session.project ?? "", project));
 }
 
-/** The signal for a lamp, and when time alone may change it. */
+/** The indication for a lamp, or null for none, and the time at which it runs out if no session changes. */
 export function indicationFor(
   sessions: Iterable<OpenSession>,
   scope: Scope,

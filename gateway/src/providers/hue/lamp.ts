@@ -6,20 +6,22 @@ import type { HueSettings } from "./settings.ts";
 
 /** What is remembered of one light, also across a crash. */
 export const lampSchema = z.object({
-  /** Present while the light owes its look to a signal. */
+  /** Set from when an indication changes the light until the person's look has been restored. */
   hold: z
     .object({
       /** The person's look, to go back to. */
       before: lookSchema,
       /** What it was last told to show. */
       shown: lookSchema,
-      /** What it showed until then. Null once the bridge has reported the new look. */
+      /** What it showed before that command. Null once the bridge has reported the new look. */
       prior: lookSchema.nullable(),
     })
     .nullable(),
-  /** The person changed it by hand, and no episode has alerted since. */
+  /** The person changed the light by hand, and no episode has alerted since. It is left alone until one does. */
   theirs: z.boolean(),
+  /** The newest alerting episode that this light has been given. */
   alerted: markSchema,
+  /** The newest request to the person that this light has pulsed for. */
   asked: markSchema,
 });
 export type Lamp = z.infer<typeof lampSchema>;
@@ -35,11 +37,14 @@ export interface Step {
   /** To be stored before anything is sent. */
   lamp: Lamp;
   send?: { body: object; lampAfter: Lamp };
-  /** The light is between two looks. Ask again when the last command is no longer fresh. */
+  /** The light may still be carrying out the last command. Ask again when that is no longer fresh. */
   unsettled?: true;
 }
 
-/** Tells our own commands from the person's hand. Null when it is too early to say. */
+/**
+ * Works out whether the light's present look comes from our commands or from a change by hand, and updates the lamp's
+ * record. Null when it is too early to say.
+ */
 function recognise(lamp: Lamp, light: Light, outcome: CommandOutcome): Lamp | null {
   if (!lamp.hold) return lamp;
   const { before, shown, prior } = lamp.hold;
@@ -51,7 +56,8 @@ function recognise(lamp: Lamp, light: Light, outcome: CommandOutcome): Lamp | nu
     const stillOurs = isMadeOf(light, now, prior) && !isMadeOf(light, now, before);
     if (outcome !== "accepted" || stillOurs) return lamp;
   }
-  // If they only used the switch, the light still remembers our colour, and theirs is still owed.
+  // The person changed it. If they only switched it on or off, it still has our colour, so theirs must still be
+  // restored later.
   const onlySwitched = isMadeOf(light, { ...now, on: shown.on }, shown);
   const hold = onlySwitched ? { before: { ...before, on: now.on }, shown: now, prior: null } : null;
   return { ...lamp, theirs: true, hold };
@@ -72,7 +78,7 @@ function show(lamp: Lamp, light: Light, indication: Indication, settings: HueSet
 
 function release(lamp: Lamp, light: Light, doubted: boolean): Step {
   const now = lookOf(light);
-  // Giving the colour back would flash a light that they have switched off. It waits until they switch it on.
+  // Restoring the colour would flash a light that the person has switched off, so that waits until they switch it on.
   if (!lamp.hold || (lamp.theirs && !now.on)) return { lamp };
   const { before, shown } = lamp.hold;
   const commands = restoreCommands(light, before);

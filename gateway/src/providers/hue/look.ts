@@ -4,7 +4,10 @@ import { distance, fitToGamut } from "./colour.ts";
 import { gradientSchema, type Light, type Point, pointSchema } from "./resources.ts";
 import type { HueSettings } from "./settings.ts";
 
-/** All of a light's state that a signal can disturb. Null is what the light cannot do, or is not doing. */
+/**
+ * All of a light's state that an indication can change. A field is null if the light cannot do that, or is not doing
+ * it.
+ */
 export const lookSchema = z.object({
   on: z.boolean(),
   brightness: z.number().nullable(),
@@ -29,7 +32,7 @@ const WHITE_SHARE: Record<Status, number> = {
   working: 0.2,
   waiting: 0.08,
 };
-/** What needs nobody should not light the room. */
+/** `working` and `waiting` need nobody, so they get only this share of the brightness. */
 const BUSY_SHARE = 0.4;
 /** The bridge rounds what it is sent. A light that hides its gamut may also move a colour a long way. */
 const TOLERANCE = { brightness: 1, mirek: 2, xy: 0.01, xyWithoutGamut: 0.1 };

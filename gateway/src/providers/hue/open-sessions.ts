@@ -11,7 +11,9 @@ const wanted = sessionSchema.pick({
   stale: true,
 });
 
-/** The board, as far as a lamp cares, built from the retained topics. */
+/**
+ * The sessions that a lamp can show, which are those neither acknowledged nor stale. Built from the retained topics.
+ */
 export class OpenSessions {
   readonly #sessions = new Map<string, Omit<OpenSession, "beganAt"> & { heardAt: number | null }>();
   #online = false;
@@ -19,14 +21,18 @@ export class OpenSessions {
   /** How far the gateway's clock is ahead of ours. */
   #clockOffset = 0;
 
-  /** Says whether the lamps may need to change. Throws on a payload that is not the gateway's. */
+  /**
+   * Takes one MQTT message, and returns whether the lamps may need to change. Throws on a payload that is not the
+   * gateway's.
+   */
   hear(topic: string, payload: string, now: number): boolean {
     if (topic === TOPICS.gateway) {
       const pulse = payload ? gatewayMessageSchema.parse(JSON.parse(payload)) : null;
       this.#online = pulse?.online ?? false;
       this.#quiet = pulse?.quiet ?? false;
       if (pulse?.online) this.#clockOffset = Date.parse(pulse.time) - now;
-      // After this machine's clock is put back, a failure would otherwise keep the lamp until the clock got there again.
+      // If this machine's clock was put back, `heardAt` is in the future. Pull it back to now, or a failure would stay
+      // on the lamp until the clock caught up.
       for (const session of this.#sessions.values()) session.heardAt &&= Math.min(session.heardAt, now);
       return true;
     }
@@ -36,7 +42,7 @@ export class OpenSessions {
     const known = this.#sessions.get(topic);
     if (known?.episode === session.episode && known.project === session.project && known.since === session.since)
       return false;
-    // A result that arrives late carries its own time, but its turn on the lamp starts now.
+    // Count a result's time on the lamp from its arrival. By its own time, one that arrives late might never be shown.
     const heardAt = this.#online ? now : null;
     this.#sessions.set(topic, { ...session, heardAt: known?.episode === session.episode ? known.heardAt : heardAt });
     return true;

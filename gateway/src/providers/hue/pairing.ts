@@ -10,7 +10,7 @@ import type { Endpoint } from "./verified-agent.ts";
 
 export interface PairOptions {
   endpoint: Endpoint;
-  /** Its key is kept if this is the same bridge, and still takes it. */
+  /** The earlier pairing. Its key is kept if this is the same bridge, and the bridge still accepts it. */
   previous?: Pairing;
   waitMs: number;
   countdown(secondsLeft: number): void;
@@ -89,7 +89,8 @@ export async function pair(options: PairOptions): Promise<Pairing> {
   );
   // From here on, the certificate must name the id that the bridge has given.
   const known = { ...endpoint, id: bridgeid.toLowerCase() };
-  // Anyone can claim an id under a certificate of their own, so a new pin never gets the old key.
+  // Anyone can claim a bridge's id under a certificate of their own, so the old key is never sent to a newly pinned
+  // certificate.
   if (previous?.id === known.id && (!known.fingerprint || known.fingerprint === previous.fingerprint)) {
     const kept = { ...known, key: previous.key };
     if (await withBridge(new Bridge(kept, roots), takesKey)) return kept;

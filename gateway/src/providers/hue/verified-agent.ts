@@ -51,7 +51,8 @@ export class VerifiedAgent extends Agent {
 
   override createConnection(_options: unknown, ready?: (error: Error | null, socket: Duplex) => void): undefined {
     const { host, port } = this.#endpoint;
-    // Node would check the address, but the certificate names the bridge id. `distrust` judges it instead.
+    // Node would check the certificate against the address, but it names the bridge's id. `certificateFault` checks it
+    // instead.
     const trust = { ca: [...this.#roots], rejectUnauthorized: false, checkServerIdentity: () => undefined };
     const socket = connect({ host, port, ...trust });
     const timeout = setTimeout(() => socket.destroy(new Error("it did not answer")), TIMEOUT_MS);

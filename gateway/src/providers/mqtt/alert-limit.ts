@@ -1,6 +1,6 @@
 import type { Publication } from "./publications.ts";
 
-/** Which of the alerts that wait must go to leave `most`: the oldest of the sources that have the most. */
+/** Chooses which waiting alerts to drop so that `most` remain: the oldest ones, from the sources that have the most. */
 export function alertsToDrop(alerts: Publication[], most: number): Set<Publication> {
   const counts = new Map<string | undefined, number>();
   const newestFirst = alerts.toReversed().map((alert) => {

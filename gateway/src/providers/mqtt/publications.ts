@@ -12,11 +12,14 @@ export interface Publication {
 
 const jsonBytes = (text: string): number => utf8Bytes(JSON.stringify(text)) - 2;
 
-/** Ever smaller allowances for the lesser texts, until the message has room to say something. */
+/** Limits for the texts other than the message, tried in turn until the message has enough room. */
 const LESSER_TEXT_BYTES = [120, 60, 30, 12];
 const MESSAGE_MIN_BYTES = 200;
 
-/** A turn's question comes at the end of its last message, so that one loses its middle. */
+/**
+ * Cuts a message to `room` bytes. One that asks a question loses its middle and not its end, because the question comes
+ * last.
+ */
 function fitMessage(message: string, reason: Session["reason"], room: number): string {
   if (reason !== "question" || jsonBytes(message) <= room) return cutToFit(message, room, jsonBytes);
   const letters = [...message];

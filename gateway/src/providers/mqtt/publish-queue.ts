@@ -1,12 +1,18 @@
 import { alertsToDrop } from "./alert-limit.ts";
 import type { Publication } from "./publications.ts";
 
-/** Under mqemitter's concurrency of 100, past which it queues by itself. */
+/**
+ * How many are published at once. It stays under the 100 at which aedes's emitter, mqemitter, starts a queue of its
+ * own.
+ */
 const WINDOW = 64;
 const COALESCE_PAST = 4096;
 const ALERTS_KEPT = 1024;
 
-/** Keeps publications in order. Only when a subscriber holds it up does state coalesce, and the newest always stays. */
+/**
+ * Publishes in order. Only when a slow subscriber makes the queue long is each retained topic cut down to its newest
+ * payload, and are surplus alerts dropped.
+ */
 export class PublishQueue {
   readonly #send: (publication: Publication) => Promise<void>;
   #waiting: Publication[] = [];

@@ -20,7 +20,7 @@ function qosFor(subscriptions: Subscription[], topic: string): 0 | 1 | null {
 }
 
 function send(client: Client, { topic, payload, retain }: Publication, qos: 0 | 1): Promise<void> {
-  // aedes drops a packet that is numbered below one it has sent, counting for each broker id apart.
+  // The replay has a broker id of its own: aedes drops a packet numbered below one that it has sent under the same id.
   const packet = { cmd: "publish", topic, payload, qos, retain, dup: false, brokerId: "replay" } as const;
   // A failed write closes the client, which is where it is logged.
   return new Promise((resolve) => client.publish(packet, () => resolve()));
@@ -44,7 +44,10 @@ export class Retained {
     else if (retain) this.payloads.delete(topic);
   }
 
-  /** Sends what the new subscriptions match, then a live `gateway` message, which so marks the end of the replay. */
+  /**
+   * Sends the retained topics that the new subscriptions match, then a `gateway` message without the retain flag, which
+   * tells the client that the replay is over.
+   */
   replayTo(client: Client, requested: Subscription[]): void {
     const subscriptions = requested.filter(({ qos }) => (qos as number) !== REFUSED);
     const state = this.#clients.get(client) ?? { replays: Promise.resolve(), gatewayQos: null };

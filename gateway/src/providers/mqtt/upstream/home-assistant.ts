@@ -27,8 +27,8 @@ function reading(platform: string, name: string, field: string, options: object)
     name,
     state_topic: STATE_TOPIC,
     value_template: `{{ value_json.${field} }}`,
-    // No will is sent when the broker and the gateway lose power together. The state is retained all the same,
-    // because Home Assistant subscribes to it only some time after it has announced itself.
+    // The sensor expires by itself, because no will is sent when the broker and the gateway lose power together. The
+    // state is still retained, because Home Assistant subscribes to it only some time after it has announced itself.
     expire_after: TIMING.silenceMs / 1000,
     ...options,
   };

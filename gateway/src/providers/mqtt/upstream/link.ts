@@ -19,10 +19,16 @@ export interface LinkOptions {
   lost(): void;
 }
 
-/** With `resubscribe` on, the client skips a second subscription to a topic, and so the replay that it asks for. */
+/**
+ * `resubscribe` is off, or the client would skip a second subscription to a topic, which is how we ask for the retained
+ * messages again.
+ */
 const CONNECTION = { reconnectPeriod: 0, resubscribe: false, connectTimeout: 10_000, keepalive: 45, clean: true };
 const RETRY = { firstMs: 250, longestMs: 10_000 };
-/** A connection that lasted this long was a good one: its loss starts the retries, and the log, afresh. */
+/**
+ * When a connection that lasted this long is lost, the backoff starts from the beginning and the trouble is logged
+ * again.
+ */
 const STEADY_MS = 30_000;
 /** CONNACK codes, of MQTT 3.1.1 and of MQTT 5. */
 const WRONG_VERSION = ["1", "132"];
@@ -68,7 +74,7 @@ export class BrokerLink {
     this.#running = this.#run((options) => mqtt.connect(options));
   }
 
-  /** Without `politely`, the broker sees a broken connection and publishes the will. */
+  /** Without `cleanly`, the broker sees a broken connection and publishes the will. */
   async stop(cleanly: boolean): Promise<void> {
     this.#stopping.abort();
     const client = this.#client;

@@ -27,6 +27,7 @@ export class Mirror {
   readonly #options: MirrorOptions;
   readonly #queue: SendQueue;
   readonly #onBoard = new Set<string>();
+  /** Sessions that the broker still retained although they have left the board, and that have been cleared. */
   readonly #leftovers = new Set<string>();
   #stops: (() => void)[] = [];
   #stateTimer: NodeJS.Timeout | undefined;
@@ -153,7 +154,8 @@ export class Mirror {
   }
 
   #drained(): void {
-    // A broker may cut a long replay short, so ask again until it shows no new ghost.
+    // A broker may cut a long replay short. So subscribe again, until the replay shows no more retained sessions that
+    // have left the board.
     if (this.#sweepAgain) this.#subscribe(TOPICS.sessions, 0);
     this.#sweepAgain = false;
     if (!this.#refusedSinceSync) this.trouble = null;

@@ -19,7 +19,10 @@ export function boardSubscription(address: BrokerAddress, log: Logger): BoardSub
   const listeners = new Set<Listener>();
   let silence: NodeJS.Timeout | undefined;
   let pulse: { message: GatewayMessage; clockOffset: number } | undefined;
-  /** A retained `gateway` message may be of any age: it counts only once something live has followed it. */
+  /**
+   * A retained `gateway` message may be left from a gateway that is long gone. It is kept here, and believed only once
+   * a live message follows it.
+   */
   let unproven: GatewayMessage | undefined;
 
   const tell = (topic: string, payload: string): void => {
