@@ -49,6 +49,7 @@ typedef enum {
 #define FIELD_SESSION_STALE "stale"
 #define FIELD_SESSION_ENDED "ended"
 #define FIELD_SESSION_WAIT "wait"
+#define FIELD_SESSION_LIMIT "limit"
 
 #define FIELD_WAIT_ID "id"
 #define FIELD_WAIT_DEADLINE "deadline"

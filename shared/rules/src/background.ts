@@ -1,10 +1,13 @@
-import type { BackgroundTask } from "@agentbeacon/contract";
+import { type BackgroundTask, cutText, LIMITS } from "@agentbeacon/contract";
 import { closeDialogs } from "./dialogs.ts";
 import { isBackgroundWait, isDeclaredWait, MAIN } from "./facts.ts";
-import { MINUTE, type Step } from "./step.ts";
+import { MINUTE, type Step, sentences } from "./step.ts";
 import { addWait, closeWaits } from "./waits.ts";
 
 const SHELL_DEADLINE = 10 * MINUTE;
+
+/** A scheduled wake-up may fire this late. */
+const WAKE_UP_GRACE = 2 * MINUTE;
 
 /** How long an agent gets to resume work after its last background task ends, before the turn's result is shown. */
 const WAKE_WITHIN = 15_000;
@@ -14,14 +17,15 @@ export function waitForBackground(step: Step, running: BackgroundTask[]): void {
   const { facts, context } = step;
   facts.wakeBy = null;
   closeWaits(step, "completed", (wait) => isBackgroundWait(wait) && !running.some(({ id }) => id === wait.id));
-  for (const { id, type, description } of running) {
+  for (const { id, type, description, wakesInMs } of running) {
     if (facts.waits.some((wait) => isBackgroundWait(wait) && wait.id === id)) continue;
+    const usual = type === "shell" ? SHELL_DEADLINE : context.rules.defaultDeadline;
     addWait(step, {
       id,
       handle: null,
       named: false,
       actor: MAIN,
-      deadline: step.at + (type === "shell" ? SHELL_DEADLINE : context.rules.defaultDeadline),
+      deadline: step.at + (wakesInMs === undefined ? usual : wakesInMs + WAKE_UP_GRACE),
       next: null,
       onDeadline: "needs_attention",
       about: description ?? (type === "shell" ? "a background command" : "a subagent"),
@@ -35,7 +39,37 @@ export function forgetBackground(step: Step): void {
   closeWaits(step, "ended", isBackgroundWait);
 }
 
-export function startTask({ facts }: Step, task: BackgroundTask): void {
+/** From now on no turn waits for these tasks. */
+export function stopWaitingFor({ facts }: Step, tasks: readonly BackgroundTask[]): void {
+  facts.expiredTasks = [...new Set([...facts.expiredTasks, ...tasks.map(({ id }) => id)])].slice(
+    -LIMITS.waitsPerSession,
+  );
+}
+
+/** Whether the result of an attended turn may stand while this task runs on. A subagent has to be waited for. */
+export function mayRunOn({ facts }: Step, id: string): boolean {
+  return facts.attended && facts.tasks.some((task) => task.id === id && task.type === "shell");
+}
+
+/** Gives up waiting for a command that may be a server. The turn's result then names it as still running. */
+export function letRunOn(step: Step, id: string): void {
+  const { facts } = step;
+  stopWaitingFor(
+    step,
+    facts.tasks.filter((task) => task.id === id),
+  );
+  for (const { about } of closeWaits(step, "ended", (wait) => isBackgroundWait(wait) && wait.id === id)) {
+    if (facts.result?.status !== "completed") continue;
+    const note = `Still running: ${about}`;
+    const said = facts.result.message && cutText(facts.result.message, LIMITS.messageChars - note.length - 1);
+    facts.result.message = sentences(said, note);
+  }
+}
+
+export function startTask(step: Step, task: BackgroundTask): void {
+  const { facts } = step;
+  // A courier reports a task again, as endless, once it has found it to be a server.
+  if (task.endless && mayRunOn(step, task.id)) letRunOn(step, task.id);
   facts.tasks = [...facts.tasks.filter(({ id }) => id !== task.id), task];
 }
 

@@ -10,6 +10,7 @@ import {
   type OpenWait,
   type StandingNews,
 } from "./facts.ts";
+import { askAgain, isEarlierQuestion, keepClosingQuestion } from "./questions.ts";
 import { MINUTE, repeatOrCreateNews, type Step } from "./step.ts";
 import { closeWaits, openWait, takeLateResult } from "./waits.ts";
 
@@ -47,7 +48,8 @@ function endWaits(step: Step, { status, message, resolves = [], wait: request }:
  * board.
  */
 function declaredNews(step: Step, current: News | null, status: Outcome, message: string | undefined): News {
-  const { shown } = step.facts;
+  const { shown, notices } = step.facts;
+  if (status === "needs_attention" && notices.some(isEarlierQuestion)) return askAgain(step, { status, message });
   return repeatOrCreateNews(step, shown?.givenUp || shown?.left ? null : current, { status, message });
 }
 
@@ -57,11 +59,12 @@ function settlesWait({ status, resolves, wait }: Declaration, { id, named }: Pic
 }
 
 /**
- * Whether standing news survives a declaration by the main agent. A subagent's question does, unless an outcome is
+ * Whether standing news survives a declaration by the main agent. An earlier turn's question does. A subagent's does, unless an outcome is
  * declared. So does news of a wait that is newer than the declaration, unless the declaration would have settled that
  * wait.
  */
 function outlastsDeclaration(step: Step, standing: StandingNews, declaration: Declaration): boolean {
+  if (isEarlierQuestion(standing)) return true;
   if (standing.from === "subagent") return !isOutcome(declaration.status);
   return isNewerThan(standing, step.at) && !(standing.expired && settlesWait(declaration, standing.expired));
 }
@@ -83,7 +86,9 @@ function declareAsSubagent(step: Step, declaration: Declaration, actor: string):
 function declareAsAgent(step: Step, declaration: Declaration): void {
   const { facts } = step;
   const { status, message, task } = declaration;
+  keepClosingQuestion(step);
   facts.task = task ?? facts.task;
+  facts.stoppedAt = undefined;
   facts.turn = status === "working" ? "busy" : "resting";
   facts.result = null;
   facts.wakeBy = null;

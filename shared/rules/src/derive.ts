@@ -1,5 +1,6 @@
 import { rankOf, type Session, type Status, type Wait } from "@agentbeacon/contract";
 import { type Facts, type Instant, isBadNews, isDeclaredWait, type News, type OpenWait, type Shown } from "./facts.ts";
+import { isQuestion } from "./questions.ts";
 
 export interface Derived {
   status: Status;
@@ -12,10 +13,15 @@ const showing = (news: News): Derived => ({ status: news.status, message: news.m
 /**
  * The newest bad news, so that news the person has seen never hides news they have not. While a dialog is open, only
  * other `needs_attention` news can replace it, and not an overdue run or task, which the dialog may have caused.
+ * Overdue background work replaces no question of any kind.
  */
-function newestBadNews({ blocks, notices, declared }: Facts, result: News | null): News | undefined {
+function newestBadNews({ blocks, notices, declared }: Facts, result: News | null, pending: boolean): News | undefined {
   const atDialog = blocks.length > 0;
-  const standing = notices.filter(({ from }) => !atDialog || (from !== "run" && from !== "background"));
+  const asks = [...blocks, ...notices, declared, result].some(isQuestion);
+  const standing = notices.filter(({ from, inferred }) => {
+    if (from === "earlier_turn") return !(pending && inferred);
+    return from === "background" ? !asks : from !== "run" || !atDialog;
+  });
   return [...blocks, ...standing, declared, result]
     .filter(isBadNews)
     .filter(({ status }) => !atDialog || status === "needs_attention")
@@ -26,9 +32,10 @@ function newestBadNews({ blocks, notices, declared }: Facts, result: News | null
 export function deriveStatus(facts: Facts): Derived | null {
   const working: Derived = { status: "working", message: facts.progress, news: null };
   // In an unattended, supervised run, show no result until the process exits, so that the run alerts only once.
+  // An agent that sleeps on a usage limit would not exit for hours.
   const pending = facts.supervisor !== null && !facts.attended;
-  const result = pending ? null : facts.result;
-  const urgent = newestBadNews(facts, result);
+  const result = pending && !facts.result?.limit?.sleeps ? null : facts.result;
+  const urgent = newestBadNews(facts, result, pending);
   if (urgent) return showing(urgent);
   if (result?.reason === "interrupted") return showing(result);
   if (facts.turn === "busy") return working;
@@ -59,6 +66,7 @@ export function publicWait(wait: OpenWait): Wait {
 export function sessionOf(facts: Facts, shown: Shown): Session {
   const flags = { acknowledged: shown.acknowledgedAt !== null, stale: shown.stale };
   const wait = firstDue(facts.waits);
+  const limit = facts.result?.serial === shown.serial ? facts.result.limit : undefined;
   return {
     v: 1,
     key: facts.key,
@@ -78,5 +86,6 @@ export function sessionOf(facts: Facts, shown: Shown): Session {
     ...flags,
     ended: facts.ended,
     wait: wait ? publicWait(wait) : null,
+    ...(limit && { limit: limit.resetsAt === undefined ? {} : { resetsAt: iso(limit.resetsAt) } }),
   };
 }

@@ -1,10 +1,14 @@
 import type { ObservationOf } from "@agentbeacon/contract";
 import { type Dialog, MAIN } from "./facts.ts";
+import { dropEarlierQuestion } from "./questions.ts";
 import { createNews, type Step, seePerson } from "./step.ts";
 
 const UNSAID = { permission: "It asks for a permission.", question: "It has a question." } as const;
 
-/** A reviewer model's grant looks like the person's. Taken for them, a run of grants would keep results from the phone. */
+/**
+ * A permission that is granted sooner than this may have been granted by a reviewer model. Counting that as a sign of
+ * the person would keep results from the phone while nobody is at the desk.
+ */
 const REVIEWER_ANSWERS_WITHIN = 10_000;
 
 export function openDialog(
@@ -26,10 +30,10 @@ export function closeDialogs(step: Step, matches: (dialog: Dialog) => boolean): 
   return cleared;
 }
 
-/** With nobody to ask, an agent is told no and carries on as if all were well. */
-export function noteRefusals({ facts }: Step, blocks: Dialog[]): void {
+/** An unattended agent is refused a permission and carries on. Noting it keeps the turn from showing as a success. */
+export function noteRefusals({ facts }: Step, dialogs: Dialog[]): void {
   if (facts.attended) return;
-  facts.refused ??= blocks.find(({ reason }) => reason === "permission")?.message ?? null;
+  facts.refused ??= dialogs.find(({ reason }) => reason === "permission")?.message ?? null;
 }
 
 /** The actor is past the dialog of one call, or with no call, past all of its dialogs. Nobody else's are touched. */
@@ -43,6 +47,7 @@ export function passDialogs(step: Step, actor: string, call: string | undefined)
     seePerson(step);
     // An agent that declares its question and then asks it in a dialog has had its answer.
     if (actor === MAIN && facts.declared?.status === "needs_attention") facts.declared = null;
+    if (actor === MAIN) dropEarlierQuestion(step);
   }
   return passed;
 }

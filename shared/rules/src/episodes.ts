@@ -2,7 +2,10 @@ import { isOutcome } from "@agentbeacon/contract";
 import { dropHeldAlert, planAlert, releaseHeldAlert } from "./alerts.ts";
 import { type Derived, deriveStatus } from "./derive.ts";
 import type { Facts, Shown } from "./facts.ts";
-import { episodeOf, type Rules, type Step } from "./step.ts";
+import { episodeOf, MINUTE, type Rules, type Step } from "./step.ts";
+
+/** An open dialog stays on the board once acknowledged. Its courier stops watching it after this long. */
+const LONGEST_DIALOG = 7 * 24 * 60 * MINUTE;
 
 function beginsEpisode({ facts, heard, context }: Step, shown: Shown, derived: Derived, stale: boolean): boolean {
   if (shown.status !== derived.status || shown.stale !== stale) return true;
@@ -36,7 +39,7 @@ function beginEpisode(step: Step, derived: Derived, stale: boolean): void {
   step.facts.shown = shown;
   const action = stale ? "stale" : onlyStaleness ? "revived" : "changed";
   step.history.push({ ...episodeOf(shown), type: "status", action, at: shown.updatedAt });
-  if (stale || !onlyStaleness) planAlert(step, shown, derived.news);
+  if ((stale || !onlyStaleness) && !step.facts.helper) planAlert(step, shown, derived.news);
 }
 
 /** Brings the shown episode in line with the facts. Every input ends here. */
@@ -45,6 +48,13 @@ export function settle(step: Step): void {
   const derived = deriveStatus(facts);
   if (!derived) {
     dropHeldAlert(step, "The person closed the session.");
+    leave(step, "closed");
+    return;
+  }
+  if (facts.helper) {
+    // It gets one episode, so that history knows of it and its reports have a session to answer with.
+    if (!facts.shown) beginEpisode(step, derived, false);
+    dropHeldAlert(step, "It is a helper of another session.");
     leave(step, "closed");
     return;
   }
@@ -76,7 +86,7 @@ export function leave(step: Step, why: "closed" | "expired" | "evicted"): void {
 }
 
 /** When the session leaves the board by time alone, if it ever does. */
-export function leavesAt({ shown, waits }: Facts, rules: Rules): number | null {
+export function leavesAt({ shown, waits, blocks, result }: Facts, rules: Rules): number | null {
   if (!shown || shown.left || shown.held) return null;
   if (shown.stale) {
     if (waits.some((wait) => wait.handle)) return null;
@@ -85,6 +95,7 @@ export function leavesAt({ shown, waits }: Facts, rules: Rules): number | null {
       : shown.acknowledgedAt + rules.keepAcknowledged;
   }
   if (!isOutcome(shown.status)) return null;
-  if (shown.acknowledgedAt !== null) return shown.acknowledgedAt + rules.keepAcknowledged;
+  const atDialog = blocks.length > 0 || result?.atDialog === true;
+  if (shown.acknowledgedAt !== null) return shown.acknowledgedAt + (atDialog ? LONGEST_DIALOG : rules.keepAcknowledged);
   return shown.status === "completed" ? shown.since + rules.keepCompleted : null;
 }

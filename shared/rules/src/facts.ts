@@ -31,6 +31,10 @@ export interface News {
   /** When its alert was first held. */
   heldSince?: Instant;
   next?: string;
+  /** A usage limit has stopped the agent. `resetsAt` is the provider's time, so no change of our clock moves it. */
+  limit?: { resetsAt?: number; sleeps?: boolean };
+  /** A turn ended at this dialog, which stays open until the next prompt. */
+  atDialog?: boolean;
 }
 
 /** An agent's permission or question prompt that is open. */
@@ -133,6 +137,10 @@ export interface Facts extends Identity {
   runDeadline: Instant | "passed" | null;
   serial: number;
   shown: Shown | null;
+  /** The `at` of the `turn_ended` that is still the last word, on its machine's clock. */
+  stoppedAt?: number;
+  /** It lives within a tool call of another session, and is kept off the board. */
+  helper?: boolean;
 }
 
 export function newFacts({ machine, agent, sessionId }: Identity, now: Instant): Facts {

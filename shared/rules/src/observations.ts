@@ -3,6 +3,7 @@ import { endTask, startTask } from "./background.ts";
 import { declare, recordReport } from "./declarations.ts";
 import { answerDialog, closeDialogs, openDialog } from "./dialogs.ts";
 import { MAIN } from "./facts.ts";
+import { dropEarlierQuestion } from "./questions.ts";
 import { endRun, startRun } from "./runs.ts";
 import type { Step } from "./step.ts";
 import { beBusy, beginTurn, endSession, endTurn, failTurn, interrupt, seeActivity } from "./turns.ts";
@@ -29,12 +30,20 @@ export function observe(step: Step, observation: Observation, late: boolean): vo
   facts.attended = facts.everInterrupted || (observation.attended ?? facts.attended);
   if (!facts.projectDeclared) facts.project = observation.project ?? facts.project;
   facts.branch = observation.branch ?? facts.branch;
+  if (observation.helper !== undefined) {
+    // A helper that outlives its parent's call begins an episode as an ordinary session.
+    if (facts.helper && !observation.helper && facts.shown) facts.shown.serial = -1;
+    facts.helper = observation.helper || undefined;
+  }
   if (observeSubagentTurn(step, observation, actor)) return;
 
   switch (observation.kind) {
     case "prompt":
-      if (late) facts.task ??= observation.task ?? null;
-      else beginTurn(step, observation);
+      if (!late) beginTurn(step, observation);
+      else if (!observation.automatic) {
+        facts.task ??= observation.task ?? null;
+        dropEarlierQuestion(step);
+      }
       break;
     case "activity":
       seeActivity(step, observation, late);

@@ -1,5 +1,6 @@
 import { cutText, LIMITS, type ObservationOf, type Outcome, type Reason, TIMING } from "@agentbeacon/contract";
 import { type Facts, type Instant, isBackgroundWait } from "./facts.ts";
+import { dropEarlierQuestion, isEarlierQuestion } from "./questions.ts";
 import { createNews, MINUTE, type Step, sentences } from "./step.ts";
 import { concludeProcess, endSession, endTurn, refusal } from "./turns.ts";
 import { closeWaits } from "./waits.ts";
@@ -79,13 +80,15 @@ function judgeExit({ result }: Facts, { exitCode, stopped, caveat, result: print
 }
 
 /** The verdict on a run whose exit was not itself a failure. */
-function judgeWork({ result, declared, waits, supervisor }: Facts, { result: printed }: Ending): Verdict {
+function judgeWork({ result, declared, waits, supervisor, notices }: Facts, { result: printed }: Ending): Verdict {
   const said = printed?.message;
   const withSaid = (message: string | null): string => sentences(message, said && !message?.includes(said) && said);
   // A printed result is a verdict, even if the hook for the turn's end was lost.
   if (result && result.status !== "completed" && !(printed && result.reason === "no_verdict")) {
     return { status: result.status, reason: result.reason ?? undefined, message: withSaid(result.message) };
   }
+  const unanswered = notices.find((news) => isEarlierQuestion(news) && news.inferred);
+  if (unanswered) return { status: "needs_attention", reason: "question", message: withSaid(unanswered.message) };
   if (declared) return { status: "completed", message: withSaid(declared.message) };
   if (printed?.abandoned) return failed("abandoned_wait", withSaid("It ended while background work was open."));
   if (printed?.refused) {
@@ -111,7 +114,7 @@ export function endRun(step: Step, ending: Ending): void {
   if (!facts.hooked) {
     // Without hooks, `working` is only a progress report, and a printed result is the turn's end.
     const endsTurn = printed?.outcome === "completed" && !printed.abandoned && !printed.refused;
-    if (endsTurn) endTurn(step, { ...ending, kind: "turn_ended", message: printed.message });
+    if (endsTurn) endTurn(step, { ...ending, kind: "turn_ended", message: printed.message, closing: printed.closing });
     facts.turn = "over";
   }
   concludeProcess(step);
@@ -135,5 +138,8 @@ export function endRun(step: Step, ending: Ending): void {
   const account = sentences(ending.caveat, late && "It finished after its deadline.", verdict.message);
   const message = sentences(cutText(account, LIMITS.messageChars - (cost ? cost.length + 1 : 0)), cost);
   facts.declared = null;
-  facts.result = createNews(step, { ...verdict, message });
+  const hit = verdict.status === "failed" ? (facts.result?.limit ?? printed?.limit) : undefined;
+  // The run's own result takes the place of a question that an earlier turn left open.
+  if (verdict.reason === "question") dropEarlierQuestion(step);
+  facts.result = createNews(step, { ...verdict, message, limit: hit && { resetsAt: hit.resetsAt } });
 }

@@ -10,8 +10,8 @@ export function stalesAt(facts: Facts, { rules, listeningFrom }: Timing): number
 }
 
 /** Whether the session's progress depends on its machine being awake. A declared wait does not. */
-export function dependsOnMachine({ watched, ended, stale, shown, waits }: Facts): boolean {
-  if (!watched || ended || stale || !shown) return false;
+export function dependsOnMachine({ watched, ended, stale, shown, waits, helper }: Facts): boolean {
+  if (!watched || ended || stale || helper || !shown) return false;
   return shown.status === "working" || (shown.status === "waiting" && !waits.some(isDeclaredWait));
 }
 

@@ -115,9 +115,11 @@ export interface NewsDraft {
   message?: string | null;
   inferred?: boolean;
   next?: string | null;
+  limit?: News["limit"];
+  atDialog?: boolean;
 }
 
-export function createNews(step: Step, { status, reason, message, inferred, next }: NewsDraft): News {
+export function createNews(step: Step, { status, reason, message, inferred, next, limit, atDialog }: NewsDraft): News {
   return {
     serial: ++step.facts.serial,
     status,
@@ -126,6 +128,8 @@ export function createNews(step: Step, { status, reason, message, inferred, next
     inferred: inferred ?? false,
     told: false,
     ...(next && { next }),
+    ...(limit && { limit }),
+    ...(atDialog && { atDialog }),
   };
 }
 

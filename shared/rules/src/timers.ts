@@ -1,4 +1,5 @@
 import { remind } from "./alerts.ts";
+import { letRunOn, mayRunOn } from "./background.ts";
 import { leave, leavesAt, settle } from "./episodes.ts";
 import { type Facts, type Instant, isDeclaredWait, type OpenWait } from "./facts.ts";
 import { expireRun } from "./runs.ts";
@@ -59,7 +60,8 @@ export function passTime(step: Step): void {
 
   const overdue = facts.waits.filter((wait) => due(waitExpiresAt(facts, wait, context)));
   for (const wait of overdue.sort((a, b) => a.deadline - b.deadline)) {
-    expireWait(step, wait);
+    if (!isDeclaredWait(wait) && mayRunOn(step, wait.id)) letRunOn(step, wait.id);
+    else expireWait(step, wait);
     // Each declared wait is an episode and an alert of its own.
     if (isDeclaredWait(wait)) settle(step);
   }

@@ -1,11 +1,15 @@
 import type { ObservationOf } from "@agentbeacon/contract";
-import { forgetBackground, waitForBackground } from "./background.ts";
+import { forgetBackground, stopWaitingFor, waitForBackground } from "./background.ts";
 import { closeDialogs, noteRefusals, passDialogs } from "./dialogs.ts";
-import { isBackgroundWait, isBadNews, isDeclaredWait, isNewerThan, MAIN } from "./facts.ts";
+import { type Facts, isBackgroundWait, isBadNews, isDeclaredWait, isNewerThan, MAIN } from "./facts.ts";
+import {
+  askAgain,
+  dropEarlierQuestion,
+  endsInQuestion,
+  keepClosingQuestion,
+  keepReportedQuestion,
+} from "./questions.ts";
 import { createNews, type NewsDraft, repeatOrCreateNews, type Step, seePerson, sentences } from "./step.ts";
-
-/** A question mark in any script, before closing quotes, brackets, Markdown or an emoji. */
-const ENDS_IN_QUESTION = /[?？؟\u037e][\s"'”’»)\]*_`\p{Extended_Pictographic}\p{Variation_Selector}]*$/u;
 
 export const refusal = (what: string): NewsDraft & { message: string } => ({
   status: "needs_attention",
@@ -16,7 +20,10 @@ export const refusal = (what: string): NewsDraft & { message: string } => ({
 /** The main agent is at work. */
 export function beBusy(step: Step): void {
   const { facts } = step;
+  keepClosingQuestion(step);
+  keepReportedQuestion(step);
   facts.turn = "busy";
+  facts.stoppedAt = undefined;
   facts.ended = false;
   facts.result = null;
   facts.justDenied = false;
@@ -24,8 +31,18 @@ export function beBusy(step: Step): void {
   if (facts.declared?.reason === "wait_resolved") facts.declared = null;
 }
 
-export function beginTurn(step: Step, { task, automatic }: ObservationOf<"prompt">): void {
+export function beginTurn(step: Step, prompt: ObservationOf<"prompt">): void {
   const { facts } = step;
+  const { task, automatic, scheduled, withdraws, follows } = prompt;
+  if (follows !== undefined && (follows !== facts.stoppedAt || facts.ended)) return;
+  if (withdraws && facts.result?.inferred) facts.result = null;
+  // A command holds up only the turn that began it. The turns that its agent's other tasks wake belong to that one.
+  if (facts.attended && (scheduled || !automatic))
+    stopWaitingFor(
+      step,
+      facts.tasks.filter(({ type }) => type === "shell"),
+    );
+  if (scheduled && facts.declared?.status === "completed") facts.declared = null;
   beBusy(step);
   closeDialogs(step, ({ actor }) => actor === MAIN);
   facts.progress = null;
@@ -79,10 +96,14 @@ export function interrupt(step: Step): void {
   seePerson(step);
   facts.attended = true;
   facts.everInterrupted = true;
-  facts.blocks = [];
+  // A subagent that the interruption takes with it has its own end reported. Any other is still at its dialog.
+  closeDialogs(step, ({ actor }) => actor === MAIN);
   if (facts.turn === "over") return;
   facts.turn = "over";
-  facts.tasks = [];
+  facts.tasks = facts.tasks.filter(
+    ({ id, type }) => type === "shell" || facts.blocks.some(({ actor }) => actor === id),
+  );
+  dropEarlierQuestion(step);
   facts.declared = null;
   facts.result = createNews(step, {
     status: "needs_attention",
@@ -91,8 +112,9 @@ export function interrupt(step: Step): void {
   });
 }
 
-export function endTurn(step: Step, { message, ending, background }: ObservationOf<"turn_ended">): void {
+export function endTurn(step: Step, ending: ObservationOf<"turn_ended">): void {
   const { facts } = step;
+  const { message, background } = ending;
   const endedBadly = facts.result?.status === "failed" || facts.result?.reason === "interrupted";
   if (facts.ended || (facts.turn === "over" && (endedBadly || (!message && !background)))) return;
   if (facts.justDenied) {
@@ -111,19 +133,26 @@ export function endTurn(step: Step, { message, ending, background }: Observation
     ({ from }) => from !== "background" && (from !== "run" || facts.supervisor || running.length > 0),
   );
 
-  const asks = step.context.rules.questions && ENDS_IN_QUESTION.test(ending ?? message ?? "");
+  // An end that follows an end closes a turn that began with no hook, as one does that a teammate's message begins.
+  const isRepeat = facts.result?.message === (message ?? null);
+  if (!isRepeat) keepClosingQuestion(step);
+  facts.stoppedAt = ending.at;
+  const asks = endsInQuestion(step, ending);
   const stands = declarationStands(step, !facts.refused && !asks && running.length === 0);
   facts.turn = "over";
   if (stands) return;
 
   waitForBackground(step, running);
-  const said: NewsDraft = asks
-    ? { status: "needs_attention", reason: "question", message }
-    : { status: "completed", message };
-  facts.result = repeatOrCreateNews(step, facts.result, {
-    ...(facts.refused && running.length === 0 ? refusal(facts.refused) : said),
-    inferred: true,
-  });
+  const question: NewsDraft = {
+    status: "needs_attention",
+    reason: "question",
+    message,
+    atDialog: ending.closing === "dialog",
+  };
+  const said: NewsDraft = asks ? question : { status: "completed", message };
+  const draft = { ...(facts.refused && running.length === 0 ? refusal(facts.refused) : said), inferred: true };
+  const isNewQuestion = draft.reason === "question" && !(isRepeat && facts.result?.reason === "question");
+  facts.result = isNewQuestion ? askAgain(step, draft) : repeatOrCreateNews(step, facts.result, draft);
 }
 
 /**
@@ -137,27 +166,33 @@ export function letResultStand(step: Step): void {
     facts.result = createNews(step, { ...refusal(facts.refused), inferred: true });
 }
 
-export function failTurn(step: Step, { message = "The turn ended in an error." }: ObservationOf<"turn_failed">): void {
+export function failTurn(step: Step, { message: given, limit }: ObservationOf<"turn_failed">): void {
   const { facts } = step;
+  const message = given ?? (limit ? "It has hit a usage limit." : "The turn ended in an error.");
   if (facts.ended || facts.result?.reason === "interrupted") return;
   closeDialogs(step, ({ actor }) => actor === MAIN);
   forgetBackground(step);
+  keepClosingQuestion(step);
   const stands = declarationStands(step, false);
   facts.turn = "over";
+  facts.stoppedAt = undefined;
   if (stands || facts.result?.reason === "error") return;
-  facts.result = createNews(step, { status: "failed", reason: "error", message, inferred: true });
+  facts.result = createNews(step, { status: "failed", reason: "error", message, limit, inferred: true });
 }
+
+const isInMidTurn = ({ turn, blocks }: Facts): boolean => turn === "busy" || blocks.length > 0;
 
 /** The agent's process is over. What it leaves unfinished is a failure, whatever it said last. */
 export function concludeProcess(step: Step): void {
   const { facts } = step;
   if (facts.wakeBy !== null) letResultStand(step);
   const abandoned = facts.waits.filter(isBackgroundWait);
-  const unfinished = facts.turn === "busy" || (facts.turn === "resting" && !facts.waits.some(isDeclaredWait));
+  const unfinished = isInMidTurn(facts) || (facts.turn === "resting" && !facts.waits.some(isDeclaredWait));
   const stands = declarationStands(step, false) || (facts.result !== null && facts.result.status !== "completed");
   facts.blocks = [];
   facts.tasks = [];
   facts.turn = "over";
+  if (facts.result?.atDialog) facts.result.atDialog = undefined;
   forgetBackground(step);
   if (stands || (abandoned.length === 0 && !unfinished)) return;
 
@@ -173,15 +208,20 @@ export function concludeProcess(step: Step): void {
   });
 }
 
-/** Ends a session. An attended one that the person closed leaves the board, unless a newer report has come (`late`). */
-export function endSession(step: Step, { died }: ObservationOf<"ended">, late = false): void {
+/**
+ * Ends a session. An attended one that was closed between turns leaves the board, unless a newer report has come
+ * (`late`). In mid-turn an agent says the same goodbye to SIGTERM as to the person, so its failure stays.
+ */
+export function endSession(step: Step, { died, byPerson }: ObservationOf<"ended">, late = false): void {
   const { facts } = step;
   if (facts.ended || facts.turn === "none") return;
+  const cutShort = isInMidTurn(facts);
   concludeProcess(step);
+  if (facts.attended && cutShort && byPerson && facts.result?.reason === "no_verdict") facts.result.acknowledged = true;
   if (facts.supervisor) return;
   facts.ended = true;
   step.final = true;
-  if (facts.attended && !died && !late) {
+  if (facts.attended && !died && !late && !cutShort) {
     facts.declared = null;
     facts.result = null;
     facts.notices = facts.notices.filter(({ from }) => from === "wait");

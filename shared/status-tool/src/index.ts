@@ -21,7 +21,8 @@ import manifest from "../../../package.json" with { type: "json" };
 
 const INSTRUCTIONS =
   `The person may be away. Call ${STATUS_TOOL} when you cannot go on without them, when you finish or fail, ` +
-  "and before you wait on something outside. Never for routine steps.";
+  "and before you wait on something outside. Never for routine steps. " +
+  "Ending on a question that blocks the work is needs_attention; finished work with an offer is completed.";
 
 const text = (description?: string): object => ({ type: "string", ...(description && { description }) });
 

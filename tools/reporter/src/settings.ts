@@ -7,7 +7,10 @@ export interface ReporterSettings {
   desktopNotifications: boolean;
   /** The person's own endless commands, in addition to the known ones. */
   endlessCommands: string[];
+  ignoredFolders: string[];
 }
+
+const listOf = (text = ""): string[] => text.split(",").flatMap((item) => item.trim() || []);
 
 /** The work machine's settings. Throws a UserError that names the one at fault. */
 export function readReporterSettings(home: string, env: Environment = process.env): ReporterSettings {
@@ -16,7 +19,8 @@ export function readReporterSettings(home: string, env: Environment = process.en
     sendText: readSwitch(settings, "SEND_TEXT", true),
     presence: readSwitch(settings, "PRESENCE", true),
     desktopNotifications: readSwitch(settings, "DESKTOP_NOTIFICATIONS", true),
-    endlessCommands: (settings.AGENTBEACON_ENDLESS_COMMANDS ?? "").split(",").flatMap((text) => text.trim() || []),
+    endlessCommands: listOf(settings.AGENTBEACON_ENDLESS_COMMANDS),
+    ignoredFolders: listOf(settings.AGENTBEACON_IGNORE_FOLDERS),
   };
 }
 
@@ -54,6 +58,6 @@ export function settingsOrCautious(home: string, env: Environment = process.env)
     return readReporterSettings(home, env);
   } catch (error) {
     log(home, "settings (no text is sent until this is mended)", error);
-    return { sendText: false, presence: false, desktopNotifications: true, endlessCommands: [] };
+    return { sendText: false, presence: false, desktopNotifications: true, endlessCommands: [], ignoredFolders: [] };
   }
 }

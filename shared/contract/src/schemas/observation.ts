@@ -17,8 +17,19 @@ const backgroundTaskSchema = z.object({
   description: optional(label),
   /** A dev server or a watcher: nothing waits for it. */
   endless: flag,
+  /** For a scheduled wake-up: how long until it should fire. */
+  wakesInMs: optional(machineTime),
 });
 export type BackgroundTask = z.output<typeof backgroundTaskSchema>;
+
+/** `resetsAt` is milliseconds since 1970. With `sleeps`, the agent waits for the reset and then goes on by itself. */
+const limit = optional(z.object({ resetsAt: optional(machineTime), sleeps: flag }));
+
+/**
+ * What the whole last message means: `blocked` on the person, `unsure`, or `done`. `dialog` is for a turn that ends at
+ * a dialog. It is plain text, so that a gateway takes a value that a later version adds.
+ */
+const closing = optional(name);
 
 const about = {
   at: machineTime,
@@ -31,12 +42,25 @@ const about = {
   attended: flag,
   /** The gateway once confirmed this, and has since lost it. */
   resent: flag,
+  /** The session lives within a tool call of another, which gets its result. Absent, that stays as it was. */
+  helper: flag,
 };
 
 /** What a work machine saw. Each kind says only what happened; the gateway decides what it means. */
 export const observationSchema = z.discriminatedUnion("kind", [
   /** A turn began. `automatic` when it was not the person who began it. */
-  z.object({ ...about, kind: z.literal("prompt"), task: optional(task), automatic: flag }),
+  z.object({
+    ...about,
+    kind: z.literal("prompt"),
+    task: optional(task),
+    automatic: flag,
+    /** An automatic turn that a timer began. */
+    scheduled: flag,
+    /** The end of the last turn does not count: another hook has refused it. */
+    withdraws: flag,
+    /** It applies only while the `turn_ended` with this `at` is still the last word. */
+    follows: optional(machineTime),
+  }),
 
   /**
    * The actor is at work. With `call`, only that call is known to be past its dialog; without, all of the actor's are.
@@ -75,14 +99,21 @@ export const observationSchema = z.discriminatedUnion("kind", [
     kind: z.literal("turn_ended"),
     message: optional(message),
     ending: optional(label),
+    closing,
     background: optional(z.array(backgroundTaskSchema)),
   }),
 
   /** An API error or a usage limit ended the turn. */
-  z.object({ ...about, kind: z.literal("turn_failed"), message: optional(message) }),
+  z.object({ ...about, kind: z.literal("turn_failed"), message: optional(message), limit }),
 
   /** The agent closed the session, or with `died`, its process is gone without having done so. */
-  z.object({ ...about, kind: z.literal("ended"), died: flag }),
+  z.object({
+    ...about,
+    kind: z.literal("ended"),
+    died: flag,
+    /** The person closed it, or was typing on that machine just then. */
+    byPerson: flag,
+  }),
 
   /** A call of the status tool. Its `agent` and `sessionId` give way to the observation's. */
   z.object({ ...about, kind: z.literal("declared"), declaration: declarationSchema }),
@@ -118,6 +149,8 @@ export const observationSchema = z.discriminatedUnion("kind", [
         abandoned: flag,
         /** Such as `$0.42`. */
         cost: optional(label),
+        closing,
+        limit,
       }),
     ),
   }),

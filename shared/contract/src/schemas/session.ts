@@ -27,6 +27,10 @@ export const sessionSchema = z.object({
   stale: z.boolean(),
   ended: z.boolean(),
   wait: waitSchema.nullable().describe("The open wait that is due first."),
+  limit: z
+    .object({ resetsAt: time.optional() })
+    .optional()
+    .describe("Present when a usage limit has stopped the agent."),
 });
 export type Session = z.infer<typeof sessionSchema>;
 

@@ -1,6 +1,6 @@
 import { parseInput, type Report, type ReportAnswer, reportSchema, STATUSES, UserError } from "@agentbeacon/contract";
 import type { Command } from "commander";
-import { sendReport } from "#reporter";
+import { NOT_REPORTED, sendReport } from "#reporter";
 
 type TextOption =
   "status" | "message" | "agent" | "session" | "sessionId" | "project" | "branch" | "task" | "id" | "at";
@@ -29,7 +29,9 @@ function describe({ session, wait, note }: ReportAnswer): string {
 
 async function run(status: string | undefined, message: string | undefined, options: Options): Promise<void> {
   const answer = await sendReport(reportOf(status, message, options));
-  if (options.printHandle) {
+  if ("queued" in answer && answer.queued === NOT_REPORTED) {
+    console.error(`agentbeacon: ${NOT_REPORTED}`);
+  } else if (options.printHandle) {
     if ("queued" in answer) throw new UserError(`the wait is queued, and so has no handle: ${answer.queued}`);
     if (!answer.wait) throw new UserError(`this report opened no wait. ${describe(answer)}`);
     console.log(answer.wait.handle);

@@ -11,6 +11,7 @@ interface Options {
   requireVerdict?: boolean;
   agent?: string;
   session?: string;
+  result?: string;
 }
 
 /** Well within the time after which the gateway takes a silent supervisor for gone. */
@@ -37,6 +38,7 @@ function start(command: string[], { task, deadline, onDeadline, grace, ...option
     task: task?.trim() || undefined,
     deadlineMs: deadline === undefined ? undefined : timeUntilDeadline(deadline, Date.now(), "--deadline"),
     graceMs: stops ? durationOption("--grace", grace, LONGEST_GRACE_MS) : undefined,
+    resultFile: options.result,
     requireVerdict: options.requireVerdict ?? false,
   });
 }
@@ -56,6 +58,7 @@ export default function run(command: Command): void {
     .option("--require-verdict", "fail unless it declares a result, by the status tool or `agentbeacon report`")
     .option("--agent <agent>", "its name on the board (default: from the command)")
     .option("--session <id>", "the last part of its key (default: a new one)")
+    .option("--result <file>", "write the exit code and the session there as JSON, which tells of a usage limit")
     .addHelpText("after", EXIT_CODES)
     .passThroughOptions()
     .action(start);

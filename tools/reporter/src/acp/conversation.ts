@@ -1,7 +1,7 @@
 import type { Observation } from "@agentbeacon/contract";
 import type { ObservationDraft } from "../agents/adapter.ts";
 import { type Fields, fields, list, text } from "../agents/payload.ts";
-import { promptDraft, subjectOf, toolOf } from "../agents/tools.ts";
+import { promptDraft, questionsOf, subjectOf, toolOf } from "../agents/tools.ts";
 import type { Project } from "../os/project.ts";
 
 /** By the name in `initialize`. Any other client may be an orchestrator with nobody at it. */
@@ -139,6 +139,16 @@ export class Conversation {
       case "elicitation/create":
         this.#ask(id, params, "question");
         break;
+      case "cursor/ask_question":
+        this.#ask(id, { ...params, message: questionsOf(params) }, "question");
+        break;
+      case "cursor/create_plan":
+        this.#ask(
+          id,
+          { ...params, message: `Approve the plan?\n${text(params.plan, params.overview) ?? ""}` },
+          "question",
+        );
+        break;
       case "$/cancel_request":
         this.#answer(this.#agentAwaits, { id: params.requestId });
     }
@@ -169,7 +179,7 @@ export class Conversation {
   }
 
   #close(thread: Thread, died: boolean): void {
-    if (thread.shown) this.#tell(thread, { kind: "ended", died });
+    if (thread.shown) this.#tell(thread, { kind: "ended", died, byPerson: (this.#attended && !died) || undefined });
     thread.turn = undefined;
     this.#threads.delete(thread.sessionId);
   }

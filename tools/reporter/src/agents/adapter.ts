@@ -3,17 +3,22 @@ import type { Environment } from "@agentbeacon/contract/home";
 import type { HookMemory } from "../hook/memory.ts";
 import type { CourierHints } from "../spool/entry.ts";
 import type { Fields } from "./payload.ts";
+import type { UsageLimit } from "./usage-limit.ts";
 
 type Without<T, Key extends PropertyKey> = T extends unknown ? Omit<T, Key> : never;
 
 /** An observation before the time, agent and session id are added, and before its texts are cut and masked. */
 export type ObservationDraft = Without<Observation, "at" | "agent" | "sessionId"> &
-  Pick<CourierHints, "command" | "toolId">;
+  Pick<CourierHints, "command" | "commands" | "toolId" | "undecided" | "confirmed"> & {
+    /** Why the agent wants a permission, in its own words. */
+    explanation?: string;
+  };
 
 export interface Hook {
   /** The event's name, from the command line or the payload, with its first letter in capitals. */
   event: string;
   payload: Fields;
+  at: number;
   env: Environment;
   memoryOf(sessionId: string): HookMemory;
   isEndless(command: string): boolean;
@@ -32,6 +37,8 @@ export interface Reading {
   attended?: boolean;
   /** The arguments, when the status tool is about to be called. */
   statusCall?: Fields;
+  /** The agent runs this session for its own housekeeping, and nobody waits for it. */
+  housekeeping?: boolean;
 }
 
 /**
@@ -40,8 +47,12 @@ export interface Reading {
  */
 export type TranscriptEvent =
   | { kind: "interrupted" }
-  | { kind: "turn_failed"; message?: string }
-  | { kind: "goes_on" }
+  | { kind: "turn_failed"; message?: string; limit?: UsageLimit }
+  | { kind: "turn_ended"; message?: string; closing?: string }
+  | { kind: "goes_on" | "turn_began" }
+  /** Another hook has refused a Stop, or all the hooks of a Stop have returned. */
+  | { kind: "stop_refused" | "stop_hooks_done" }
+  | { kind: "limit_used_up"; resetsAt: number }
   | { kind: "returned" | "asked" | "answered"; toolId: string };
 
 /** Translates one agent's payloads. What they mean for the session is for the gateway to decide. */
@@ -61,6 +72,12 @@ export interface Adapter {
   readTranscriptLine?(line: Fields): TranscriptEvent | undefined;
   /** The agent reports a dialog's answer itself, so an approved command is never mistaken for a waiting one. */
   reportsAnswers?: boolean;
+  /** Its transcript shows whether the other hooks have accepted a Stop. */
+  logsStopHooks?: boolean;
+  /** An interruption of the main agent also closes its subagents' dialogs. */
+  interruptsSubagents?: boolean;
+  /** Matches the command line of a child that runs the agent's hooks for it, and lacks its flags. */
+  hookHost?: RegExp;
   /**
    * The agent has no hook for a session's end, so an exit between turns counts as the person closing it, not as a
    * crash.

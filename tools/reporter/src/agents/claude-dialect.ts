@@ -9,6 +9,8 @@ import { callOf, dialogFor, isStatusTool, promptDraft, toolOf } from "./tools.ts
  */
 export const STATUS_DIALOG = "status dialog";
 
+const CLOSED_BY_PERSON = ["clear", "resume", "logout", "prompt_input_exit"];
+
 function draftsOf({ event, payload }: Hook, memory: HookMemory, actor: string | undefined): ObservationDraft[] {
   const tool = toolOf(payload.tool_name, payload.tool_input);
   switch (event) {
@@ -45,7 +47,7 @@ function draftsOf({ event, payload }: Hook, memory: HookMemory, actor: string | 
           : { kind: "turn_ended", message: text(payload.last_assistant_message) },
       ];
     case "SessionEnd":
-      return actor ? [] : [{ kind: "ended" }];
+      return actor ? [] : [{ kind: "ended", byPerson: CLOSED_BY_PERSON.includes(String(payload.reason)) || undefined }];
     default:
       return [];
   }

@@ -1,8 +1,8 @@
 import { digest } from "../digest.ts";
 import type { HookMemory } from "../hook/memory.ts";
-import { maskedCommand } from "../privacy/outgoing.ts";
+import { maskedCommand, shorten } from "../privacy/outgoing.ts";
 import type { ObservationDraft } from "./adapter.ts";
-import { callOf, commandOf, dialogFor, isQuestion, isStatusTool, subjectOf, type Tool } from "./tools.ts";
+import { callOf, commandOf, dialogFor, explanationOf, isDialog, isStatusTool, subjectOf, type Tool } from "./tools.ts";
 
 // Some agents announce a dialog without saying which tool raised it. The calls that are open at that moment are the
 // suspects, and the dialog is over only when all of them have ended: a parallel tool's end must not clear it.
@@ -12,6 +12,7 @@ interface OpenCall {
   /** Text that a dialog about this call is likely to quote. */
   clue: string;
   command?: string;
+  explanation?: string;
 }
 
 const OPEN = "open:";
@@ -24,10 +25,16 @@ function keysOf(memory: HookMemory, prefix: string): string[] {
 export function toolStarted(memory: HookMemory, tool: Tool): ObservationDraft[] {
   const call = callOf(tool);
   const subject = maskedCommand(subjectOf(tool) ?? tool.name);
-  const open: OpenCall = { call, clue: subject.slice(0, 500), command: commandOf(tool) && subject };
+  const [command, why] = [commandOf(tool) && subject, explanationOf(tool)];
+  const open: OpenCall = {
+    call,
+    clue: subject.slice(0, 500),
+    command,
+    explanation: command && why && shorten(why, 500),
+  };
   memory.set(OPEN + call, open);
   if (isStatusTool(tool)) return [];
-  return isQuestion(tool) ? [dialogFor(tool)] : [{ kind: "activity", call }];
+  return isDialog(tool) ? [dialogFor(tool)] : [{ kind: "activity", call }];
 }
 
 export function permissionShown(memory: HookMemory, message: string): ObservationDraft {
@@ -40,8 +47,8 @@ export function permissionShown(memory: HookMemory, message: string): Observatio
   const calls = suspects.map(({ call }) => call);
   const call = calls.length > 1 ? digest(calls.join() + message) : calls[0];
   if (call) memory.set(DIALOG + call, calls);
-  const command = suspects.length === 1 ? suspects[0]?.command : undefined;
-  return { kind: "blocked", reason: "permission", message, call, command };
+  const { command, explanation } = (suspects.length === 1 && suspects[0]) || {};
+  return { kind: "blocked", reason: "permission", message, call, command, explanation };
 }
 
 export function toolEnded(memory: HookMemory, tool: Tool): ObservationDraft[] {

@@ -24,6 +24,15 @@ export function isQuestion({ name }: Tool): boolean {
   return ASKS.test(name);
 }
 
+/** Whether the tool is itself a dialog, which is open from the tool's start. */
+export function isDialog(tool: Tool): boolean {
+  return isQuestion(tool) || PROPOSES.test(tool.name) || tool.name === "request_permissions";
+}
+
+export function explanationOf({ input: { description, justification, reason } }: Tool): string | undefined {
+  return text(justification, description, reason);
+}
+
 export function commandOf({ input: { command } }: Tool): string | undefined {
   return Array.isArray(command) ? command.join(" ") : text(command);
 }
@@ -46,9 +55,9 @@ export function callOf(tool: Tool): string {
 }
 
 export function questionsOf(input: Fields): string | undefined {
-  const asked = list(input.questions).flatMap(({ question, options }) => {
+  const asked = list(input.questions).flatMap(({ question, title, prompt, options }) => {
     const labels = list(options).flatMap(({ label }) => text(label) ?? []);
-    return text(question)?.concat(labels.length > 0 ? ` (${labels.join(" / ")})` : "") ?? [];
+    return text(question, prompt, title)?.concat(labels.length > 0 ? ` (${labels.join(" / ")})` : "") ?? [];
   });
   return text(asked.join("\n"), input.question, input.message);
 }
@@ -58,16 +67,27 @@ export function dialogFor(tool: Tool): Extract<ObservationDraft, { kind: "blocke
   const dialog = { kind: "blocked", call: callOf(tool) } as const;
   if (isQuestion(tool)) return { ...dialog, reason: "question", message: questionsOf(tool.input) };
   if (PROPOSES.test(tool.name)) {
-    return { ...dialog, reason: "question", message: `Approve the plan?\n${text(tool.input.plan) ?? ""}` };
+    return {
+      ...dialog,
+      reason: "question",
+      message: `Approve the plan?\n${text(tool.input.plan, tool.input.summary) ?? ""}`,
+    };
   }
   const subject = subjectOf(tool);
   if (tool.name === "apply_patch") {
     // Its `command` is the patch, whose contents stay on this machine.
     const files = Array.from(subject?.matchAll(/^\*\*\* \w+ File: (.+)/gm) ?? [], ([, file]) => file);
-    return { ...dialog, reason: "permission", message: `Edit: ${files.join(", ") || "files"}` };
+    return {
+      ...dialog,
+      reason: "permission",
+      message: `Edit: ${files.join(", ") || "files"}`,
+      explanation: explanationOf(tool),
+    };
   }
+  // In another tool's input, a description may be the very content that it writes.
+  const explanation = commandOf(tool) || isDialog(tool) ? explanationOf(tool) : undefined;
   const message = subject ? `${tool.name}: ${subject}` : tool.name;
-  return { ...dialog, reason: "permission", message, command: commandOf(tool) };
+  return { ...dialog, reason: "permission", message, command: commandOf(tool), explanation };
 }
 
 /** A bare "yes" says nothing of the work, so it leaves the task as it was. */

@@ -101,9 +101,18 @@ export function hasStarted(
   all: readonly ProcessInfo[],
   table: ProcessTable,
 ): boolean {
-  return descendants(all, agentPid).some((found) => {
-    if (table.startedAt(found) < at) return false;
-    const args = found.args();
-    return runsCommand(args, command) || (found.parent === agentPid && runsLastStep(args, command));
-  });
+  return descendants(all, agentPid).some(
+    (found) => table.startedAt(found) >= at && isCommand(found, command, agentPid),
+  );
+}
+
+function isCommand(found: ProcessInfo, command: string, agentPid: number): boolean {
+  const args = found.args();
+  return runsCommand(args, command) || (found.parent === agentPid && runsLastStep(args, command));
+}
+
+/** The processes that run one of the agent's commands, and all beneath them. */
+export function processesOf(command: string, agentPid: number, all: readonly ProcessInfo[]): ProcessInfo[] {
+  const own = descendants(all, agentPid).filter((found) => isCommand(found, command, agentPid));
+  return own.flatMap((found) => [found, ...descendants(all, found.pid)]);
 }

@@ -28,6 +28,7 @@ export const PACE = {
   lookMs: 1000,
   dialogLookMs: 250,
   freshDialogMs: 120_000,
+  freshStopMs: 3000,
   heartbeatMs: TIMING.heartbeatMs as number,
   firstRetryMs: 250,
   /** From the start of one attempt to the start of the next. */
@@ -42,6 +43,9 @@ export const PACE = {
  * The delay before reading a new entry. The agent is waiting for the hook that wrote it, so let that hook exit first.
  */
 const HOOK_EXIT_MS = 10;
+
+/** Linux notes a terminal's last input only to within 8 s. */
+const TYPING_MS = 10_000;
 
 export interface CourierOptions {
   paths: InstallPaths;
@@ -61,6 +65,8 @@ export class Courier {
   readonly #watcher = new Watcher();
   readonly #presence = new Presence((problem) => this.#warn("presence", problem));
   readonly #notified = new WeakSet<NumberedEntry>();
+  /** The ends of attended sessions that have not been compared with the keyboard yet. */
+  readonly #goodbyes: NumberedEntry[] = [];
   readonly #warnings = new Map<string, string>();
   /**
    * False if the spool's hooks run where this courier cannot see processes, as in a container. It then sends, but
@@ -170,18 +176,20 @@ export class Courier {
   #takeIn(): void {
     const claimed = this.#backlog.takeIn();
     for (const { leads } of claimed) this.#adopt(leads?.env);
+    this.#goodbyes.push(...claimed.filter(({ observation }) => observation.kind === "ended" && observation.attended));
     // For anything but tool activity, retry now: a dialog should not wait out a backoff, and a caller awaiting an
     // answer learns at once if the gateway is down.
     if (claimed.some(({ observation }) => observation.kind !== "activity")) this.#due.retry = 0;
-    if (claimed.some(({ observation }) => observation.kind === "blocked")) this.#due.look = 0;
+    if (claimed.some(({ observation }) => ["blocked", "turn_ended"].includes(observation.kind))) this.#due.look = 0;
   }
 
   #look(now: number): void {
     const { pace } = this.#options;
     const time = Date.now();
     for (const watch of this.#watches()) this.#guarded(`watching ${watch.agent}`, () => this.#lookAt(watch, time));
-    const dialogs = this.#watches().flatMap((watch) => watch.dialogs);
-    this.#due.look = now + (dialogs.some(({ at }) => time - at < pace.freshDialogMs) ? pace.dialogLookMs : pace.lookMs);
+    const isFresh = ({ dialogs, stop }: Watch): boolean =>
+      dialogs.some(({ at }) => time - at < pace.freshDialogMs) || time - (stop?.at ?? 0) < pace.freshStopMs;
+    this.#due.look = now + (this.#watches().some(isFresh) ? pace.dialogLookMs : pace.lookMs);
     if (this.#failures > 0) this.#guarded("desktop", () => this.#notifyDesktop(time));
   }
 
@@ -210,8 +218,7 @@ export class Courier {
     if (!this.#settings(this.#latestEnv).presence) {
       this.#presentAt = undefined;
     } else if (this.#isWatching()) {
-      const terminals = this.#watches().flatMap(({ attended, process }) => (attended && process?.terminal) || []);
-      this.#presence.lastInput(terminals, this.#machineEnv).then(
+      this.#presence.lastInput(this.#terminals(), this.#machineEnv).then(
         (time) => {
           this.#presentAt = time;
         },
@@ -237,6 +244,20 @@ export class Courier {
     }
   }
 
+  /** An agent says the same goodbye to SIGTERM as to the person. It was theirs if they were typing just then. */
+  async #markPersonsGoodbyes(): Promise<void> {
+    for (const { observation, leads } of this.#goodbyes.splice(0)) {
+      if (observation.kind !== "ended" || !this.#settings(leads?.env).presence) continue;
+      const terminals = [leads?.process?.terminal ?? [], this.#terminals()].flat();
+      const typedAt = await this.#presence.lastInput(terminals, this.#machineEnv);
+      if (Math.abs(observation.at - (typedAt ?? 0)) < TYPING_MS) observation.byPerson = true;
+    }
+  }
+
+  #terminals(): string[] {
+    return this.#watches().flatMap(({ attended, process }) => (attended && process?.terminal) || []);
+  }
+
   #hasToSend(now: number): boolean {
     if (now < this.#due.retry) return false;
     if (this.#sender.hasEntries) return true;
@@ -248,6 +269,7 @@ export class Courier {
     try {
       // So that `#sending` is set before this can finish.
       await Promise.resolve();
+      await this.#markPersonsGoodbyes();
       const connection = connectionOf(spool);
       this.#connected = connection !== null;
       if (!connection) throw new Error("this machine is not connected to a gateway. Run `agentbeacon connect`.");

@@ -12,6 +12,7 @@ export interface DesktopNotification {
 
 /** Without the gateway there is no status, so this says only what was seen, and never that work went well. */
 function headline(observation: Observation): string | undefined {
+  if (observation.helper) return undefined;
   switch (observation.kind) {
     case "blocked":
       return LABELS.needs_attention;

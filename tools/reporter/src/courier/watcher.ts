@@ -1,8 +1,7 @@
 import type { Agent, Observation } from "@agentbeacon/contract";
-import type { ObservationDraft, TranscriptEvent } from "../agents/adapter.ts";
+import type { ObservationDraft } from "../agents/adapter.ts";
 import { ADAPTERS } from "../agents/adapters.ts";
-import { fields } from "../agents/payload.ts";
-import { transcriptLines } from "../agents/transcript.ts";
+import { anyListens } from "../os/ports.ts";
 import {
   answersSignal,
   canSee,
@@ -13,15 +12,11 @@ import {
 } from "../os/processes.ts";
 import type { Submission } from "../spool/submit.ts";
 import { hasStarted } from "./command-start.ts";
+import { ServerFinder } from "./servers.ts";
+import { AFTER_STOP_MS, SETTLE_MS, TranscriptReader, unblocked } from "./transcript-reader.ts";
 import type { Watch, WatchedDialog } from "./watches.ts";
 
 const HOUR = 3_600_000;
-
-/**
- * How long to wait after a process has gone or a transcript shows a turn's end. A hook may still report it, and knows
- * more.
- */
-const SETTLE_MS = 1500;
 
 /**
  * The time between two lookups in the process table, which on macOS run `ps`. In between, signal 0 detects a plain exit
@@ -29,61 +24,53 @@ const SETTLE_MS = 1500;
  */
 const PROPER_LOOK_MS = 5000;
 
-type Stop = Extract<TranscriptEvent, { kind: "interrupted" | "turn_failed" }>;
-
+/** What has been seen of one session, and is not yet certain. */
 interface Unconfirmed {
   lookedAt: number;
   goneAt?: number;
-  stop?: { event: Stop; at: number; turnAt: number };
-}
-
-function unblocked({ actor, call }: WatchedDialog): ObservationDraft {
-  return { kind: "unblocked", actor, call };
-}
-
-function dialogsOver(
-  watch: Watch,
-  { kind, toolId }: Extract<TranscriptEvent, { toolId: string }>,
-  at: number,
-): WatchedDialog[] {
-  if (kind === "returned") return watch.dialogs.filter((dialog) => dialog.toolId === toolId);
-  watch.asked = [...(watch.asked ?? []).filter((id) => id !== toolId), ...(kind === "asked" ? [toolId] : [])];
-  // Which answer belongs to which dialog is unknown, so none is over until all are.
-  return watch.asked.length > 0
-    ? []
-    : watch.dialogs.filter((dialog) => dialog.reason === "permission" && dialog.at <= at);
+  transcript: TranscriptReader;
+  servers: ServerFinder;
 }
 
 /**
  * Whether the session was heard recently enough to go on watching. A living process is not enough, since an editor or a
  * daemon outlives its sessions by weeks. With no known process, the session may be long gone.
  */
-export function isWorthWatching({ supervisor, process, turnAt, dialogs, heardAt }: Watch, now: number): boolean {
+export function isWorthWatching({ supervisor, process, turnAt, dialogs, heardAt, stop }: Watch, now: number): boolean {
+  // With no process, a turn that has ended well is watched only for a refusal of its end.
+  if (!supervisor && !process && stop?.canWait && !stop.withheld) return now - stop.at < AFTER_STOP_MS;
   const busy = turnAt !== undefined || dialogs.length > 0;
   return supervisor !== undefined || now - heardAt < (process ? (busy ? 7 * 24 : 12) : 2) * HOUR;
 }
 
-/** Sees what hooks cannot: a death, an approved command starting, and a turn that only the transcript ends. */
+/** Sees what hooks cannot: a death, an approved command starting, a server, and what only the transcript tells. */
 export class Watcher {
   readonly #unconfirmed = new WeakMap<Watch, Unconfirmed>();
   readonly #table: ProcessTable;
+  readonly #listens: typeof anyListens;
 
-  constructor(table: ProcessTable = processes) {
+  constructor(table: ProcessTable = processes, listens: typeof anyListens = anyListens) {
     this.#table = table;
+    this.#listens = listens;
   }
 
   look(watch: Watch, now: number): Submission[] {
-    const unconfirmed = this.#unconfirmed.get(watch) ?? { lookedAt: 0 };
+    const unconfirmed = this.#unconfirmed.get(watch) ?? {
+      lookedAt: 0,
+      transcript: new TranscriptReader(this.#table),
+      servers: new ServerFinder(this.#table, this.#listens),
+    };
     this.#unconfirmed.set(watch, unconfirmed);
     const { agent, sessionId, journal } = watch;
     const drafts = [
-      ...this.#readTranscript(watch, unconfirmed, now),
+      ...unconfirmed.transcript.look(watch, now),
+      ...unconfirmed.servers.look(watch, now),
       ...this.#commandStarts(watch),
       ...this.#death(watch, unconfirmed, now),
     ];
-    return drafts.map((draft) => ({
+    return drafts.map(({ undecided, confirmed, ...draft }) => ({
       observation: { ...draft, at: now, agent, sessionId } as Observation,
-      leads: { journal },
+      leads: { journal, undecided, confirmed },
     }));
   }
 
@@ -95,7 +82,7 @@ export class Watcher {
       return [];
     }
     unconfirmed.goneAt ??= now;
-    if (Math.abs(now - unconfirmed.goneAt) < SETTLE_MS || unconfirmed.stop) return [];
+    if (Math.abs(now - unconfirmed.goneAt) < SETTLE_MS || unconfirmed.transcript.isSettling) return [];
     if (watch.supervisor) return [{ kind: "run_ended" }];
     const closed = watch.turnAt === undefined && ADAPTERS[watch.agent as Agent]?.leavesSilently;
     return [{ kind: "ended", died: !closed }];
@@ -120,34 +107,5 @@ export class Watcher {
       (dialog) => !dialogs.some((other) => other !== dialog && other.command === dialog.command),
     );
     return distinct.filter(started).map(unblocked);
-  }
-
-  #readTranscript(watch: Watch, unconfirmed: Unconfirmed, now: number): ObservationDraft[] {
-    const { transcript, turnAt, attended } = watch;
-    if (unconfirmed.stop?.turnAt !== turnAt) unconfirmed.stop = undefined;
-    if (!transcript || turnAt === undefined) return [];
-    const { lines, offset } = transcriptLines(transcript.path, transcript.offset);
-    transcript.offset = offset;
-    const drafts: ObservationDraft[] = [];
-    for (const line of lines.map(fields)) {
-      const writtenAt = Date.parse(String(line.timestamp));
-      const event = ADAPTERS[transcript.agent].readTranscriptLine?.(line);
-      // Agents write lazily, so the last turn's end can land after this turn's prompt.
-      if (!event || writtenAt < turnAt) continue;
-      if ("toolId" in event) {
-        const over = dialogsOver(watch, event, writtenAt).map(unblocked);
-        if (attended) drafts.push(...over);
-        // With nobody there, a call that returns without its tool having run was refused.
-        else if (event.kind === "returned") drafts.push(...over.map((draft) => ({ ...draft, refused: true })));
-      } else if (event.kind === "goes_on") {
-        unconfirmed.stop = undefined;
-      } else if (event.kind === "turn_failed" || attended !== false) {
-        // In a headless run, ignore an interruption: the transcript also records a signal as one, and no person knows
-        // of it.
-        unconfirmed.stop = { event, at: now, turnAt };
-      }
-    }
-    if (unconfirmed.stop && Math.abs(now - unconfirmed.stop.at) >= SETTLE_MS) drafts.push(unconfirmed.stop.event);
-    return drafts;
   }
 }

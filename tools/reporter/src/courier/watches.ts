@@ -14,7 +14,8 @@ export interface WatchedDialog extends Pick<CourierHints, "command" | "toolId"> 
 export type Recap = Pick<NumberedEntry, "seq" | "observation">[];
 
 /** What the courier keeps an eye on for one session. */
-export interface Watch extends Pick<CourierHints, "process" | "supervisor" | "transcript" | "journal" | "env"> {
+export interface Watch
+  extends Pick<CourierHints, "process" | "supervisor" | "transcript" | "journal" | "env" | "commands"> {
   agent: string;
   sessionId: string;
   attended?: boolean;
@@ -22,6 +23,11 @@ export interface Watch extends Pick<CourierHints, "process" | "supervisor" | "tr
   /** When the open turn began. */
   turnAt?: number;
   dialogs: WatchedDialog[];
+  /**
+   * The last Stop, until the next turn begins. It `canWait` for other hooks if it is a plain success, and is `withheld`
+   * while it does.
+   */
+  stop?: { at: number; canWait: boolean; withheld?: boolean };
   /** The dialogs that the transcript shows to be open, where it uses ids that the hooks do not. */
   asked?: string[];
   /** The number of its first entry. */
@@ -80,6 +86,23 @@ function openDialogs(
   });
 }
 
+function stopAfter({ stop }: Watch, { observation, leads }: NumberedEntry, facts: Facts): Watch["stop"] {
+  if (leads?.undecided && stop && facts.turn === "busy") return { ...stop, withheld: true };
+  if (observation.kind === "turn_ended" && facts.stoppedAt === observation.at) {
+    const isPlain = facts.result?.status === "completed" && facts.waits.length === 0;
+    return { at: observation.at, canWait: isPlain && !leads?.confirmed };
+  }
+  const goesOn =
+    !observation.actor &&
+    ["prompt", "activity", "blocked", "declared", "interrupted", "turn_failed", "ended"].includes(observation.kind);
+  return (stop?.withheld ? goesOn : facts.stoppedAt === undefined || facts.ended) ? undefined : stop;
+}
+
+function waitedForCommands(commands: Watch["commands"], { waits }: Facts): Watch["commands"] {
+  const open = Object.entries(commands ?? {}).filter(([id]) => waits.some((wait) => wait.id === id));
+  return open.length > 0 ? Object.fromEntries(open) : undefined;
+}
+
 const isPersonsPrompt = (observation: Observation): boolean =>
   observation.kind === "prompt" && !observation.automatic && !observation.actor;
 
@@ -118,17 +141,23 @@ export function follow(watches: Watches, entry: NumberedEntry): { routine: boole
   watch.attended = observation.attended ?? watch.attended;
   watch.process = kind === "ended" ? undefined : (leads.process ?? watch.process);
   watch.supervisor = leads.supervisor ?? watch.supervisor;
-  watch.transcript = leads.transcript ?? watch.transcript;
+  // A turn that began with no hook first names its transcript at its end. Otherwise reading goes on where it was.
+  const isRead = kind === "turn_ended" && watch.transcript?.path === leads.transcript?.path;
+  watch.transcript = isRead ? watch.transcript : (leads.transcript ?? watch.transcript);
+  watch.stop = stopAfter(watch, entry, facts);
+  watch.commands = waitedForCommands(leads.commands ?? watch.commands, facts);
   watch.journal = leads.journal ?? watch.journal;
   watch.env = leads.env ?? watch.env;
-  watch.turnAt = turnStart(watch, observation);
+  // The rules ignore a prompt of the courier's that a hook has overtaken.
+  watch.turnAt = kind === "prompt" && facts.turn !== "busy" ? watch.turnAt : turnStart(watch, observation);
   if (kind === "prompt") watch.asked = undefined;
   watch.dialogs = openDialogs(watch, facts, entry, isNews);
   const routine = kind === "activity" && !isNews;
   if (!routine) watch.recap = shortened({ ...watch, recap: [...watch.recap, { seq, observation }] }, facts);
 
   const asks = facts.shown?.status === "needs_attention" && facts.shown.reason !== "interrupted" && !facts.ended;
-  const worthWatching = watch.supervisor || watch.process || watch.turnAt !== undefined || asks;
+  const mayGoOn = watch.stop !== undefined && watch.transcript !== undefined;
+  const worthWatching = watch.supervisor || watch.process || watch.turnAt !== undefined || asks || mayGoOn;
   if (kind === "run_ended" || (kind === "ended" && !watch.supervisor) || !worthWatching) {
     watches.delete(key);
     return { routine, over: watch };

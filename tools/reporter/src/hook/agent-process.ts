@@ -1,13 +1,19 @@
 import { basename } from "node:path";
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Adapter } from "../agents/adapter.ts";
-import { type ProcessInfo, processes, processView } from "../os/processes.ts";
+import { ancestorsOf, type ProcessInfo, processes, processView } from "../os/processes.ts";
+import { readSupervision } from "../run/supervision.ts";
 import type { CourierHints } from "../spool/entry.ts";
 
 /** The process that a session runs in, and whether a person is at it. */
 export interface AgentProcess {
   process?: CourierHints["process"];
   attended?: boolean;
+  /** When it started, and the pids above it, up to a supervisor. */
+  startedAt?: number;
+  ancestors?: number[];
+  /** Its session began in a folder that is not reported. */
+  ignored?: boolean;
 }
 
 const SHELL = /^-?(?:(?:ba|da|z|k|tc|fi|a)?sh|env)$/;
@@ -38,6 +44,9 @@ function identifyAgent(adapter: Adapter, env: Environment, from: number): Proces
   const given = givenPid(adapter, env);
   if (given) return processes.find(given);
   const found = firstBeyondShells(from);
+  if (found && adapter.hookHost?.test(found.args().join(" "))) {
+    return ancestorsOf(found).find((above) => runs(above, adapter.program));
+  }
   return found && runs(found, adapter.program) ? found : undefined;
 }
 
@@ -47,8 +56,11 @@ export function findAgentProcess(adapter: Adapter, env: Environment, from: numbe
   if (!found) return {};
   const { pid, started, terminal } = found;
   const headless = found.args().some((arg) => adapter.headless.test(arg));
-  return {
-    process: { pid, started, terminal, view: processView() },
-    attended: headless ? false : terminal ? true : undefined,
-  };
+  const attended = headless ? false : terminal ? true : undefined;
+  // An agent beneath `run` is that run's own, even when another agent has started the run.
+  const supervisor = readSupervision(env)?.pid;
+  const above = ancestorsOf(found).map((each) => each.pid);
+  const ancestors = supervisor && above.includes(supervisor) ? above.slice(0, above.indexOf(supervisor)) : above;
+  const process = { pid, started, terminal, view: processView() };
+  return { process, attended, startedAt: processes.startedAt(found), ancestors };
 }

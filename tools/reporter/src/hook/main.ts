@@ -9,7 +9,7 @@ import { settingsOrCautious } from "../settings.ts";
 import { noteHook } from "../spool/state.ts";
 import { submitForHook } from "../spool/submit.ts";
 import { findAgentProcess } from "./agent-process.ts";
-import { fileMemory } from "./memory.ts";
+import { fileMemory, toolCallsOf } from "./memory.ts";
 import { readHook } from "./read-hook.ts";
 import { salvage } from "./salvage.ts";
 
@@ -79,7 +79,8 @@ function run(home: string, [named, event]: string[], warn: (problem: unknown) =>
     warn,
     memoryOf: (name) => fileMemory(home, `${agent} ${name}`, warn),
     findAgentProcess: () => findAgentProcess(adapter, env, process.ppid),
-    endlessCommands: () => settingsOrCautious(home).endlessCommands,
+    callsOf: (pid) => toolCallsOf(home, pid, warn),
+    settings: () => settingsOrCautious(home),
   });
   // Not through process.stdout, which would load the streams.
   if (statusCall && adapter.rewrite && agent === named) writeFileSync(1, JSON.stringify(adapter.rewrite(statusCall)));

@@ -1,6 +1,7 @@
 import { unlinkSync } from "node:fs";
 import { encodePart } from "@agentbeacon/contract";
 import { appendLine, readJsonLines, unlessGone } from "#files";
+import { processView } from "../os/processes.ts";
 import { pathOf } from "../paths.ts";
 
 /** Values that one hook stores for later hooks of the same session. A plain Map fits this interface. */
@@ -46,4 +47,9 @@ export function fileMemory(home: string, name: string, warn: (problem: unknown) 
       loaded = new Map();
     },
   };
+}
+
+/** The open tool calls of the agent with this pid. Every agent's hooks can read them, and so can a plugin. */
+export function toolCallsOf(home: string, pid: number, warn: (problem: unknown) => void): HookMemory {
+  return fileMemory(home, `calls ${processView()} ${pid}`, warn);
 }

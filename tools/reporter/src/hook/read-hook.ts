@@ -5,11 +5,14 @@ import type { Adapter, ObservationDraft, Reading } from "../agents/adapter.ts";
 import { type Fields, fields, text } from "../agents/payload.ts";
 import { seemsRunning } from "../os/processes.ts";
 import { type Project, projectOf } from "../os/project.ts";
+import { isIgnoredCommand, isIgnoredFolder } from "../privacy/ignored.ts";
 import { maskedCommand, shorten } from "../privacy/outgoing.ts";
 import { readSupervision } from "../run/supervision.ts";
+import type { ReporterSettings } from "../settings.ts";
 import type { Submission } from "../spool/submit.ts";
 import { type AgentProcess, givenPid } from "./agent-process.ts";
 import { isEndless } from "./endless.ts";
+import { type CallsOf, isHelper, noteToolCalls } from "./helper-sessions.ts";
 import type { HookMemory } from "./memory.ts";
 import { tamed } from "./salvage.ts";
 
@@ -23,7 +26,9 @@ export interface HookCall {
   env: Environment;
   memoryOf(name: string): HookMemory;
   findAgentProcess(): AgentProcess;
-  endlessCommands(): readonly string[];
+  /** The open tool calls of any agent on this machine, by its pid. */
+  callsOf: CallsOf;
+  settings(): Pick<ReporterSettings, "endlessCommands" | "ignoredFolders">;
   /** Logs an error that loses only a detail, after which the hook still reports. */
   warn(error: unknown): void;
 }
@@ -35,7 +40,9 @@ export interface HookResult {
 }
 
 const COMMAND_CHARS = 600;
+const EXPLANATION_CHARS = 300;
 const MAY_BE_RUNNING = "\nIf you have approved this, it may be running.";
+const MOST_COMMANDS = 20;
 const INSTANT_TOOLS = /^(?:(?:Multi|Notebook)?Edit|Write|Read)\b/;
 
 /**
@@ -51,7 +58,11 @@ function agentProcessOf(call: HookCall, reading: Reading): AgentProcess {
   const moved = given !== undefined && given !== known?.process?.pid && prompted;
   if (known && !moved && (known.process ? seemsRunning(known.process) : !prompted)) return known;
   const found = call.findAgentProcess();
-  const agentProcess = { ...found, attended: found.attended ?? call.adapter.attendedBy?.(reading.transcript) };
+  // The folder is judged once, so that a session which moves into an ignored one does not fall silent in mid-turn.
+  const ignored =
+    isIgnoredCommand(call.env) ||
+    (known?.ignored ?? isIgnoredFolder(reading.root ?? reading.cwd, call.settings().ignoredFolders));
+  const agentProcess = { ...found, ignored, attended: found.attended ?? call.adapter.attendedBy?.(reading.transcript) };
   memory.clear();
   memory.set("origin", agentProcess);
   return agentProcess;
@@ -66,9 +77,10 @@ function dialogText(
   adapter: Adapter,
   { process, attended }: AgentProcess,
 ): string | undefined {
-  const { reason, message, command } = draft;
+  const { reason, message, command, explanation } = draft;
   if (reason !== "permission" || !message) return message;
-  const quoted = message.length > COMMAND_CHARS ? shorten(message, COMMAND_CHARS) : message;
+  const asked = message.length > COMMAND_CHARS ? shorten(message, COMMAND_CHARS) : message;
+  const quoted = explanation ? `${asked}\nIt says: ${shorten(explanation, EXPLANATION_CHARS)}` : asked;
   const startShows = adapter.reportsAnswers || INSTANT_TOOLS.test(message) || (command && process);
   return startShows || attended === false ? quoted : quoted + MAY_BE_RUNNING;
 }
@@ -89,16 +101,34 @@ function submissionsOf(call: HookCall, reading: Reading): Submission[] {
   if (drafts.some(({ kind }) => kind === "ended")) {
     for (const name of [sessionId, `origin ${sessionId}`]) call.memoryOf(name).clear();
   }
+  const pid = agentProcess?.process?.pid;
+  if (pid) noteToolCalls(call.callsOf(pid), reading, at);
+  const helper = agentProcess && !attended ? isHelper(agentProcess, drafts, call.callsOf) : undefined;
+  const run = readSupervision(call.env);
+  const underRun = run?.journal !== undefined && run.endedAt === undefined;
+  // Under a run every hook speaks for the run's session, so a helper's result would pass for the run's.
+  const isUnreported = agentProcess?.ignored ?? isIgnoredCommand(call.env);
+  if (reading.housekeeping || (underRun ? helper || (isUnreported && !run.ignored) : isUnreported)) return [];
+
   return drafts.map((draft) => {
-    const { command, toolId, ...own } = draft;
+    const { command, commands = {}, toolId, explanation: _, ...own } = draft;
+    const running = Object.entries(commands)
+      .slice(0, MOST_COMMANDS)
+      .map(([id, each]) => [id, maskedCommand(each)]);
     const message = draft.kind === "blocked" && { message: dialogText(draft, adapter, { ...agentProcess, attended }) };
     const transcript =
-      draft.kind === "prompt" && path && adapter.readTranscriptLine
+      (draft.kind === "prompt" || draft.kind === "turn_ended") && path && adapter.readTranscriptLine
         ? detail(() => ({ agent, path, offset: statSync(path, { throwIfNoEntry: false })?.size ?? 0 }))
         : undefined;
     return {
-      observation: { ...own, ...message, ...project, at, agent, sessionId, actor, attended } as Observation,
-      leads: { process: agentProcess?.process, transcript, command: command && maskedCommand(command), toolId },
+      observation: { ...own, ...message, ...project, at, agent, sessionId, actor, attended, helper } as Observation,
+      leads: {
+        process: agentProcess?.process,
+        transcript,
+        command: command && maskedCommand(command),
+        toolId,
+        commands: running.length > 0 ? Object.fromEntries(running) : undefined,
+      },
     };
   });
 }
@@ -114,8 +144,9 @@ function identityOf({ agent, env }: HookCall, { sessionId }: Reading): { agent: 
 
 function readingsOf(call: HookCall, event: string): Reading[] {
   const { adapter, env, memoryOf } = call;
-  const endless = (command: string): boolean => isEndless(command, call.endlessCommands());
-  const read = (payload: Fields): Reading[] => adapter.read({ event, payload, env, memoryOf, isEndless: endless });
+  const endless = (command: string): boolean => isEndless(command, call.settings().endlessCommands);
+  const read = (payload: Fields): Reading[] =>
+    adapter.read({ event, payload, at: call.at, env, memoryOf, isEndless: endless });
   try {
     return read(call.payload);
   } catch (error) {
@@ -125,6 +156,11 @@ function readingsOf(call: HookCall, event: string): Reading[] {
     call.warn(`the payload has a shape that cannot be read whole (${messageOf(error)}), so it is read in part.`);
     return read(fields(tamed(call.payload)));
   }
+}
+
+/** Whether the hooks have found that this session is not to be reported. */
+export function isIgnoredSession(memoryOf: HookCall["memoryOf"], sessionId: string): boolean {
+  return (memoryOf(`origin ${sessionId}`).get("origin") as AgentProcess | undefined)?.ignored === true;
 }
 
 /** Turns a hook's payload into observations. The command's hook and OpenCode's plugin both come through here. */

@@ -115,6 +115,12 @@ export function canSee({ view = processView() }: ProcessId): boolean {
   return view === processView();
 }
 
+/** The processes above one, the nearest first. */
+export function ancestorsOf({ parent }: Pick<ProcessInfo, "parent">): ProcessInfo[] {
+  const found = parent > 0 ? processes.find(parent) : undefined;
+  return found ? [found, ...ancestorsOf(found)] : [];
+}
+
 export function identify(pid: number): ProcessId | undefined {
   const found = processes.find(pid);
   return found && { pid, started: found.started, view: processView() };

@@ -1,10 +1,12 @@
 import { cutText, LIMITS, type Observation, plainText } from "@agentbeacon/contract";
+import { readClosing } from "#rules";
+import { usageLimitIn } from "../agents/usage-limit.ts";
 import { digest } from "../digest.ts";
 import { MASK, mask } from "./mask.ts";
 
 /** Far more than is ever kept, so that a secret is whole when it is masked. */
 const READ_CHARS = 16_000;
-const QUESTION_CHARS = 300;
+const REQUEST_CHARS = 400;
 const ELISION = "\n…\n";
 
 /** Cuts at a space where one is near: that is between characters too, and spares the hook loading a segmenter. */
@@ -26,28 +28,37 @@ export function maskedCommand(command: string): string {
   return command.length > READ_CHARS || masked.length > COMMAND_CHARS ? masked.slice(0, COMMAND_CHARS) + MASK : masked;
 }
 
-/** A pattern in a string, since Unicode's tables are slow to load and most hooks never need them. */
-const CLOSING = String.raw`[^\p{L}\p{N}]*$`;
-
-/** The punctuation and emoji that close a text, without its words. */
-function endingOf(text: string): string | undefined {
-  const end = text
-    .trimEnd()
-    .slice(-12)
-    .replace(/^[\udc00-\udfff]/, "");
-  const plain = /\w([ -/:-@[-`{-~]*)$/.exec(end)?.[1];
-  return (plain ?? new RegExp(CLOSING, "u").exec(end)?.[0]) || undefined;
-}
-
-/** A message's start and, when it ends in a question, that question: it is what the person must answer. */
+/** A message's start and, when it asks the person something, that request: it is what they must answer. */
 export function shortenMessage(text: string): string {
   const start = shorten(text, Number.POSITIVE_INFINITY);
   if (start.length <= LIMITS.messageChars) return start;
-  if (!/[?？؟]/.test(endingOf(text) ?? "")) return cut(start, LIMITS.messageChars);
-  const end = mask(plainText(text.slice(-READ_CHARS))).slice(-QUESTION_CHARS);
-  const lastLine = end.slice(end.lastIndexOf("\n") + 1);
-  const question = lastLine === end ? end.replace(/^.*?(?:[.!] |[。！])|^\S* |^[\udc00-\udfff]/, "") : lastLine;
-  return cut(start, LIMITS.messageChars - question.length - ELISION.length).replace(/…$/, "") + ELISION + question;
+  const end = mask(plainText(text.slice(-READ_CHARS)));
+  // An offer is kept too, so that the shortened message still reads as the whole one does.
+  const request = readClosing(end).request ?? /[^\n.!。！]{1,300}[?？؟]\W{0,12}$/.exec(end.slice(-REQUEST_CHARS))?.[0];
+  if (!request) return cut(start, LIMITS.messageChars);
+  const kept = cut(request.trim(), REQUEST_CHARS);
+  return cut(start, LIMITS.messageChars - kept.length - ELISION.length).replace(/…$/, "") + ELISION + kept;
+}
+
+/** Adds what can only be read from whole texts, before they are cut or withheld. */
+function withMeaning(observation: Observation): Observation {
+  const closingOf = (message: string | undefined): string | undefined => message && readClosing(message).verdict;
+  if (observation.kind === "turn_ended") {
+    const closing = observation.closing ?? closingOf(observation.message);
+    // A gateway of the first release knows no `closing`, and takes an `ending` of "?" for a question.
+    const asks = closing === "unsure" ? !observation.attended : closing !== "done";
+    return { ...observation, closing, ending: closing ? (asks ? "?" : ".") : observation.ending };
+  }
+  if (observation.kind === "turn_failed") {
+    return { ...observation, limit: usageLimitIn(observation.message, observation.at, observation.limit) };
+  }
+  if (observation.kind !== "run_ended" || !observation.result) return observation;
+  const { result, at } = observation;
+  const meaning =
+    result.outcome === "failed"
+      ? { limit: usageLimitIn(result.message, at, result.limit) }
+      : { closing: result.closing ?? closingOf(result.message) };
+  return { ...observation, result: { ...result, ...meaning } };
 }
 
 /** Every field of an observation that holds free text, at any depth, with its limit. */
@@ -76,9 +87,7 @@ function fittingId(id: string): string {
 
 /** The observation as it may leave the machine: masked and cut or, without `sendText`, with no text at all. */
 export function outgoing(observation: Observation, sendText: boolean): Observation {
-  const ending =
-    observation.kind === "turn_ended" ? (observation.ending ?? endingOf(observation.message ?? "")) : undefined;
-  const json = JSON.stringify({ ...observation, ending }, (field, value: unknown) => {
+  const json = JSON.stringify(withMeaning(observation), (field, value: unknown) => {
     if (typeof value === "string" && ID_FIELDS.has(field)) return fittingId(value);
     if (field === "background" && Array.isArray(value)) {
       // Those that the turn must wait for go first.

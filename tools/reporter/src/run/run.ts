@@ -1,14 +1,23 @@
 import { randomBytes } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
-import { AGENTS, type Agent, LABELS, type ObservationOf, oneLine, type Session } from "@agentbeacon/contract";
+import {
+  AGENTS,
+  type Agent,
+  LABELS,
+  messageOf,
+  type ObservationOf,
+  oneLine,
+  type Session,
+} from "@agentbeacon/contract";
 import { readEnvironment, readSwitch } from "@agentbeacon/contract/home";
 import { DEFAULT_RULES, type Effects } from "#rules";
 import { processes } from "../os/processes.ts";
 import { type Project, projectOf } from "../os/project.ts";
 import { outgoing } from "../privacy/outgoing.ts";
 import { agentOf } from "./agent-name.ts";
-import { type Child, type Exit, leave, startChild } from "./child.ts";
+import { type Child, type Exit, leave, startChild, warn } from "./child.ts";
 import { doubtAbout } from "./hearing.ts";
 import { readLines } from "./lines.ts";
 import { Output } from "./output.ts";
@@ -27,6 +36,8 @@ export interface RunPlan {
   /** Set if the deadline stops the work: the time between SIGTERM and SIGKILL. */
   graceMs?: number;
   requireVerdict: boolean;
+  /** A file to write the exit code and the session to, as JSON. */
+  resultFile?: string;
 }
 
 type Started = ObservationOf<"run_started">;
@@ -83,9 +94,18 @@ async function awaitLastHooks(fold: () => Effects): Promise<void> {
   }
 }
 
-function explain({ status, reason, message, wait }: Session, code: number): string {
+function explain({ status, reason, message, wait, limit }: Session, code: number): string {
   const why = status === "waiting" ? `The wait "${wait?.id}" is still open.` : oneLine(message ?? "");
-  return `${LABELS[status]}${reason ? ` (${reason})` : ""}, so the exit code is ${code}. ${why}`.trimEnd();
+  const cause = limit ? `usage limit${limit.resetsAt ? `, until ${limit.resetsAt}` : ""}` : reason;
+  return `${LABELS[status]}${cause ? ` (${cause})` : ""}, so the exit code is ${code}. ${why}`.trimEnd();
+}
+
+function writeResult(path: string, result: { exitCode: number; session: Session | null }): void {
+  try {
+    writeFileSync(path, `${JSON.stringify(result)}\n`);
+  } catch (error) {
+    warn(`--result: cannot write ${path} (${messageOf(error)}).`);
+  }
 }
 
 /** Runs a command as one session, and ends this process with the code that the session's result calls for. */
@@ -132,13 +152,16 @@ export async function supervise(plan: RunPlan): Promise<never> {
   const ended: Ended = { kind: "run_ended", ...about, exitCode, stopped, result, caveat: doubt?.caveat };
   const own = fold(outgoing(ended, true) as Ended);
   supervisor.end();
-  const session = (await supervisor.reportEnd(ended)) ?? own.session;
+  const answered = await supervisor.reportEnd(ended);
+  // A gateway of the first release knows nothing of usage limits.
+  const session = answered ? { limit: own.session?.limit, ...answered } : own.session;
   child.signals.stop();
 
   // A session that the person closed is off the board, with nothing left to judge.
   const closed = !own.onBoard && !own.facts.result && !own.facts.declared;
   const code = stopped ? EXIT.deadline : exit.code || (session && !closed ? exitCodeOf(session) : 0);
-  const why = session && code !== exit.code ? explain(session, code) : undefined;
+  if (plan.resultFile) writeResult(plan.resultFile, { exitCode: code, session });
+  const why = session && (code !== exit.code || session.limit) ? explain(session, code) : undefined;
   const warning = doubt && [!why?.includes(doubt.caveat) && doubt.caveat, doubt.remedy];
   return leave(code, exit, output, exit.fault ?? [why, ...(warning ?? [])].filter(Boolean).join(" "));
 }

@@ -12,6 +12,10 @@ export interface Supervision {
   sessionId: string;
   /** Each observation is also appended to this file, as a line of JSON. */
   journal?: string;
+  /** The supervisor's own. */
+  pid?: number;
+  /** The run is not reported. What is said beneath it goes only to the journal, for its exit code. */
+  ignored?: boolean;
   /** The supervisor's spool, which all beneath it use too, whatever their environment. */
   spoolFolder?: string;
   /**

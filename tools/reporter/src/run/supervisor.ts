@@ -9,6 +9,8 @@ import { type InstallPaths, ownInstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
 import { identify, type ProcessId, processes } from "../os/processes.ts";
 import type { Spool } from "../paths.ts";
+import { isIgnoredCommand, isIgnoredFolder } from "../privacy/ignored.ts";
+import { settingsOrCautious } from "../settings.ts";
 import { uniqueName } from "../spool/append.ts";
 import { spoolFor } from "../spool/choose.ts";
 import { directDelivery } from "../spool/direct.ts";
@@ -34,6 +36,7 @@ export class Supervisor {
   /** The file for those beneath it to read. */
   file: string = this.#homeFile;
   #connected = false;
+  #ignored = false;
   #unwritable = false;
   #unreadable = false;
   #spool?: Spool;
@@ -43,7 +46,11 @@ export class Supervisor {
   readonly #warned = new Set<string>();
 
   start(supervision: Supervision): void {
-    this.#connected = this.guarded(() => requireConnection());
+    this.guarded(() => {
+      const { ignoredFolders } = settingsOrCautious(this.paths.home);
+      this.#ignored = isIgnoredCommand(process.env) || isIgnoredFolder(process.cwd(), ignoredFolders);
+    });
+    this.#connected = !this.#ignored && this.guarded(() => requireConnection());
     this.#unwritable = !this.guarded(() => {
       this.#spool = spoolFor(this.paths.home, process.env);
     });
@@ -53,7 +60,13 @@ export class Supervisor {
   }
 
   announce(given: Supervision): void {
-    const supervision = { ...given, spoolFolder: this.#spool?.folder, flags: [this.#homeFile, this.#spareFile] };
+    const supervision = {
+      ...given,
+      pid: process.pid,
+      ignored: this.#ignored,
+      spoolFolder: this.#spool?.folder,
+      flags: [this.#homeFile, this.#spareFile],
+    };
     this.#supervision = supervision;
     if (!this.guarded(() => writeJson(this.#homeFile, supervision))) this.#unwritable = true;
     try {

@@ -19,6 +19,12 @@ export interface CourierHints {
   command?: string;
   /** The id under which the transcript records the end of that dialog's tool call. */
   toolId?: string;
+  /** By task id, the masked commands that a turn has left running. */
+  commands?: Record<string, string>;
+  /** On the courier's own prompt: other hooks may yet accept the Stop that it withdraws. */
+  undecided?: boolean;
+  /** On the courier's own end of a turn: the other hooks have accepted it. */
+  confirmed?: boolean;
   /** The journal of the run that the session belongs to. */
   journal?: string;
   /** The variables of the hook's environment that the courier goes by. It holds no token. */

@@ -3,7 +3,7 @@ import type { Environment } from "@agentbeacon/contract/home";
 import { appendLine } from "#files";
 import { ensureCourier, startErrand } from "../courier/start.ts";
 import type { InstallPaths } from "../install-paths.ts";
-import type { Spool } from "../paths.ts";
+import { firstSpool, type Spool } from "../paths.ts";
 import { outgoing } from "../privacy/outgoing.ts";
 import { markMissed, readSupervision, type Supervision } from "../run/supervision.ts";
 import { courierVariables, type ReporterSettings, settingsOrCautious } from "../settings.ts";
@@ -89,7 +89,10 @@ export function submitForAgent(
   const joined = submissions.flatMap((each) => supervised(each, supervision));
   if (supervision.endedAt !== undefined) return submit(paths, joined, env, folder);
   try {
-    return submit(paths, joined, env, supervision.spoolFolder ?? folder);
+    if (!supervision.ignored) return submit(paths, joined, env, supervision.spoolFolder ?? folder);
+    const { journal } = supervision;
+    for (const { observation } of joined) if (journal) appendLine(journal, JSON.stringify(outgoing(observation, true)));
+    return firstSpool(paths.home);
   } catch (error) {
     markMissed(supervision);
     throw error;

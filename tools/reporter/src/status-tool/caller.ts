@@ -2,13 +2,8 @@ import type { Agent, Declaration } from "@agentbeacon/contract";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { readWatches } from "../courier/saved-watches.ts";
 import type { Watch } from "../courier/watches.ts";
-import { processes } from "../os/processes.ts";
+import { ancestorsOf } from "../os/processes.ts";
 import { isInView, spoolsIn } from "../spool/choose.ts";
-
-function ancestorsOf(pid: number): number[] {
-  const parent = processes.find(pid)?.parent;
-  return parent ? [parent, ...ancestorsOf(parent)] : [];
-}
 
 /**
  * The session that an MCP call belongs to. If the call does not say, this looks for a session of the same agent that is
@@ -17,7 +12,7 @@ function ancestorsOf(pid: number): number[] {
  */
 export function sessionOfCaller(home: string, { agent, sessionId }: Declaration): string | undefined {
   if (sessionId !== undefined && !ADAPTERS[agent as Agent]?.cannotNameSession) return sessionId;
-  const ancestors = ancestorsOf(process.pid);
+  const ancestors = ancestorsOf({ parent: process.ppid }).map(({ pid }) => pid);
   const candidates = spoolsIn(home)
     .filter(isInView)
     .flatMap((spool) => readWatches(spool).watches)

@@ -16,6 +16,7 @@ import { requireConnection } from "#client";
 import { readJson } from "#files";
 import type { InstallPaths } from "../install-paths.ts";
 import { pathIn, type Spool } from "../paths.ts";
+import { NOT_REPORTED } from "../privacy/ignored.ts";
 import { readSupervision } from "../run/supervision.ts";
 import { uniqueName } from "../spool/append.ts";
 import { connectionOf } from "../spool/choose.ts";
@@ -54,6 +55,10 @@ export async function declare(
   const observation: ObservationOf<"declared"> = { kind: "declared", at, agent, sessionId, actor, declaration };
   const answerTo = uniqueName();
   try {
+    if (supervision?.ignored && supervision.endedAt === undefined) {
+      submitForAgent(paths, [{ observation }], env);
+      return { queued: NOT_REPORTED };
+    }
     return await awaitAnswer(submitForAgent(paths, [{ observation, answerTo }], env, folder), answerTo, at, patienceMs);
   } catch (error) {
     if (!(error instanceof SpoolFault)) throw error;

@@ -20,17 +20,27 @@ const FIRST_PID = 5_000_000;
  * A work machine on the world's fake clock. Its adapters, masking, watches and watcher are the real ones, and so is
  * the engine behind them. Its processes are a table, and its transcripts are files that the test writes.
  */
-export function createDesk(settings = {}, { sendText = true } = {}) {
+export function createDesk(settings = {}, { sendText = true, ignoredFolders = [] } = {}) {
   const world = createWorld(settings);
   const folder = scratchFolder();
   const running = new Map();
   const memories = new Map();
   const watches = new Map();
-  const watcher = new Watcher({
-    find: (pid) => running.get(pid),
-    all: () => [...running.values()],
-    startedAt: ({ started }) => Number(started),
-  });
+  const watcher = new Watcher(
+    {
+      find: (pid) => running.get(pid),
+      all: () => [...running.values()],
+      startedAt: ({ started }) => Number(started),
+    },
+    (pids) => pids.some((pid) => running.get(pid).listens),
+  );
+  /** As in a file, a value of null deletes its key. */
+  function memoryOf(name) {
+    const map = memories.get(name) ?? memories.set(name, new Map()).get(name);
+    return Object.assign(map, {
+      set: (key, value) => (value === null ? map.delete(key) : Map.prototype.set.call(map, key, value)),
+    });
+  }
   let lastPid = FIRST_PID;
   let lastSeq = 0;
 
@@ -54,7 +64,10 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
     }
   }
 
-  function startAgent(named, { attended = true, env = {}, sessionId = `s${lastPid - FIRST_PID + 1}` } = {}) {
+  function startAgent(
+    named,
+    { attended = true, env = {}, beneath = undefined, sessionId = `s${lastPid - FIRST_PID + 1}` } = {},
+  ) {
     const process = startProcess(1, [named]);
     const transcript = join(folder, "session-state", sessionId, "events.jsonl");
     /** Adds lines to its transcript. */
@@ -65,6 +78,7 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
     }
     return {
       sessionId,
+      pid: process.pid,
       /** Gives the status tool's new arguments, if the hook would print any. */
       async hook(event, fields = {}) {
         const own = { transcript_path: transcript, transcriptPath: transcript };
@@ -81,9 +95,15 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
           payload,
           at: world.now(),
           env,
-          memoryOf: (name) => memories.get(name) ?? memories.set(name, new Map()).get(name),
-          findAgentProcess: () => ({ process: { pid: process.pid, started: process.started }, attended }),
-          endlessCommands: () => [],
+          memoryOf,
+          findAgentProcess: () => ({
+            process: { pid: process.pid, started: process.started },
+            attended,
+            startedAt: Number(process.started),
+            ancestors: beneath ? [beneath.pid] : [],
+          }),
+          callsOf: (pid) => memoryOf(`calls ${pid}`),
+          settings: () => ({ endlessCommands: [], ignoredFolders }),
           warn: (error) => {
             throw error;
           },
@@ -107,6 +127,7 @@ export function createDesk(settings = {}, { sendText = true } = {}) {
       },
       write,
       startChild: (...args) => startProcess(process.pid, args),
+      endChild: ({ pid }) => running.delete(pid),
       exit: () => running.delete(process.pid),
     };
   }

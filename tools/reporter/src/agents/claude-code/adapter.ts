@@ -1,61 +1,103 @@
-import type { BackgroundTask } from "@agentbeacon/contract";
-import type { Adapter, Hook, ObservationDraft, Reading, TranscriptEvent } from "../adapter.ts";
+import { digest } from "../../digest.ts";
+import type { Adapter, Hook, ObservationDraft, Reading } from "../adapter.ts";
 import { readClaudeDialect, STATUS_DIALOG } from "../claude-dialect.ts";
-import { type Fields, fields, list, text } from "../payload.ts";
+import { fields, list, text } from "../payload.ts";
 import { isStatusTool, toolOf } from "../tools.ts";
+import { transcriptLines } from "../transcript.ts";
+import { backgroundOf, endForeground, followSubagents } from "./background.ts";
+import { readTranscriptLine } from "./transcript.ts";
+import { IN_LOOP, isTick, nextWakeUp } from "./wake-ups.ts";
 
-const OVER = /^(?:completed|failed|killed|stopped|cancell?ed)$/;
+/** A memory key, set once the Elicitation hook has run. A Notification of the same dialog is then only an echo. */
+const ELICITED = "elicited";
 
-function backgroundOf({ payload, isEndless }: Hook): BackgroundTask[] | undefined {
-  if (!Array.isArray(payload.background_tasks)) return undefined;
-  return list(payload.background_tasks).flatMap((task): BackgroundTask[] => {
-    const [id, command, description] = [text(task.id), text(task.command), text(task.description)];
-    if (!id || OVER.test(text(task.status) ?? "")) return [];
-    if (task.type !== "shell" && task.type !== "monitor") return [{ id, type: "subagent", description }];
-    return [{ id, type: "shell", description, endless: isEndless(command ?? "") }];
-  });
-}
+/** Prompts that Claude Code makes of a task's end, another agent's message, a channel's event or a limit's reset. */
+const NOT_TYPED =
+  /^\s*(?:Another Claude session[^\n]*\n)?<(?:task-notification|teammate-message|cross-session-message|channel)[ >]|^[^\n]{0,80}usage limit has reset\. Continue/;
 
-function notificationDrafts({ notification_type: type, message }: Fields): ObservationDraft[] {
-  if (type === "elicitation_dialog") return [{ kind: "blocked", reason: "question", message: text(message) }];
+function notificationDrafts({ payload, memoryOf }: Hook, sessionId: string): ObservationDraft[] {
+  const [type, message] = [text(payload.notification_type), text(payload.message)];
+  if (type === "elicitation_dialog" || type === "elicitation_url_dialog") {
+    return [
+      { kind: "blocked", reason: "question", message, echo: memoryOf(sessionId).get(ELICITED) === true || undefined },
+    ];
+  }
   // Versions that give no type have only the wording to go by.
-  const permission =
-    type === undefined ? /permission|approval/i.test(text(message) ?? "") : type === "permission_prompt";
-  return permission ? [{ kind: "blocked", reason: "permission", message: text(message), echo: true }] : [];
+  const permission = type === undefined ? /permission|approval/i.test(message ?? "") : type === "permission_prompt";
+  return permission ? [{ kind: "blocked", reason: "permission", message, echo: true }] : [];
 }
 
-function draftsOf(hook: Hook, { drafts, sessionId, actor, attended }: Reading): ObservationDraft[] {
+function promptDrafts(hook: Hook, reading: Reading): ObservationDraft[] {
+  const { prompt, source = "user" } = hook.payload;
+  const words = text(prompt) ?? "";
+  if (isTick(hook, reading)) {
+    hook.memoryOf(reading.sessionId).set(IN_LOOP, true);
+    return [{ kind: "prompt", automatic: true, scheduled: true }];
+  }
+  if (!NOT_TYPED.test(words) && (source === "user" || source === "sdk")) return reading.drafts;
+  const ended = Array.from(
+    words.matchAll(/<task-id>([^<]+)</g),
+    ([, id = ""]): ObservationDraft => ({ kind: "task_ended", id }),
+  );
+  return [...ended, { kind: "prompt", automatic: true }];
+}
+
+function failureDraft({ payload }: Hook, transcript: string | undefined): ObservationDraft {
+  const message = text(payload.last_assistant_message, payload.error_details, payload.error);
+  if (payload.error !== "rate_limit") return { kind: "turn_failed", message };
+  // Only the transcript has the reset as a number. If that line is not written yet, the message's words are read.
+  const lines = transcript ? transcriptLines(transcript).lines : [];
+  const last = lines.map((line) => readTranscriptLine(fields(line))).findLast(Boolean);
+  return { kind: "turn_failed", message, limit: (last?.kind === "turn_failed" && last.limit) || {} };
+}
+
+function draftsOf(hook: Hook, reading: Reading): ObservationDraft[] {
   const { event, payload } = hook;
+  const { drafts, sessionId, actor, attended } = reading;
+  // A form has no id, so an MCP server's dialog and its answer are paired by the server's name.
+  const server = text(payload.mcp_server_name) ?? "An MCP server";
   switch (event) {
-    case "UserPromptSubmit": {
-      const prompt = text(payload.prompt) ?? "";
-      if (actor || !/^\s*<task-notification>/.test(prompt)) return drafts;
-      const ended = Array.from(
-        prompt.matchAll(/<task-id>([^<]+)</g),
-        ([, id = ""]): ObservationDraft => ({ kind: "task_ended", id }),
-      );
-      return [...ended, { kind: "prompt", automatic: true }];
-    }
+    case "UserPromptSubmit":
+      return actor ? drafts : promptDrafts(hook, reading);
     case "PostToolBatch": {
       const tools = list(payload.tool_calls).map((call) => toolOf(call.tool_name, call.tool_input));
       const onlyStatus = tools.length > 0 && tools.every(isStatusTool) && !hook.memoryOf(sessionId).get(STATUS_DIALOG);
       return onlyStatus ? [] : [{ kind: "activity", finished: true }];
     }
     case "Notification":
-      return notificationDrafts(payload);
+      return notificationDrafts(hook, sessionId);
+    case "Elicitation":
+      hook.memoryOf(sessionId).set(ELICITED, true);
+      return [
+        {
+          kind: "blocked",
+          reason: "question",
+          call: digest(server),
+          message: `${server}: ${text(payload.message) ?? "It needs your input."}`,
+        },
+      ];
+    case "ElicitationResult":
+      return [{ kind: "unblocked", call: digest(server) }];
+    case "TeammateIdle":
+      return actor ? [{ kind: "task_ended", id: actor }] : [];
     case "Interrupt":
       // When a program aborts a headless run, report no interruption: no person knows of it, and the run must fail as
       // unfinished.
-      return attended === false && payload.source !== "user" ? [] : drafts;
-    case "Stop":
-      return drafts.map((draft) =>
-        draft.kind === "turn_ended" ? { ...draft, background: backgroundOf(hook) } : draft,
-      );
-    case "StopFailure":
-      if (actor) return [{ kind: "task_ended", id: actor }];
+      if (attended === false && payload.source !== "user") return [];
+      if (actor) return drafts;
+      if (payload.source !== "system") return [...endForeground(hook, sessionId), ...drafts];
       return [
-        { kind: "turn_failed", message: text(payload.last_assistant_message, payload.error_details, payload.error) },
+        { kind: "turn_ended", closing: "blocked", message: "Claude Code has stopped the turn, and waits for you." },
       ];
+    case "Stop": {
+      if (actor) return drafts;
+      const { background, commands } = backgroundOf(hook, sessionId);
+      const wakeUp = nextWakeUp(hook, sessionId);
+      const all = wakeUp.length > 0 ? [...(background ?? []), ...wakeUp] : background;
+      return [{ kind: "turn_ended", message: text(payload.last_assistant_message), background: all, commands }];
+    }
+    case "StopFailure":
+      return [actor ? { kind: "task_ended", id: actor } : failureDraft(hook, reading.transcript)];
     default:
       return drafts;
   }
@@ -67,17 +109,6 @@ function attendedOf({ env }: Hook): boolean | undefined {
   return /vscode|desktop/.test(env.CLAUDE_CODE_ENTRYPOINT ?? "") || undefined;
 }
 
-/** Versions without the Interrupt and StopFailure hooks still write both to the transcript. */
-function readTranscriptLine(line: Fields): TranscriptEvent | undefined {
-  if (line.isSidechain || (line.type !== "user" && line.type !== "assistant")) return undefined;
-  const { content } = fields(line.message);
-  const words = text(content, ...list(content).map((block) => block.text));
-  if (line.isApiErrorMessage) return { kind: "turn_failed", message: words };
-  return {
-    kind: line.type === "user" && words?.startsWith("[Request interrupted by user") ? "interrupted" : "goes_on",
-  };
-}
-
 export const claudeCode: Adapter = {
   program: /claude/i,
   mcpClient: "claude-code",
@@ -85,8 +116,10 @@ export const claudeCode: Adapter = {
   pidVariable: "CLAUDE_PID",
   read(hook) {
     const reading = { ...readClaudeDialect(hook), attended: attendedOf(hook), root: hook.env.CLAUDE_PROJECT_DIR };
+    followSubagents(hook, reading);
     return [{ ...reading, drafts: draftsOf(hook, reading) }];
   },
   rewrite: (updatedInput) => ({ hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } }),
   readTranscriptLine,
+  logsStopHooks: true,
 };

@@ -1,61 +1,60 @@
-import { parseWhole } from "#files";
-import type { Adapter, Hook, ObservationDraft, Reading, TranscriptEvent } from "../adapter.ts";
+import { shortenMessage } from "../../privacy/outgoing.ts";
+import type { Adapter, Hook, ObservationDraft, Reading } from "../adapter.ts";
 import { readClaudeDialect } from "../claude-dialect.ts";
-import { type Fields, fields, text } from "../payload.ts";
-import { callOf, dialogFor, isQuestion, toolOf } from "../tools.ts";
-import { transcriptHead, transcriptLines } from "../transcript.ts";
+import { fields, text } from "../payload.ts";
+import { callOf, dialogFor, isDialog, isQuestion, questionsOf, toolOf } from "../tools.ts";
+import { transcriptHead } from "../transcript.ts";
+import { failureIn, lastTurn, planIn, readTranscriptLine } from "./transcript.ts";
 
 const TOOL_ID = "id of";
 const BEGUN_BY_A_PERSON = /"originator":"codex[-_ ](?:tui|cli|vscode|desktop)/i;
 
-function readTranscriptLine(line: Fields): TranscriptEvent | undefined {
-  const { type, error, reason, call_id } = fields(line.payload);
-  switch (type) {
-    case "task_started":
-      return { kind: "goes_on" };
-    case "task_complete": {
-      if (!error) return { kind: "goes_on" };
-      // The message is often the API's own JSON.
-      const message = text(fields(error).message);
-      const body = fields(parseWhole(message ?? ""));
-      return { kind: "turn_failed", message: text(fields(body.error).message, body.message, message) };
-    }
-    case "turn_aborted":
-      return reason === "interrupted" ? { kind: "interrupted" } : undefined;
-    // A call that fails, or that the reviewer model refuses, has no PostToolUse.
-    case "function_call_output":
-    case "custom_tool_call_output":
-      return typeof call_id === "string" ? { kind: "returned", toolId: call_id } : undefined;
-    default:
-      return undefined;
-  }
+/** Codex merges its memories there, in a hidden thread that has no transcript and never fires a Stop. */
+const MEMORY_FOLDER = /\/memories(?:_v\d+)?\/?$/;
+
+/** This tool returns at once, and its answer comes as the next prompt. */
+const ASKS_AND_GOES_ON = "request_user_input_async";
+
+/** A memory key for the question that a tool has asked and the person has not answered. */
+const UNANSWERED = "unanswered";
+
+/** The dialog that is still on the screen when the turn ends, if any. */
+function dialogAtStop({ memoryOf }: Hook, { sessionId, transcript }: Reading): string | undefined {
+  const turn = lastTurn(transcript);
+  const plan = planIn(turn);
+  if (plan !== undefined) return `Approve the plan?\n${plan}`;
+  const { message, toolId } = fields(memoryOf(sessionId).get(UNANSWERED));
+  // A question that Codex refuses to ask, as outside plan mode, returns with no PostToolUse.
+  const returned = turn.map(readTranscriptLine).some((event) => event?.kind === "returned" && event.toolId === toolId);
+  return returned ? undefined : text(message);
 }
 
-/**
- * The last turn's failure, from the transcript. `codex exec` exits right after an error, before the courier has read
- * it.
- */
-function lastTurnFailure(transcript: string | undefined): ObservationDraft[] {
-  const events = transcript ? transcriptLines(transcript).lines.map((line) => readTranscriptLine(fields(line))) : [];
-  const last = events.findLast((event) => event && event.kind !== "returned");
-  return last?.kind === "turn_failed" ? [last] : [];
-}
-
-function draftsOf(
-  { event, payload, memoryOf }: Hook,
-  { drafts, sessionId, actor, transcript }: Reading,
-): ObservationDraft[] {
+function draftsOf(hook: Hook, reading: Reading): ObservationDraft[] {
+  const { event, payload } = hook;
+  const { drafts, sessionId, actor, transcript } = reading;
   const tool = toolOf(payload.tool_name, payload.tool_input);
-  const memory = memoryOf(sessionId);
+  const toolId = text(payload.tool_use_id);
+  const memory = hook.memoryOf(sessionId);
   switch (event) {
     case "PreToolUse":
-      if (isQuestion(tool)) return [{ ...dialogFor(tool), toolId: text(payload.tool_use_id) }];
-      memory.set(`${TOOL_ID} ${callOf(tool)}`, text(payload.tool_use_id) ?? null);
+      if (!actor && (isQuestion(tool) || tool.name === ASKS_AND_GOES_ON)) {
+        const message = shortenMessage(questionsOf(tool.input) ?? "It has a question.");
+        memory.set(UNANSWERED, { message, toolId: isQuestion(tool) ? toolId : undefined });
+      }
+      if (isDialog(tool)) return [{ ...dialogFor(tool), toolId }];
+      memory.set(`${TOOL_ID} ${callOf(tool)}`, toolId ?? null);
+      return drafts;
+    case "PostToolUse":
+      if (!actor && isQuestion(tool)) memory.delete(UNANSWERED);
       return drafts;
     case "PermissionRequest":
       return drafts.map((draft) => ({ ...draft, toolId: text(memory.get(`${TOOL_ID} ${callOf(tool)}`)) }));
+    case "Stop": {
+      const message = actor ? undefined : dialogAtStop(hook, reading);
+      return message ? [{ kind: "turn_ended", closing: "dialog", message }] : drafts;
+    }
     case "SessionEnd":
-      return actor ? drafts : [...lastTurnFailure(transcript), ...drafts];
+      return actor ? drafts : [...failureIn(lastTurn(transcript)), ...drafts];
     default:
       return drafts;
   }
@@ -71,9 +70,13 @@ export const codex: Adapter = {
   headless: /^(?:exec|e|review|mcp-server)$/,
   read(hook) {
     const reading = readClaudeDialect(hook);
-    return [{ ...reading, drafts: draftsOf(hook, reading) }];
+    const { cwd = "", transcript } = reading;
+    const isCodexFolder = cwd.includes("/.codex/") || cwd.startsWith(hook.env.CODEX_HOME ?? "/.codex/");
+    const housekeeping = !transcript && isCodexFolder && MEMORY_FOLDER.test(cwd);
+    return [{ ...reading, housekeeping, drafts: draftsOf(hook, reading) }];
   },
   // Under the shared daemon the process has no terminal, but the transcript says which client began the session.
   attendedBy: (transcript) => (transcript && BEGUN_BY_A_PERSON.test(transcriptHead(transcript))) || undefined,
   readTranscriptLine,
+  logsStopHooks: true,
 };

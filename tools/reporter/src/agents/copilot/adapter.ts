@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { parseWhole } from "#files";
 import type { HookMemory } from "../../hook/memory.ts";
+import { shortenMessage } from "../../privacy/outgoing.ts";
 import type { Adapter, Hook, ObservationDraft, TranscriptEvent } from "../adapter.ts";
 import { permissionShown, toolEnded, toolStarted } from "../open-calls.ts";
 import { type Fields, fields, sessionIdOf, text } from "../payload.ts";
@@ -9,6 +10,9 @@ import { isStatusTool, promptDraft, type Tool, toolOf } from "../tools.ts";
 import { transcriptLines } from "../transcript.ts";
 
 const LAST_ERROR = "last error";
+const SUMMARY = "summary";
+const PARENT = "parent";
+const AUTOPILOT_GOES_ON = "You have not yet marked the task as complete";
 const TRANSCRIPT_PATIENCE_MS = 2000;
 
 /** The message is often the API's own JSON. */
@@ -49,21 +53,54 @@ function notificationDrafts({ notification_type: type, message }: Fields, memory
     : [];
 }
 
+/** When another hook refuses a stop, Copilot submits its reason as the next prompt. */
+function isRefusal(prompt: string, transcript: string): boolean {
+  const ends = transcriptLines(transcript)
+    .lines.map(fields)
+    .flatMap(({ type, data }) => (type === "hook.end" ? [fields(data)] : []));
+  const { decision, reason } = fields(ends.findLast(({ hookType }) => hookType === "agentStop")?.output);
+  return decision === "block" && text(reason)?.trim() === prompt.trim();
+}
+
+function promptOf(prompt: string | undefined, transcript: string): ObservationDraft {
+  if (prompt?.startsWith("<system_notification>")) return { kind: "prompt", automatic: true };
+  const goesOn = prompt && (prompt.startsWith(AUTOPILOT_GOES_ON) || isRefusal(prompt, transcript));
+  return goesOn ? { kind: "prompt", automatic: true, withdraws: true } : promptDraft(prompt);
+}
+
+/** A subagent's hooks come under a session id of its own, and name its parent. */
+function rootOf({ payload, memoryOf }: Hook, own: string): string {
+  const parent = text(payload.parentAgentId);
+  if (!parent || parent === own) return own;
+  const root = text(memoryOf(`${PARENT} ${parent}`).get(PARENT)) ?? parent;
+  if (memoryOf(`${PARENT} ${own}`).get(PARENT) !== root) memoryOf(`${PARENT} ${own}`).set(PARENT, root);
+  return root;
+}
+
+function subagentDrafts(hook: Hook, id: string, tool: Tool): ObservationDraft[] {
+  const { event, payload } = hook;
+  if (event.startsWith("UserPromptSubmit")) {
+    return [{ kind: "task_started", background: { id, type: "subagent", description: text(payload.agentType) } }];
+  }
+  if (["AgentStop", "Stop", "SessionEnd"].includes(event)) return [{ kind: "task_ended", id }];
+  return draftsOf(hook, hook.memoryOf(id), tool, "");
+}
+
 /** Copilot also runs Claude Code's hooks, and then uses Claude Code's names for events and fields. */
 function draftsOf({ event, payload }: Hook, memory: HookMemory, tool: Tool, transcript: string): ObservationDraft[] {
   switch (event) {
     case "UserPromptSubmitted":
-    case "UserPromptSubmit": {
+    case "UserPromptSubmit":
       memory.clear();
-      const prompt = text(payload.prompt);
-      return [prompt?.startsWith("<system_notification>") ? { kind: "prompt", automatic: true } : promptDraft(prompt)];
-    }
+      return [promptOf(text(payload.prompt), transcript)];
     case "PreToolUse":
       return toolStarted(memory, tool);
     case "Notification":
       return notificationDrafts(payload, memory);
     case "PostToolUse":
     case "PostToolUseFailure":
+      // In autopilot the result is this tool's summary, and no message follows it.
+      if (tool.name === "task_complete") memory.set(SUMMARY, shortenMessage(text(tool.input.summary) ?? "") || null);
       return toolEnded(memory, tool);
     case "ErrorOccurred": {
       // Copilot marks even fatal errors as recoverable. For those, the transcript or the session's end shows that the
@@ -76,7 +113,7 @@ function draftsOf({ event, payload }: Hook, memory: HookMemory, tool: Tool, tran
     }
     case "AgentStop":
     case "Stop":
-      return [{ kind: "turn_ended", message: lastMessage(transcript, payload) }];
+      return [{ kind: "turn_ended", message: lastMessage(transcript, payload) ?? text(memory.get(SUMMARY)) }];
     case "SessionEnd":
       if (payload.reason !== "error") return [{ kind: "ended" }];
       return [{ kind: "turn_failed", message: text(memory.get(LAST_ERROR)) }, { kind: "ended" }];
@@ -93,7 +130,10 @@ function readTranscriptLine({ type, data, agentId }: Fields): TranscriptEvent | 
     return { kind: "answered", toolId };
   if (agentId) return undefined;
   if (type === "abort") return /user/.test(text(fields(data).reason) ?? "") ? { kind: "interrupted" } : undefined;
-  if (type === "session.error") return { kind: "turn_failed", message: errorText(fields(data).message) };
+  if (type === "session.error") {
+    const limit = /^(?:quota|rate_limit)$/.test(text(fields(data).errorType) ?? "") ? {} : undefined;
+    return { kind: "turn_failed", message: errorText(fields(data).message), limit };
+  }
   return type === "assistant.turn_start" || type === "assistant.message" ? { kind: "goes_on" } : undefined;
 }
 
@@ -106,7 +146,9 @@ export const copilot: Adapter = {
     env.COPILOT_CLI === "1" && !payload.cursor_version && Boolean(payload.timestamp || !env.CLAUDE_CODE_ENTRYPOINT),
   read(hook) {
     const { event, payload, env } = hook;
-    const sessionId = sessionIdOf(payload.sessionId, payload.session_id);
+    const own = sessionIdOf(payload.sessionId, payload.session_id);
+    const sessionId = rootOf(hook, own);
+    const actor = own === sessionId ? undefined : own;
     const input = payload.toolArgs ?? payload.tool_input;
     const tool = toolOf(payload.toolName ?? payload.tool_name, typeof input === "string" ? parseWhole(input) : input);
     const transcript =
@@ -117,11 +159,13 @@ export const copilot: Adapter = {
         sessionId,
         cwd: text(payload.cwd),
         transcript,
-        drafts: draftsOf(hook, hook.memoryOf(sessionId), tool, transcript),
+        actor,
+        drafts: actor ? subagentDrafts(hook, actor, tool) : draftsOf(hook, hook.memoryOf(sessionId), tool, transcript),
         statusCall: event === "PreToolUse" && isStatusTool(tool) ? tool.input : undefined,
       },
     ];
   },
   rewrite: (modifiedArgs) => ({ modifiedArgs }),
   readTranscriptLine,
+  interruptsSubagents: true,
 };

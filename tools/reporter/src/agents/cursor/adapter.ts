@@ -6,12 +6,28 @@ import { isStatusTool, promptDraft, toolOf } from "../tools.ts";
 
 const LAST_MESSAGE = "last message";
 
+/** A memory key: `prompted` once a prompt's hook has run, or `unprompted` after work without one, as under `-p`. */
+const BEGAN = "began";
+
+/** Under `-p` Cursor fires neither the prompt's hook nor `stop`, and only the session's end says how it went. */
+function endingDrafts({ payload }: Hook, memory: HookMemory): ObservationDraft[] {
+  const { reason } = payload;
+  if (reason === "error") return [{ kind: "turn_failed", message: text(payload.error_message) }, { kind: "ended" }];
+  if (reason === "completed" && memory.get(BEGAN) === "unprompted") {
+    return [{ kind: "turn_ended", message: text(memory.get(LAST_MESSAGE)) }, { kind: "ended" }];
+  }
+  return [{ kind: "ended", byPerson: reason === "user_close" || reason === "window_close" || undefined }];
+}
+
 /** Cursor also runs Claude Code's hooks, so both names of an event are read. */
-function draftsOf({ event, payload }: Hook, memory: HookMemory): ObservationDraft[] {
+function draftsOf(hook: Hook, memory: HookMemory): ObservationDraft[] {
+  const { event, payload } = hook;
+  if (/^(?:After|PostToolUse)/.test(event) && !memory.get(BEGAN)) memory.set(BEGAN, "unprompted");
   switch (event) {
     case "BeforeSubmitPrompt":
     case "UserPromptSubmit":
       memory.clear();
+      memory.set(BEGAN, "prompted");
       return [promptDraft(text(payload.prompt))];
     case "AfterShellExecution":
     case "AfterMCPExecution":
@@ -28,8 +44,7 @@ function draftsOf({ event, payload }: Hook, memory: HookMemory): ObservationDraf
         return [{ kind: "turn_failed", message: "Cursor's agent stopped with an error." }];
       return [{ kind: "turn_ended", message: text(memory.get(LAST_MESSAGE)) }];
     case "SessionEnd":
-      if (payload.reason !== "error") return [{ kind: "ended" }];
-      return [{ kind: "turn_failed", message: text(payload.error_message) }, { kind: "ended" }];
+      return endingDrafts(hook, memory);
     default:
       return [];
   }
@@ -37,7 +52,7 @@ function draftsOf({ event, payload }: Hook, memory: HookMemory): ObservationDraf
 
 /** Built from Cursor's documentation. Only its command line is watched: the editor's helper processes come and go. */
 export const cursor: Adapter = {
-  program: /cursor-agent/,
+  program: /cursor-agent|(?:^|\/)agent$/,
   headless: /^(?:-p|--print)$/,
   cannotNameSession: true,
   callsClaudeHook: (payload) => Boolean(payload.cursor_version),
@@ -48,11 +63,12 @@ export const cursor: Adapter = {
     if (payload.parent_tool_call_id) return [];
     const sessionId = sessionIdOf(payload.conversation_id, payload.session_id);
     const roots = Array.isArray(payload.workspace_roots) ? payload.workspace_roots : [];
+    const endsUnprompted = hook.event === "SessionEnd" && hook.memoryOf(sessionId).get(BEGAN) === "unprompted";
     return [
       {
         sessionId,
         cwd: text(roots[0], payload.cwd),
-        attended: payload.is_background_agent === true ? false : undefined,
+        attended: payload.is_background_agent === true || endsUnprompted ? false : undefined,
         drafts: draftsOf(hook, hook.memoryOf(sessionId)),
       },
     ];

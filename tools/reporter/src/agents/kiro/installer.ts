@@ -37,7 +37,8 @@ export const installer: Installer = {
     const events = knownEvents(EVENTS, version).map((event) => ({
       event,
       trigger: event.charAt(0).toUpperCase() + event.slice(1),
-      command: hookCommand(user.paths, "kiro", event),
+      // Kiro 3 goes on with the turn when a stop hook exits with 1, as Node does once AgentBeacon is deleted.
+      command: `${hookCommand(user.paths, "kiro", event)} || true`,
     }));
     const hooks = events.map(({ event, trigger, command }) => ({
       name: `${SERVER_NAME}-${event}`,
@@ -47,9 +48,12 @@ export const installer: Installer = {
     }));
     const settings: Setting[] = [
       { kind: "rule", at: ["allowedTools"], value: `@${SERVER_NAME}/${STATUS_TOOL}` },
-      ...events.map(
-        ({ event, command }): Setting => ({ kind: "hook", at: ["hooks", event], value: { command }, grouped: false }),
-      ),
+      // The engine that reads a custom agent's file has no event for a session's end.
+      ...events
+        .filter(({ event }) => event !== "sessionEnd")
+        .map(
+          ({ event, command }): Setting => ({ kind: "hook", at: ["hooks", event], value: { command }, grouped: false }),
+        ),
     ];
     const server = { ...serverCommand(user.paths, "kiro"), autoApprove: [STATUS_TOOL] };
     return [
@@ -67,7 +71,9 @@ export const installer: Installer = {
   },
   notes: (_user, version) => [
     ...(version && !atLeast(version, "3")
-      ? ["This version runs hooks only in custom agents. Run `agentbeacon connect` again after you add one."]
+      ? [
+          "Without --v3, this version runs hooks only in custom agents. Run `agentbeacon connect` again after you add one.",
+        ]
       : []),
     "Kiro's permission dialogs show only through `agentbeacon acp -- kiro-cli acp`.",
   ],

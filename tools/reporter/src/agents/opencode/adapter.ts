@@ -8,6 +8,10 @@ import { isStatusTool, promptDraft, questionsOf, toolOf } from "../tools.ts";
 /** The name of the memory that lists the sessions to end when OpenCode leaves. */
 const OPEN_SESSIONS = "open sessions";
 
+/** A memory key, set while a session sleeps on a usage limit. An ordinary retry comes sooner than `LONG_SLEEP_MS`. */
+const ASLEEP = "asleep";
+const LONG_SLEEP_MS = 120_000;
+
 /**
  * What has happened in a turn so far. `session.idle` follows success, error, denial and compaction alike, so it cannot
  * tell.
@@ -21,16 +25,17 @@ interface Turn {
 
 function dialogDrafts(type: unknown, properties: Fields): ObservationDraft[] {
   const call = text(properties.requestID, properties.id);
-  switch (type) {
+  switch (String(type).replace(".v2.", ".")) {
     case "permission.asked": {
-      const { command, filepath } = fields(properties.metadata);
-      const subject = text(command, filepath, [properties.patterns].flat().join(", "));
+      const { command, filepath, description } = fields(properties.metadata);
+      const subject = text(command, filepath, [properties.patterns ?? properties.resources].flat().join(", "));
       return [
         {
           kind: "blocked",
           reason: "permission",
           call,
-          message: [properties.permission, subject].filter(Boolean).join(": "),
+          message: [properties.permission ?? properties.action, subject].filter(Boolean).join(": "),
+          explanation: text(description),
         },
       ];
     }
@@ -39,10 +44,27 @@ function dialogDrafts(type: unknown, properties: Fields): ObservationDraft[] {
     case "permission.replied":
     case "question.replied":
     case "question.rejected":
-      return [{ kind: "unblocked", call, refused: properties.reply === "reject" || type === "question.rejected" }];
+      return [
+        { kind: "unblocked", call, refused: properties.reply === "reject" || String(type).endsWith(".rejected") },
+      ];
     default:
       return [];
   }
+}
+
+/** On a usage limit OpenCode sends no error. It only sleeps until it may retry, which can be hours. */
+function limitDrafts({ payload, at }: Hook, own: HookMemory): ObservationDraft[] {
+  if (payload.type !== "session.status") return [];
+  const { type, message, next } = fields(fields(payload.properties).status);
+  if (type === "busy" && own.get(ASLEEP)) {
+    own.delete(ASLEEP);
+    return [{ kind: "prompt", automatic: true }];
+  }
+  if (type !== "retry" || !(Number(next) - at > LONG_SLEEP_MS)) return [];
+  own.set(ASLEEP, true);
+  const when = new Date(Number(next)).toLocaleString("sv").slice(0, -3);
+  const said = `${text(message) ?? "It has hit a usage limit."}\nIt tries again at ${when}.`;
+  return [{ kind: "turn_failed", message: said, limit: { resetsAt: Number(next), sleeps: true } }];
 }
 
 function toolDrafts({ type, input }: Fields): ObservationDraft[] {
@@ -70,7 +92,7 @@ function turnDrafts(payload: Fields, memory: HookMemory, others: ObservationDraf
     }
     case "session.status":
       if (turn && !turn.busy && fields(properties.status).type === "busy") memory.set("turn", { ...turn, busy: true });
-      return [];
+      return others;
     case "hook:tool.execute.before":
       memory.set("turn", { busy: true });
       return others;
@@ -140,8 +162,10 @@ function read(hook: Hook): Reading[] {
   };
   const sessionId = rootOf(own);
   const memory = memoryOf(sessionId);
-  const actor = own === sessionId ? undefined : own;
-  const others = [...toolDrafts(payload), ...dialogDrafts(payload.type, properties)];
+  const limit = limitDrafts(hook, memoryOf(own));
+  // A subagent's limit holds up its parent too, so it is reported as the session's own.
+  const actor = own === sessionId || limit.length > 0 ? undefined : own;
+  const others = [...toolDrafts(payload), ...dialogDrafts(payload.type, properties), ...limit];
   const drafts = actor ? childDrafts(payload, actor, memoryOf(actor), others) : turnDrafts(payload, memory, others);
   if (drafts.length > 0 && !open.get(sessionId)) open.set(sessionId, true);
   const callsStatus = payload.type === "hook:tool.execute.before" && isStatusTool(toolOf(input.tool, {}));

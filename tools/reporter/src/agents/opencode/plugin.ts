@@ -1,8 +1,9 @@
 import { findAgentProcess } from "../../hook/agent-process.ts";
-import type { HookMemory } from "../../hook/memory.ts";
+import { type HookMemory, toolCallsOf } from "../../hook/memory.ts";
 import { readHook } from "../../hook/read-hook.ts";
 import type { InstallPaths } from "../../install-paths.ts";
 import { log } from "../../log.ts";
+import { settingsOrCautious } from "../../settings.ts";
 import { noteHook } from "../../spool/state.ts";
 import { submitForHook } from "../../spool/submit.ts";
 import { type Fields, fields } from "../payload.ts";
@@ -43,7 +44,8 @@ export function agentBeacon(paths: InstallPaths): Plugin {
           warn,
           memoryOf,
           findAgentProcess: () => findAgentProcess(opencode, process.env, process.pid),
-          endlessCommands: () => [],
+          callsOf: (pid) => toolCallsOf(paths.home, pid, warn),
+          settings: () => settingsOrCautious(paths.home),
         });
         // OpenCode goes on to use this very object.
         if (statusCall) Object.assign(fields(fields(payload.output).args), JSON.parse(JSON.stringify(statusCall)));
