@@ -11,6 +11,9 @@ import {
 } from "./questions.ts";
 import { createNews, type NewsDraft, repeatOrCreateNews, type Step, seePerson, sentences } from "./step.ts";
 
+/** A hook that is installed twice reports the same Stop twice, at most this far apart. */
+const SAME_STOP_WITHIN = 2000;
+
 export const refusal = (what: string): NewsDraft & { message: string } => ({
   status: "needs_attention",
   reason: "permission",
@@ -136,8 +139,12 @@ export function endTurn(step: Step, ending: ObservationOf<"turn_ended">): void {
   // An end that follows an end closes a turn that began with no hook, as one does that a teammate's message begins.
   const isRepeat = facts.result?.message === (message ?? null);
   if (!isRepeat) keepClosingQuestion(step);
-  facts.stoppedAt = ending.at;
   const asks = endsInQuestion(step, ending);
+  // A reported `completed` outranks its own turn's closing words, but not a dialog, nor a later turn's question.
+  const isLaterTurn = facts.turn === "over" && ending.at - (facts.stoppedAt ?? ending.at) > SAME_STOP_WITHIN;
+  if (asks && facts.declared?.status === "completed" && (ending.closing === "dialog" || isLaterTurn))
+    facts.declared = null;
+  facts.stoppedAt = ending.at;
   const stands = declarationStands(step, !facts.refused && !asks && running.length === 0);
   facts.turn = "over";
   if (stands) return;

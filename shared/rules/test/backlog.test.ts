@@ -107,7 +107,7 @@ describe("an outage brings no burst of alerts", () => {
 
 test("a session that was closed during an outage left at that time, not when the gateway heard of it", async () => {
   const { world } = setUp();
-  await world.observe([PROMPT, { kind: "blocked", reason: "question" }]);
+  await world.observe([PROMPT, { kind: "turn_ended", closing: "blocked" }]);
   const asked = world.now();
   await world.restart(() => world.advance("1h"));
   await world.observe(ago(world, 55, { kind: "ended" }));

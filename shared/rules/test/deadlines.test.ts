@@ -130,10 +130,10 @@ describe("background work", () => {
   const endsTurn = (...background) => ({ kind: "turn_ended", message: "Started.", background });
   const prompt = { kind: "prompt", attended: true };
 
-  test("a shell command gets 10 minutes, and once expired holds up no later turn", async () => {
+  test("an unattended shell command gets 10 minutes, and once expired holds up no later turn", async () => {
     const { world, state, left } = setUp({ HOLD: 0 });
     const build = { id: "b1", type: "shell", description: "make" };
-    await world.observe([prompt, endsTurn(build)]);
+    await world.observe([{ ...prompt, attended: false }, endsTurn(build)]);
     expect([state(), left()]).toEqual(["waiting", 10 * MINUTE]);
     await world.advance("10m");
     expect(state()).toBe("needs_attention/deadline");

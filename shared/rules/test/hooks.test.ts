@@ -90,7 +90,8 @@ describe("dialogs", () => {
 
 describe("a turn's end", () => {
   test.each([
-    ["Done. Shall I push?", "needs_attention question"],
+    ["Done. Shall I push?", "completed"],
+    ["Which branch? 1. main 2. next", "needs_attention question"],
     ["**要推送吗？** 🚀", "needs_attention question"],
     ["Why did it fail? A typo, now fixed.", "completed"],
   ])("with %j is %s", async (message, state) => {
@@ -145,12 +146,12 @@ describe("background work", () => {
     expect(world.alerts).toMatchObject([{ type: "completed", text: "All tests pass." }]);
   });
 
-  test("a command that outlasts 10 minutes needs the person, and holds up no later turn", async () => {
+  test("a command that outlasts 10 minutes is named in its turn's result, and holds up no later turn", async () => {
     const world = await after([{ ...DONE, background: [BUILD] }]);
     await world.advance("10m");
-    expect(stateOf(world)).toBe("needs_attention deadline");
+    expect(world.alerts).toMatchObject([{ type: "completed", text: "All tests pass.\nStill running: Build" }]);
     await world.observe([PROMPT, { ...DONE, background: [BUILD] }]);
-    expect(alertsOf(world)).toEqual(["needs_attention", "completed"]);
+    expect(alertsOf(world)).toEqual(["completed", "completed"]);
   });
 });
 
@@ -158,13 +159,24 @@ describe("a session's end", () => {
   const [CLOSED, DIED] = [{ kind: "ended" }, { kind: "ended", died: true }];
   const WAITING = { ...DONE, background: [SUBAGENT] };
 
-  test.each([[[]], [[DIALOG]], [[DONE]], [[WAITING]], [[{ kind: "turn_failed" }]]])(
+  test.each([[[DONE]], [[WAITING]], [[{ kind: "turn_failed" }]]])(
     "closed by the person after %j, is off the board at once, with no alert",
     async (before) => {
       const world = await after([...before, CLOSED], { settings: { HOLD: "10s" } });
       expect(world.session()).toBeNull();
       await world.advance("1h");
       expect(world.alerts).toEqual([]);
+    },
+  );
+
+  test.each([[[]], [[DIALOG]], [[DONE, { ...DIALOG, actor: "a" }]]])(
+    "a goodbye after %j is a failure, which rings unless it was the person's",
+    async (before) => {
+      for (const byPerson of [false, true]) {
+        const world = await after([...before, { ...CLOSED, byPerson }], { settings: { HOLD: "10s" } });
+        expect(world.session()).toMatchObject({ status: "failed", reason: "no_verdict", acknowledged: byPerson });
+        expect(alertsOf(world)).toEqual(byPerson ? [] : ["failed"]);
+      }
     },
   );
 
@@ -187,7 +199,7 @@ describe("a session's end", () => {
   });
 
   test("a session that the person has interrupted counts as attended", async () => {
-    expect(stateOf(await after([{ kind: "interrupted" }, PROMPT, CLOSED], { attended: false }))).toBeNull();
+    expect(stateOf(await after([{ kind: "interrupted" }, PROMPT, DONE, CLOSED], { attended: false }))).toBeNull();
   });
 
   test("a declared wait outlives the process, and a resumed session is live again", async () => {

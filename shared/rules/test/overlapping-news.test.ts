@@ -3,7 +3,7 @@ import { setUp } from "./waiting-session.ts";
 
 const PROMPT = { kind: "prompt", attended: true };
 const DIALOG = { kind: "blocked", reason: "permission", message: "Bash: make", call: "make" };
-const QUESTION = { kind: "turn_ended", message: "Shall I push?" };
+const QUESTION = { kind: "turn_ended", message: "Which branch?" };
 const declared = (status, more = {}) => ({ kind: "declared", declaration: { status, ...more } });
 const texts = (world) => world.alerts.map(({ text }) => text);
 
@@ -22,12 +22,12 @@ describe("old news hides no new", () => {
     expect([state(), world.alerts.length]).toEqual([expected, 2]);
   });
 
-  test.each([QUESTION, declared("needs_attention", { message: "Shall I push?" })])(
+  test.each([QUESTION, declared("needs_attention", { message: "Which branch?" })])(
     "a parent's $kind asks over its subagent's dialog, which is back once that is answered",
     async (question) => {
       const { world } = setUp({ HOLD: 0 });
       await world.observe([PROMPT, { ...DIALOG, actor: "a" }, question, PROMPT]);
-      expect([world.session().message, texts(world)]).toEqual(["Bash: make", ["Bash: make", "Shall I push?"]]);
+      expect([world.session().message, texts(world)]).toEqual(["Bash: make", ["Bash: make", "Which branch?"]]);
     },
   );
 
@@ -79,7 +79,7 @@ describe("what the person has dealt with stays quiet", () => {
     const { world } = setUp({ HOLD: 0, REMIND_AFTER: "10m" });
     await world.observe([PROMPT, QUESTION, { kind: "ended" }]);
     await world.advance("11m");
-    expect(texts(world)).toEqual(["Shall I push?"]);
+    expect(texts(world)).toEqual(["Which branch?"]);
   });
 
   test("what they acknowledged is still acknowledged after a passing dialog", async () => {

@@ -116,7 +116,13 @@ test("a payload in which a later version changed any field gives only observatio
     const payload = { session_id: "s1", input: { sessionID: "s1" }, ...hook, [free[index % free.length]]: value };
     const { submissions } = readHook({
       ...{ agent, adapter: ADAPTERS[agent], event, payload, at: 1, env: {} },
-      ...{ memoryOf: () => new Map(), findAgentProcess: () => ({}), endlessCommands: () => [], warn: () => {} },
+      ...{
+        memoryOf: () => new Map(),
+        findAgentProcess: () => ({}),
+        callsOf: () => new Map(),
+        settings: () => ({ endlessCommands: [], ignoredFolders: [] }),
+        warn: () => {},
+      },
     });
     for (const { observation } of submissions) observationSchema.parse(outgoing(observation, true));
   });

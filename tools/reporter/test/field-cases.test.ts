@@ -277,10 +277,12 @@ test("quitting Kiro, which has no hook for it, takes its finished session off th
 test("a long message in any script is cut between whole characters, and keeps its closing question", async () => {
   const desk = createDesk({ ...AWAY, HOLD: 0 });
   const agent = await atWork(desk);
-  await agent.hook("Stop", { last_assistant_message: `${"修复 🚀👨‍👩‍👧\n".repeat(400)}要部署吗？` });
+  await agent.hook("Stop", {
+    last_assistant_message: `${"修复 🚀👨‍👩‍👧\n".repeat(400)}我无法继续，请问应该用哪个数据库？`,
+  });
   const [{ text, session }] = desk.world.alerts;
   expect(session.reason).toBe("question");
-  expect(text).toMatch(/^(?:修复 🚀👨‍👩‍👧\n)+(?:修复?)?\n?…\n要部署吗？$/u);
+  expect(text).toMatch(/^(?:修复 🚀👨‍👩‍👧\n)+(?:修复?)?\n?…\n我无法继续，请问应该用哪个数据库？$/u);
   expect([...text].length).toBeLessThanOrEqual(1000);
 });
 

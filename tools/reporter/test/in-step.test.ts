@@ -77,7 +77,7 @@ describe("a gateway that has forgotten", () => {
     await send(
       of("asks", DIALOG, { kind: "activity" }, { ...DIALOG, message: "Bash: terraform apply" }),
       of("answered", { kind: "activity" }),
-      of("closed", { kind: "activity" }, { kind: "ended" }),
+      of("closed", { kind: "turn_ended" }, { kind: "ended" }),
       of("done", { kind: "turn_ended", message: "Fixed." }),
       of("brief", PROMPT, { kind: "turn_ended" }, { kind: "ended", attended: false }),
     );

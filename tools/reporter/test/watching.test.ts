@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/cli.ts";
 import { freePort } from "../../../test/support/free-port.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
+import { anyListens } from "../src/os/ports.ts";
 import { procTable, psTable } from "../src/os/processes.ts";
 import { submit } from "../src/spool/submit.ts";
 import { tool } from "./support/desk.ts";
@@ -87,6 +88,23 @@ test("Codex's error is read from its transcript, even when the line is written i
   await expect.poll(gateway.sessions).toMatchObject([{ status: "working" }]);
   appendFileSync(transcript_path, line("Over the limit.").slice(30));
   await expect.poll(() => gateway.webhook.alerts).toMatchObject([{ type: "failed", text: "Over the limit." }]);
+});
+
+test.each([
+  [1000, true],
+  [60_000, undefined],
+])("a goodbye %i ms after the last keystroke is marked as the person's: %s", async (idle, byPerson) => {
+  const standIn = await startStandIn(confirm);
+  const machine = workstation(standIn, { DISPLAY: ":none", CLAUDE_CODE_SESSION_ATTENDED: "1" });
+  machine.install("xprintidle", idle);
+  await machine.hook("claude-code", "SessionEnd", { reason: "other" });
+  await expect.poll(() => standIn.requests[0]?.batch.observations).toMatchObject([{ kind: "ended" }]);
+  expect(standIn.requests[0].batch.observations[0].byPerson).toBe(byPerson);
+});
+
+test("a process that listens on a port is told from one that does not", async () => {
+  await startStandIn(confirm);
+  expect([anyListens([process.pid]), anyListens([4_194_303])]).toEqual([true, false]);
 });
 
 test("ps and /proc agree on a process, and on one that is not there", () => {

@@ -28,6 +28,7 @@ export const PACE = {
   lookMs: 1000,
   dialogLookMs: 250,
   freshDialogMs: 120_000,
+  /** After a Stop it looks as often for this long, since another hook may refuse it. */
   freshStopMs: 3000,
   heartbeatMs: TIMING.heartbeatMs as number,
   firstRetryMs: 250,

@@ -125,14 +125,25 @@ test.each(["cancelled", "end_turn"])("a cancelled turn that answers %s is no suc
 
 test.each([
   ["zed", true, "failed/no_verdict"],
-  ["zed", false, ""],
+  ["zed", false, "failed/no_verdict"],
   ["hive", false, "failed/no_verdict"],
 ])("under %s, an end in mid-turn (died: %s) leaves %j", async (client, died, state) => {
   expect(await (await prompted(client)).end(died)).toBe(state);
 });
 
+test.each([
+  ["cursor/ask_question", { questions: [{ prompt: "Which cart?", options: [{ label: "A" }] }] }, "Which cart? (A)"],
+  ["cursor/create_plan", { plan: "Split the form." }, "Approve the plan?\nSplit the form."],
+])("Cursor's %s needs the person until it is answered", async (method, params, message) => {
+  const { world, agent, client } = await prompted();
+  await agent({ id: 9, method, params });
+  expect(world.session()).toMatchObject({ reason: "question", message });
+  expect(await client({ id: 9, result: {} })).toBe("working");
+});
+
 test("a closed session leaves, and the others stay", async () => {
-  const { world, prompt, client } = await prompted();
+  const { world, prompt, client, stop } = await prompted();
+  await stop("end_turn");
   await prompt(4, "s2");
   await client({ id: 5, method: "session/close", params: { sessionId: "s1" } });
   expect(world.session().sessionId).toBe("s2");

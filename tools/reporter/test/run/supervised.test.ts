@@ -59,6 +59,32 @@ test("the hook points a call of the status tool at the run's session, for agents
   expect(JSON.parse(stdout).hookSpecificOutput.updatedInput).toMatchObject({ agent: "work", sessionId: "s7" });
 });
 
+test("a script tells a usage limit from a failed ticket by the result file, with the same exit code", async () => {
+  const shell = workShell();
+  const limits = [];
+  for (const error of ["rate_limit", "invalid_request"]) {
+    const agent = scriptFile("claude", PROMPT, hook("StopFailure", { error }), "exit 1");
+    const { code, stderr } = await shell.run(`${agent}agentbeacon run --result result.json -- claude`);
+    limits.push([code, stderr.includes("usage limit"), JSON.parse(shell.read("result.json")).session.limit]);
+  }
+  expect(limits).toEqual([
+    [1, true, {}],
+    [1, false, undefined],
+  ]);
+});
+
+test("a helper beneath a run's agent does not end the run, and an ignored run sends nothing but is judged", async () => {
+  const { gateway, shell } = await startOffice();
+  const own = { session_id: "helper" };
+  const helper = scriptFile("helper", hook("StopFailure", own), hook("SessionEnd", own), "true");
+  const call = { tool_name: "Bash", tool_input: { command: "helper" } };
+  const agent = scriptFile("claude", PROMPT, hook("PreToolUse", call), "./helper", hook("Stop"));
+  const ignored = "AGENTBEACON_IGNORE=1 agentbeacon run -- agentbeacon report failed";
+  const { stdout } = await shell.run(`${helper}${agent}${ignored}; echo $?; agentbeacon run -- claude; echo $?`);
+  expect(stdout).toBe("70\n0\n");
+  await expect.poll(() => gateway.webhook.alerts).toMatchObject([{ type: "completed" }]);
+});
+
 test("a hook that comes after the agent's exit makes no second row", async () => {
   const { gateway, shell } = await startOffice();
   const late = `(${until("over")}; ${hook("StopFailure", { error: "rate_limit" })}; touch hooked) > /dev/null &`;

@@ -82,7 +82,12 @@ export function createDesk(settings = {}, { sendText = true, ignoredFolders = []
       /** Gives the status tool's new arguments, if the hook would print any. */
       async hook(event, fields = {}) {
         const own = { transcript_path: transcript, transcriptPath: transcript };
-        const payload = { session_id: sessionId, cwd: "/home/dev/shop", ...fields, ...own };
+        const payload = {
+          session_id: sessionId,
+          cwd: "/home/dev/shop",
+          ...fields,
+          ...(fields.transcript_path !== null && own),
+        };
         const agent = actualAgent(named, payload, env);
         if (agent === "copilot") {
           payload.timestamp ??= world.now();
