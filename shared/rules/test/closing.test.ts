@@ -66,6 +66,45 @@ describe("an agent whose work is finished is done", () => {
   ])("after saying %j", (message) => expect(verdictOf(message)).toBe("done"));
 });
 
+describe("a closing message in the manner of Claude Code or Codex", () => {
+  test.each([
+    "Found it. The session is read before the cookie is parsed. The fix is to swap the two middlewares.\n\nWant me to apply it?",
+    "There are edits in `api.ts` that I didn't make. I stopped before touching it. How would you like me to proceed?",
+    "The commit is in place, but the push was rejected: the token has expired. Run `gh auth login` and tell me when you're in.",
+    "I can't tell which tenant is affected. If you paste the failing request, I'll trace it.",
+    "Two ways to do this:\n\n1. **Keep the column** (recommended)\n2. **Move it to a table**\n\nReply with 1 or 2.",
+    "## Storage\n\nOne row a device, keyed by serial number, with old rows pruned nightly.\n\nDoes this design look right?",
+    "The dry run lists 412 rows to delete. Nothing has been changed. If you confirm, I'll run it for real.",
+    "The schema is updated and tests pass. One decision for you: should guests keep their carts?",
+    "Implemented the upload and its tests, which pass against the local mock of the bucket. I need your access key to go on.",
+    "El problema es que la caché nunca caduca. La solución sería ponerle un plazo de una hora. ¿Lo aplico?",
+    "El commit está hecho, pero el push falló por permisos. Inicia sesión con `gh auth login` y continúo.",
+    "No puedo reproducirlo. Si me pasas la traza completa, lo localizo.",
+    "Hay dos caminos:\n\n1. Migrar ahora\n2. Mantener ambas tablas\n\n¿Cuál prefieres?",
+    "No he tocado nada todavía. En cuanto me confirmes, borro las ramas.",
+    "方案写在文档里。你确认之后，我再动手改代码。",
+  ])("is blocked by %j", (message) => expect(verdictOf(message)).toBe("blocked"));
+
+  test.each([
+    "Once you merge it, I can start on the docs. Everything is done.",
+    "Everything is done. Once you merge it, I can start on the docs.",
+    "Implemented the retry in `client.ts`.\n\nValidation:\n- `npm test` passed\n\nIf you want, I can add a backoff next.",
+    "Fixed the race. I couldn't run the browser tests here, so CI will be their first run.",
+    "Done. The root cause was a stale lock file. Want me to open a PR, or leave it on the branch?",
+    "Fixed the crash. The cause is a null user. Want me to add a regression test?",
+    "The tests are running in the background, and I'll continue once they finish.",
+    "Pushed to `main`. Say the word if you want a release too.",
+    "Updated the importer.\n\nNext steps:\n1. Run the migration\n2. Restart the worker",
+    "The review is complete, with no serious findings. Want me to dig into any of the minor ones?",
+    "Merged the first phase. What remains:\n- Search\n- Export\n\nWhich would you like to tackle next?",
+    "A closure keeps its variables alive. Imagine a loop that makes ten of them. What would each one print?\n\nHint: look at `var`.",
+    "Listo. Añadí la validación y las pruebas pasan. Si quieres, puedo abrir el PR.",
+    "He actualizado el importador. ¿Quieres que lo documente también, o lo dejamos así?",
+    "Ya está corregido. Si vuelve a fallar, pásame el log.",
+    "已修复登录问题。部署时遇到报错，把日志发我即可。",
+  ])("is done with %j", (message) => expect(verdictOf(message)).toBe("done"));
+});
+
 describe("a question that is not put to the person asks nothing", () => {
   test.each([
     ["in a code block", "The prompt:\n```\nWhich one do you want?\n```"],

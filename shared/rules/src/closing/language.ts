@@ -13,6 +13,8 @@ export interface Phrases {
   stuck: string[];
   /** The work is only proposed: "here is the plan". */
   proposal: string[];
+  /** A fault or its cure is explained: "the cause is", "the fix would be". */
+  diagnosis?: string[];
   /** The agent says outright that it waits: "I need your", "once you confirm". */
   waiting: string[];
   /** It asks for something that the person has: "please send", "tell me which". */
@@ -43,6 +45,8 @@ export interface Phrases {
   evidence: string[];
   /** The start of a question that a writer asks in order to answer it: "why". */
   rhetorical: string[];
+  /** A question that tests the person, as a tutor's does: "hint", "imagine". */
+  quiz?: string[];
 }
 
 export interface Language {
@@ -69,11 +73,13 @@ const LETTER = "[a-zа-яßł]";
 const compiled = new Map<string[], RegExp>();
 
 function pattern({ phrases, wholeWords }: Language, kind: keyof Phrases): RegExp {
-  let found = compiled.get(phrases[kind]);
+  const list = phrases[kind];
+  if (!list) return /(?!)/;
+  let found = compiled.get(list);
   if (!found) {
-    const source = fold(phrases[kind].join("|")).replaceAll("*", `${LETTER}{0,12}`).replaceAll("…", ".{0,70}");
+    const source = fold(list.join("|")).replaceAll("*", `${LETTER}{0,12}`).replaceAll("…", ".{0,70}");
     found = new RegExp(wholeWords ? `(?<!${LETTER})(?:${source})(?!${LETTER})` : source, "gm");
-    compiled.set(phrases[kind], found);
+    compiled.set(list, found);
   }
   return found;
 }

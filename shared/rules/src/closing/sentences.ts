@@ -72,3 +72,8 @@ export function splitSentences(text: string, cut: boolean): Sentence[] {
   }
   return sentences;
 }
+
+/** A Chinese, Japanese or Korean character says about as much as three letters. */
+export const lengthOf = (text: string): number => text.length + 2 * (text.match(/[\u3040-\ud7af]/g)?.length ?? 0);
+
+export const join = (sentences: Sentence[]): string => sentences.map(({ text }) => text).join("\n");

@@ -12,7 +12,7 @@ export const english: Language = {
       "(^|i )(also |just )?(added|fixed|updated|created|implemented|removed|renamed|changed|moved|replaced|refactored|merged|pushed|committed|deployed|deleted|wrote|made|built|reverted|installed|bumped|applied|saved)",
       "^(?!(check|look|review|search|tri|fail|analy[sz]|inspect|propos|suggest|recommend|expect|ne|proce|bas|block)ed)(\\w+ed|rebuilt|rewrote) (the|a|an|all|both|it|to|from|□)",
       "^(all )?(done|finished|completed?|ready|clean|green|shipped)|all set|successfully",
-      "(is|are|'s) (now|done|complete|completed|finished|fixed|ready|in place|live|resolved|implemented|merged|green)",
+      "(is|are|'s) (now|updated|committed|pushed|done|complete|completed|finished|fixed|ready|in place|live|resolved|implemented|merged|green)",
       "(has|have) been (\\w+ly )?\\w+ed",
       "(tests?|checks?|build|everything|all)( now| all)? (pass|passes|passed|passing|succeeds|works)",
       "should now|now (works|\\w+s (the|a|an|all|correctly))|you can now",
@@ -27,11 +27,13 @@ export const english: Language = {
       "(permission|access) (was |is )?denied|not (yet )?(done|finished|complete|implemented|applied)",
       "(haven't|have not) (yet )?(changed|made|applied|touched|started)",
       "nothing (has been |was |is )?(changed|applied)",
+      "(push|deploy*|command|login|request|install*) (failed|was (rejected|denied|blocked|cancell?ed))|i (stopped|paused)|^blocked",
     ],
     proposal: [
       "(my|the|a|this|proposed|implementation) (\\w+ )?(plan|proposal)|^plan",
       "i (propose|suggest|recommend|would|plan to)|i'd (suggest|recommend|propose)|proposed",
       "here's what i('ll| will|'d)",
+      "i'd (say|go with|lean)|my recommendation",
     ],
     waiting: [
       "i('ll| will|'d| would)?( still| just| first| only)? need (you|your|to know|from you|(some |a bit |a little )?more (info*|details?|context)|(a |some )?(decision|confirmation|clarification|approval|permission|access|credentials))",
@@ -49,16 +51,21 @@ export const english: Language = {
       "when you (give (me )?the (word|go-ahead)|say (go|so))",
       "^(just )?say (the word|go),? and i('ll| will) (start|begin|proceed|execute|implement)",
       "let me know,? and i('ll| will) (proceed|continue|re-?run|retry)",
-      "(and|then) i('ll| will| can) (then )?(continue|proceed|resume|carry on|finish|retry|go ahead|take it from)",
+      "(and|then) i('ll| will| can) (then )?(continue|proceed|resume|carry on|finish|retry|go ahead|take it from)(?!…(once|when|after) (it|they|the) )",
+      "(let me know|tell me|ping me) (once|when|after) (the|you(?!'re ready| are ready| want| need))",
+      "(give|with|on) (me )?(the|your) (go-ahead|green light|approval|ok)",
+      "(decisions?|questions?) (for you|needed)",
     ],
     request: [
       "(please|kindly) (\\w+ ){0,2}(provide|share|send|paste|confirm|specify|clarify|choose|pick|select|tell|give|approve|answer|decide|upload|attach|grant|reply|advise)",
       "(?<!how |what |why |where )(could|can|would|will) you (?!like|prefer|rather|want|now\\b)\\w+",
-      "(tell me|let me know|let us know)(:| (which|what|where|whether|who|your (choice|decision|preference|answer)|the (\\w+ )?(results?|output|name|url|path)|how you('d| would)? (like|want|prefer)))",
+      "(tell me|let me know|let us know)(:| (which|what(?!…next)|where|whether|who|your (choice|decision|preference|answer)|the (\\w+ )?(results?|output|name|url|path)|how you('d| would)? (like|want|prefer)))",
       "(^|and |then |just |(?<=, ))(share|send( me)?|give me|show me|provide) (the|your|me|what|that|those|it(?! with| to))",
       "paste…(here|output)|(?<!i'll |i will )report back|do you have (a|an|the|access)",
       "^(reply|respond|answer) (with|□|yes)|^(pick|choose) (one|an option|a number|between)",
       "^confirm (and|to|which|whether)|^your call",
+      "if you (can |could )?(confirm|approve|tell me|share|send|paste|provide|give me)",
+      "^(please )?(confirm|tell me) (that|if|you)|^say which|^(reply|say) □",
     ],
     consent: [
       "may i|(can|could) i (?!help|assist|do for|do to help)\\w+",
@@ -66,11 +73,13 @@ export const english: Language = {
       "(ok|okay|safe|good) to|approve*|do you (agree|confirm|accept)",
       "^(proceed|continue|confirm|go ahead|agreed?)|do i have (your )?permission",
       "(this|the) (plan|approach|design|proposal) (look|sound|work|make|match|align)",
+      "(this|that|the)…(look|sound|seem|feel) (right|correct|complete|reasonable)\\?|^sounds? (good|right|ok)",
     ],
     guidance: ["(should|shall) (i|we)|do i"],
     offer: [
       "(want|like|need|prefer) (me|us) to|would you like|do you (want|need)|^want|^need|would it help",
       "how about|ready (to|for)|you'd like",
+      "i can",
     ],
     choice: [
       "which|(do|would) you (prefer|rather)",
@@ -80,10 +89,12 @@ export const english: Language = {
     proceed: [
       "proceed*|go ahead|continue|(start|begin)|implement*|apply|execute",
       "(make|do) (this|these|those|that|the|it)|fix (it|this|that|these|them)|move forward",
+      "(try|add|change|set|run|update) (that|it)|(this|that|the) (fix|change|approach)",
     ],
     extra: [
       "also|too|as well|next|another|additional|further|other|else|any|more|commit|push|pr|pull request",
       "explain|elaborate|walk (you )?through|summari[sz]e|document",
+      "any of|(dig|dive|look) (into|deeper)|move on|tackle|prioriti[sz]e|expand on|help (you )?with|(like|want) to start",
     ],
     destructive: ["drop|delete|overwrite|wipe|discard|truncate|force|reset|destroy|production"],
     courtesy: [
@@ -112,6 +123,11 @@ export const english: Language = {
     evidence: ["logs?|output|errors?|console|trace*|screenshot|response"],
     rhetorical: [
       "^(so,? |but |and )?(why|what (changed|happened|went wrong|was|does (this|that|it) (mean|do)|is (this|happening)|about)|what's (new|happening|different|changed|the (catch|fix|difference))|how (does|did|it|to)|the \\w+( \\w+)?\\?|result)",
+    ],
+    quiz: ["hint|quiz|exercise|imagine|think about (it|this|why|how)"],
+    diagnosis: [
+      "the (problem|issue|bug|cause|culprit) is|root cause|i (see|found) the (issue|problem|bug)|^found it",
+      "(the|a) (\\w+ )?(fix|solution)(:| is| would)|(this|that) would",
     ],
   },
 };

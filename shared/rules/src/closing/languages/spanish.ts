@@ -18,8 +18,9 @@ export const spanish: Language = {
     stuck: [
       "no (puedo|pude|he podido|logro|consigo|tengo (acceso|permiso*))|sigue (fallando|denegado|sin)",
       "falla por|no tiene permiso|(todavía|aún) no he",
+      "(falló|falla) (por|porque|al)|me detuve|no he (cambiado|tocado|aplicado)",
     ],
-    proposal: ["(mi|el|un|este) plan|^plan|propongo|propuesta|sugiero|recomiendo"],
+    proposal: ["(mi|el|un|este) plan|^plan|propongo|propuesta|sugiero|recomiendo", "mi recomendación"],
     waiting: [
       "necesito (que|saber|tu|su|más (información|detalles|contexto)|confirmar|acceso)|necesitaría que",
       "(espero|esperando|a la espera de|pendiente de) (tu|su)",
@@ -28,6 +29,9 @@ export const spanish: Language = {
       "para que (yo )?pueda",
       "(cuando(?! quieras)|en cuanto|una vez)…(avísame|pedirme|pídeme|avisame|dime|continúo|continuaré|sigo|procedo|procederé|podré)",
       "av[ií]same (cuando|en cuanto)(?! quieras| necesites)|me (falta|hace falta)",
+      "necesito (el|la|un|una) ([^ ]+ ){0,3}(clave|token|contraseña|url|ruta|nombre|decisión)|quedo a la espera",
+      "(cuando|en cuanto) (me )?(confirmes|digas|pases|des)|y (continúo|sigo|procedo|reintento)",
+      "(con|sin) tu (confirmación|aprobación|visto bueno|ok)",
     ],
     request: [
       "(dime|decime|dígame|indícame|cuéntame|contame|avísame)(:| (cuál*|qué|cómo|dónde|el|la|los))",
@@ -36,10 +40,12 @@ export const spanish: Language = {
       "(por favor,? |^|y )(comparte|compartí|pega aquí|pegá acá)",
       "^(por favor,? )?(me )?(puedes|podés|podrías|podría)…\\?",
       "me (pasas|dices|confirmas|compartes|das|indicas)",
+      "si me (dices|decís|pasas|confirmas|das|compartes|envías)|responde (con|□)|pégame|indícame",
     ],
     consent: [
       "puedo (?!ayudar)\\w+(ar|er|ir)*|(estás|está) de acuerdo|apruebas|autorizas|confirmas",
       "te parece (bien|correcto)|^(procedo|continúo|sigo|procedemos|adelante)",
+      "^(lo |la |los |las )(aplico|implemento|hago|ejecuto)\\?|te (encaja|cuadra)",
     ],
     guidance: [
       "debo|debería|debemos",
@@ -75,5 +81,7 @@ export const spanish: Language = {
     rhetorical: [
       "^(y |pero )?(por qué|qué (pasó|pasaba|cambió|significa|hace|hice)|cómo (funciona|\\w+r)|(el|la) \\w+\\?)",
     ],
+    quiz: ["pista|ejercicio|imagina"],
+    diagnosis: ["el (problema|error|fallo) (es|está)|la (causa|solución) (es|sería)|encontré (el|la)"],
   },
 };

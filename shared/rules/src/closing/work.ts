@@ -1,0 +1,46 @@
+import { recognise, type Says, speaking } from "./language.ts";
+import { english } from "./languages/english.ts";
+import { LANGUAGES } from "./languages/index.ts";
+import { join, lengthOf, type Sentence } from "./sentences.ts";
+
+/** What the message as a whole says about the work. */
+export interface Work {
+  says: Says;
+  knownLanguage: boolean;
+  finished: boolean;
+  /** It says so in its first lines, as a report on a task does. */
+  opensFinished: boolean;
+  stuck: boolean;
+  proposed: boolean;
+  length: number;
+}
+
+export function readWork(sentences: Sentence[]): Work {
+  const all = join(sentences);
+  const language = recognise(all.slice(-600), LANGUAGES);
+  // Agents mix English into every other language.
+  const says = speaking(language && language !== english ? [language, english] : [english]);
+  const statements = sentences.filter(
+    ({ question, text }) => !question && !says("condition", text) && !says("waiting", text),
+  );
+  // A list may describe anything, so past the opening only prose counts as a report on the work.
+  const reports = statements.filter(({ place }, index) => place !== "item" || index < 2);
+  const lastSaying = (kind: "finished" | "stuck" | "proposal"): number =>
+    reports.findLastIndex(({ text }) => says(kind, text));
+  const [finished, stuck, proposed] = [lastSaying("finished"), lastSaying("stuck"), lastSaying("proposal")];
+  const isStuck = stuck >= 0 && stuck >= finished;
+  // "I've written a plan" reports a proposal, whatever the plan goes on to say.
+  const firstReport = reports.find(({ text }) => says("finished", text));
+  const onlyPlanned = firstReport !== undefined && says("proposal", firstReport.text);
+  // A report of finished work explains the fault too, so a diagnosis counts only where nothing was done.
+  const onlyDiagnosed = finished < 0 && reports.some(({ text }) => says("diagnosis", text));
+  return {
+    says,
+    knownLanguage: language !== undefined,
+    finished: finished >= 0 && !isStuck,
+    opensFinished: !onlyPlanned && reports.slice(0, 2).some(({ text }) => says("finished", text)),
+    stuck: isStuck,
+    proposed: onlyPlanned || onlyDiagnosed || proposed > finished,
+    length: lengthOf(all),
+  };
+}
