@@ -86,7 +86,8 @@ function declareAsSubagent(step: Step, declaration: Declaration, actor: string):
 function declareAsAgent(step: Step, declaration: Declaration): void {
   const { facts } = step;
   const { status, message, task } = declaration;
-  keepClosingQuestion(step);
+  // Once the agent's process is over, this is a script that has checked the work, and its word stands.
+  if (facts.stoppedAt !== undefined) keepClosingQuestion(step);
   facts.task = task ?? facts.task;
   facts.stoppedAt = undefined;
   facts.turn = status === "working" ? "busy" : "resting";

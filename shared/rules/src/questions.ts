@@ -36,7 +36,7 @@ function setAside(facts: Facts, question: News): void {
 
 /** The agent goes on without the person. The question that it ended its turn with stands until they answer. */
 export function keepClosingQuestion({ facts }: Step): void {
-  if (facts.turn === "over" && facts.result?.reason === "question") setAside(facts, facts.result);
+  if (facts.turn === "over" && isQuestion(facts.result)) setAside(facts, facts.result);
 }
 
 /** The same for a question that it reported, once the turn in which it did so is over. */

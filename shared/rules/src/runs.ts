@@ -88,7 +88,8 @@ function judgeWork({ result, declared, waits, supervisor, notices }: Facts, { re
     return { status: result.status, reason: result.reason ?? undefined, message: withSaid(result.message) };
   }
   const unanswered = notices.find((news) => isEarlierQuestion(news) && news.inferred);
-  if (unanswered) return { status: "needs_attention", reason: "question", message: withSaid(unanswered.message) };
+  if (unanswered)
+    return { status: "needs_attention", reason: unanswered.reason ?? undefined, message: withSaid(unanswered.message) };
   if (declared) return { status: "completed", message: withSaid(declared.message) };
   if (printed?.abandoned) return failed("abandoned_wait", withSaid("It ended while background work was open."));
   if (printed?.refused) {
@@ -140,6 +141,6 @@ export function endRun(step: Step, ending: Ending): void {
   facts.declared = null;
   const hit = verdict.status === "failed" ? (facts.result?.limit ?? printed?.limit) : undefined;
   // The run's own result takes the place of a question that an earlier turn left open.
-  if (verdict.reason === "question") dropEarlierQuestion(step);
+  if (verdict.status === "needs_attention") dropEarlierQuestion(step);
   facts.result = createNews(step, { ...verdict, message, limit: hit && { resetsAt: hit.resetsAt } });
 }

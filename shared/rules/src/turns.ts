@@ -137,9 +137,8 @@ export function endTurn(step: Step, ending: ObservationOf<"turn_ended">): void {
   );
 
   // An end that follows an end closes a turn that began with no hook, as one does that a teammate's message begins.
-  const isRepeat = facts.result?.message === (message ?? null);
-  if (!isRepeat) keepClosingQuestion(step);
   const asks = endsInQuestion(step, ending);
+  if (!asks || facts.result?.message !== (message ?? null)) keepClosingQuestion(step);
   // A reported `completed` outranks its own turn's closing words, but not a dialog, nor a later turn's question.
   const isLaterTurn = facts.turn === "over" && ending.at - (facts.stoppedAt ?? ending.at) > SAME_STOP_WITHIN;
   if (asks && facts.declared?.status === "completed" && (ending.closing === "dialog" || isLaterTurn))
@@ -158,7 +157,7 @@ export function endTurn(step: Step, ending: ObservationOf<"turn_ended">): void {
   };
   const said: NewsDraft = asks ? question : { status: "completed", message };
   const draft = { ...(facts.refused && running.length === 0 ? refusal(facts.refused) : said), inferred: true };
-  const isNewQuestion = draft.reason === "question" && !(isRepeat && facts.result?.reason === "question");
+  const isNewQuestion = draft.status === "needs_attention" && facts.result?.message !== (draft.message ?? null);
   facts.result = isNewQuestion ? askAgain(step, draft) : repeatOrCreateNews(step, facts.result, draft);
 }
 
@@ -199,6 +198,7 @@ export function concludeProcess(step: Step): void {
   facts.blocks = [];
   facts.tasks = [];
   facts.turn = "over";
+  facts.stoppedAt = undefined;
   if (facts.result?.atDialog) facts.result.atDialog = undefined;
   forgetBackground(step);
   if (stands || (abandoned.length === 0 && !unfinished)) return;

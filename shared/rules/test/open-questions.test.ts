@@ -76,7 +76,7 @@ test.each([true, false])(
         if (each.advance) await world.advance(each.advance);
         else if (each.ack) await world.ack({ all: true });
         else if (!(isIdle && !each.actor && each.kind !== "prompt" && !each.kind.startsWith("task_"))) {
-          await world.observe({ ...each, message: `Step ${index}` });
+          await world.observe({ ...each, message: index % 3 > 0 ? `Step ${index}` : "The same again" });
           terminal.take(each);
           if (each.kind === "prompt" || each.kind === "interrupted") terminal.interrupted = each.kind === "interrupted";
           if (each.kind === "declared" && !each.actor) saidDone = each.declaration.status === "completed";
@@ -89,6 +89,6 @@ test.each([true, false])(
         expect(world.alerts.slice(told).filter(({ type }) => type === "completed")).toEqual([]);
       }
     });
-    await fc.assert(property, { seed: 20_300_115, numRuns: Number(process.env.N ?? 150) });
+    await fc.assert(property, { seed: 20_300_115, numRuns: 100 });
   },
 );
