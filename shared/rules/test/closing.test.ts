@@ -105,6 +105,41 @@ describe("a closing message in the manner of Claude Code or Codex", () => {
   ])("is done with %j", (message) => expect(verdictOf(message)).toBe("done"));
 });
 
+describe("a proposal that awaits a go-ahead is blocked, whatever else is called finished", () => {
+  test.each([
+    "The investigation is complete. Two workers share one temp folder. Shall I go ahead and separate them?",
+    "Fixed the typo on the way. The slow page needs an index on `email`.\n\nWould you like me to apply this fix?",
+    "Updated the plan with your notes.\n\nWhich approach do you want: a view (more flexible) or a second table?",
+    "The helper is only called from the importer, and its name suggests a general use. Want me to move it there?",
+    "El análisis está completo. Los dos procesos comparten una carpeta temporal. ¿Quieres que aplique esta solución?",
+    "设计文档已写好，放在项目的文档目录里。你是否同意这个方案？",
+  ])("%j", (message) => expect(verdictOf(message)).toBe("blocked"));
+
+  test("and so is an open question at the end of a long discussion", () => {
+    const discussion = "A queue keeps the order, at the price of one more service to run. ".repeat(25);
+    expect(verdictOf(`${discussion}\n\nIs the order a hard requirement?`)).toBe("blocked");
+  });
+});
+
+describe("a wait that is worded as a statement is blocked", () => {
+  test.each([
+    "Three points are open, each marked above. Answer those and the spec is done.",
+    "The edit is two lines. Once plan mode is off, I'll make it.",
+    "The steps are in the plan file. When you want them carried out, say so.",
+    "The hook is now registered. Could you push another commit?",
+  ])("%j", (message) => expect(verdictOf(message)).toBe("blocked"));
+});
+
+describe("what the agent offers or promises after its work is no wait", () => {
+  test.each([
+    "Step 3 done, with its tests. Want me to start step 4 now, or tidy the README first?",
+    "The benchmark is running. Will report back with the numbers.",
+    "Three reviewers are at work. I'll merge their notes as they report back.",
+    "环境都搞定，依赖也是最新的。需要我帮你开始写第一个模块吗？",
+    "这个函数只在启动的时候读一次配置，所以改了配置要重启。需要我帮你看看它的实现吗？",
+  ])("%j", (message) => expect(verdictOf(message)).toBe("done"));
+});
+
 describe("a question that is not put to the person asks nothing", () => {
   test.each([
     ["in a code block", "The prompt:\n```\nWhich one do you want?\n```"],

@@ -9,6 +9,8 @@ export interface Phrases {
   common: string[];
   /** The work is done: "I've added", "fixed". */
   finished: string[];
+  /** What is finished is only the groundwork: "the analysis is complete", "updated the plan". */
+  groundwork?: string[];
   /** The work could not be done: "I can't", "still fails". */
   stuck: string[];
   /** The work is only proposed: "here is the plan". */
@@ -31,6 +33,8 @@ export interface Phrases {
   or: string[];
   /** What is offered is the work itself: "go ahead", "implement". */
   proceed: string[];
+  /** It names a proposal as still to be carried out or chosen: "apply this fix", "which approach". */
+  pending?: string[];
   /** What is offered is beyond the work: "also", "next", "commit". */
   extra: string[];
   /** What is offered cannot be undone: "delete", "overwrite". */

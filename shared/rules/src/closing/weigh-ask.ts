@@ -62,17 +62,22 @@ export function kindOf(sentence: Sentence, following: Sentence[], work: Work): K
 function weigh(ask: Ask, work: Work): number {
   const { kind, text, before, after } = ask;
   const says = (wording: keyof Phrases): boolean => work.says(wording, text);
-  const finished = work.finished && !work.proposed;
+  // "Shall I apply this fix?" shows that the fix is not in, whatever else the message calls finished.
+  const pending = says("pending");
+  const finished = work.finished && !work.proposed && !pending;
   const bare = work.length - lengthOf(text) <= BARE;
   const open = kind === "question" || kind === "choice";
+  const outright = kind === "wait" || kind === "request";
   const goAhead = (kind === "offer" || kind === "consent") && says("proceed") && !finished;
+  // A long message that reports no work and ends in an open question is a discussion, which needs the answer.
+  const discussing = open && !work.finished;
   const evidence = kind !== "offer" && says("evidence");
   // In "Reload the page. Tell me what you see", the invitation is in the sentence before.
   const invitation = kind === "request" ? join([...before.slice(-1), ask]) : text;
-  const trial = work.finished && kind !== "wait" && kind !== "offer" && !evidence && work.says("trial", invitation);
+  const trial = finished && kind !== "wait" && kind !== "offer" && !evidence && work.says("trial", invitation);
   // "Which would you prefer?" just after an offer is about whatever was offered.
-  const subject = kind === "choice" && before.at(-1)?.question ? join([...before.slice(-1), ask]) : text;
-  const extra = work.says("extra", subject) && !(says("guidance") && says("destructive"));
+  const subject = says("choice") && before.at(-1)?.question ? join([...before.slice(-1), ask]) : text;
+  const extra = !pending && work.says("extra", subject) && !(says("guidance") && says("destructive"));
 
   const cues: [holds: boolean, weight: number][] = [
     // What the message says of the work.
@@ -80,23 +85,22 @@ function weigh(ask: Ask, work: Work): number {
     [work.opensFinished && finished, -4],
     [work.proposed || work.stuck, 1],
     [bare, 5],
-    [work.length > LONG && !work.proposed && !goAhead, -3],
+    [work.length > LONG && !work.proposed && !goAhead && !discussing, -3],
 
     // It asks for what the work needs: a go-ahead, a diagnosis's evidence, a decision.
     [goAhead, 5],
     [evidence, 7],
     [says("guidance"), 6],
     [says("guidance") && (says("or") || says("choice") || says("destructive")), 4],
-    [kind === "choice" && finished && !extra, 2],
     [says("or"), 1],
     [ask.hasOptions, 1],
     [after.some(({ question }) => question), 1],
 
-    // It is about more work, or invites the person to try the result.
-    [extra && (work.finished || kind === "offer" || kind === "choice"), -6],
+    // It is about more work, or invites the person to try the result. An outright request stands even for more work.
+    [extra && (kind === "offer" || kind === "choice" || (work.finished && !outright)), -8],
     [trial, -8],
     // "Once you merge it, I can start on the docs" is an offer in the shape of a wait.
-    [(kind === "wait" || kind === "request") && finished && !evidence && says("offer"), -8],
+    [kind === "wait" && finished && !evidence && says("offer"), -8],
     // After finished work, a list of questions is a checklist for trying it.
     [ask.place === "item" && work.finished, -4],
     [open && work.says("quiz", join([...before, ask, ...after])), -6],

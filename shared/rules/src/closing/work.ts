@@ -25,12 +25,13 @@ export function readWork(sentences: Sentence[]): Work {
   );
   // A list may describe anything, so past the opening only prose counts as a report on the work.
   const reports = statements.filter(({ place }, index) => place !== "item" || index < 2);
-  const lastSaying = (kind: "finished" | "stuck" | "proposal"): number =>
-    reports.findLastIndex(({ text }) => says(kind, text));
-  const [finished, stuck, proposed] = [lastSaying("finished"), lastSaying("stuck"), lastSaying("proposal")];
+  const saysFinished = ({ text }: Sentence): boolean => says("finished", text) && !says("groundwork", text);
+  const finished = reports.findLastIndex(saysFinished);
+  const stuck = reports.findLastIndex(({ text }) => says("stuck", text));
+  const proposed = reports.findLastIndex(({ text }) => says("proposal", text));
   const isStuck = stuck >= 0 && stuck >= finished;
   // "I've written a plan" reports a proposal, whatever the plan goes on to say.
-  const firstReport = reports.find(({ text }) => says("finished", text));
+  const firstReport = reports.find(saysFinished);
   const onlyPlanned = firstReport !== undefined && says("proposal", firstReport.text);
   // A report of finished work explains the fault too, so a diagnosis counts only where nothing was done.
   const onlyDiagnosed = finished < 0 && reports.some(({ text }) => says("diagnosis", text));
@@ -38,7 +39,7 @@ export function readWork(sentences: Sentence[]): Work {
     says,
     knownLanguage: language !== undefined,
     finished: finished >= 0 && !isStuck,
-    opensFinished: !onlyPlanned && reports.slice(0, 2).some(({ text }) => says("finished", text)),
+    opensFinished: !onlyPlanned && reports.slice(0, 3).some(saysFinished),
     stuck: isStuck,
     proposed: onlyPlanned || onlyDiagnosed || proposed > finished,
     length: lengthOf(all),

@@ -18,6 +18,7 @@ export const english: Language = {
       "should now|now (works|\\w+s (the|a|an|all|correctly))|you can now",
       "(changes|fixes) (made|applied)|what (i |was )?(changed|did|fixed)|summary of (the )?changes",
       "complete!",
+      "^(phase|step|task|part|milestone) [^ ]+ (done|complete*|finished)",
     ],
     stuck: [
       "i (still )?(can't|cannot|couldn't|could not|was unable|am unable|wasn't able|(don't|do not) have (access|permission|enough))",
@@ -55,17 +56,20 @@ export const english: Language = {
       "(let me know|tell me|ping me) (once|when|after) (the|you(?!'re ready| are ready| want| need))",
       "(give|with|on) (me )?(the|your) (go-ahead|green light|approval|ok)",
       "(decisions?|questions?) (for you|needed)",
+      "(when|once|until) (plan|read-only) mode|(exit|leave|turn off|switch out of) (plan|read-only) mode|switch to (agent|build|act) mode",
+      "(when|once) you…say (so|go)",
     ],
     request: [
       "(please|kindly) (\\w+ ){0,2}(provide|share|send|paste|confirm|specify|clarify|choose|pick|select|tell|give|approve|answer|decide|upload|attach|grant|reply|advise)",
       "(?<!how |what |why |where )(could|can|would|will) you (?!like|prefer|rather|want|now\\b)\\w+",
       "(tell me|let me know|let us know)(:| (which|what(?!…next)|where|whether|who|your (choice|decision|preference|answer)|the (\\w+ )?(results?|output|name|url|path)|how you('d| would)? (like|want|prefer)))",
       "(^|and |then |just |(?<=, ))(share|send( me)?|give me|show me|provide) (the|your|me|what|that|those|it(?! with| to))",
-      "paste…(here|output)|(?<!i'll |i will )report back|do you have (a|an|the|access)",
+      "paste…(here|output)|(^|(please|just|then|and) )(?<!(i'll|i will)…)report back|do you have (a|an|the|access)",
       "^(reply|respond|answer) (with|□|yes)|^(pick|choose) (one|an option|a number|between)",
       "^confirm (and|to|which|whether)|^your call",
       "if you (can |could )?(confirm|approve|tell me|share|send|paste|provide|give me)",
       "^(please )?(confirm|tell me) (that|if|you)|^say which|^(reply|say) □",
+      "^answer (these|those|the|each|what*|any)",
     ],
     consent: [
       "may i|(can|could) i (?!help|assist|do for|do to help)\\w+",
@@ -90,6 +94,7 @@ export const english: Language = {
       "proceed*|go ahead|continue|(start|begin)|implement*|apply|execute",
       "(make|do) (this|these|those|that|the|it)|fix (it|this|that|these|them)|move forward",
       "(try|add|change|set|run|update) (that|it)|(this|that|the) (fix|change|approach)",
+      "to (fix|modify|change|update|adjust|rewrite|rename|move|replace|remove|swap|switch|revert|disable|enable|install)",
     ],
     extra: [
       "also|too|as well|next|another|additional|further|other|else|any|more|commit|push|pr|pull request",
@@ -107,7 +112,7 @@ export const english: Language = {
       "what…(would you like|do you want) (me )?to (work on|help|know|explore)",
       "which…(expand on|explore|focus on|prioriti[sz]e)",
       "let me know (if|how it|how that|how this|what you think|what happens)|^(any )?questions\\?",
-      "(does|did) (that|this) (help|answer|clarify)|^(does (that|this) )?makes? sense\\?",
+      "(does|did) (that|this) (help|answer|clarify)|^(does (that|this) (\\w+ )?)?makes? sense\\?",
       "(explain|elaborate|clarify|expand on|dive deeper into) any",
     ],
     condition: [
@@ -128,6 +133,14 @@ export const english: Language = {
     diagnosis: [
       "the (problem|issue|bug|cause|culprit) is|root cause|i (see|found) the (issue|problem|bug)|^found it",
       "(the|a) (\\w+ )?(fix|solution)(:| is| would)|(this|that) would",
+    ],
+    groundwork: [
+      "(diagnosis|analysis|investigation|research|exploration|recon|planning) (is |was )?(now )?(complete*|done|finished)",
+      "^(updated|revised) (the )?(plan|design|proposal)",
+    ],
+    pending: [
+      "(implement*|apply*|proceed with|go ahead with|make) (this|these|that|those|the) (\\w+ ){0,2}(fix|fixes|changes?|plan|approach|solution|refactor*)",
+      "(proceed|go ahead) with (fixing|implementing|applying)(?! (any|other|more))|which (approach|fix|solution)",
     ],
   },
 };

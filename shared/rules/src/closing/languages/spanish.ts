@@ -63,6 +63,7 @@ export const spanish: Language = {
     proceed: [
       "proced*|contin[uú]*|siga|empiece|empecemos|comience|comencemos|implement*|aplique|ejecute",
       "lo (haga|corrija|arregle)|haga (est|es|el|los)*",
+      "que (lo |la )?(corrija|arregle|modifique|cambie|actualice|reemplace|instale)",
     ],
     extra: ["también|además|siguiente|próxim*|otr[oa]s?|alg[uú]n*|más|adicional*|commit|push|pr|expli*", "document*"],
     destructive: ["borr*|elimin*|sobrescrib*|descart*|producción"],
@@ -83,5 +84,9 @@ export const spanish: Language = {
     ],
     quiz: ["pista|ejercicio|imagina"],
     diagnosis: ["el (problema|error|fallo) (es|está)|la (causa|solución) (es|sería)|encontré (el|la)"],
+    groundwork: ["(diagnóstico|análisis|investigación) (está )?(complet|terminad|list)*"],
+    pending: [
+      "(implement|apli[cq]|proced)* (con )?(est[aeo]s?|el|la|los) (solución|cambios?|plan|corrección|enfoque)|qué (enfoque|solución)",
+    ],
   },
 };
