@@ -17,7 +17,8 @@ export interface Work {
 
 export function readWork(sentences: Sentence[]): Work {
   const all = join(sentences);
-  const language = recognise(all.slice(-600), LANGUAGES);
+  // After a list of names or a log, only the last sentence may have words enough to tell the language by.
+  const language = recognise(all.slice(-600), LANGUAGES) ?? recognise(join(sentences.slice(-1)), LANGUAGES);
   // Agents mix English into every other language.
   const says = speaking(language && language !== english ? [language, english] : [english]);
   const statements = sentences.filter(
