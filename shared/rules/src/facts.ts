@@ -88,7 +88,7 @@ export interface Shown {
   givenUp: boolean;
 }
 
-/** All that is known of a session. It is stored as JSON: a change here needs a migration. */
+/** All that is known of a session. It is stored as JSON: any change but a new optional field needs a migration. */
 export interface Facts extends Identity {
   key: string;
   project: string | null;
