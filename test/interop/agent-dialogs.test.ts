@@ -83,7 +83,8 @@ describe.each(["claude-code", "codex"] as const)("the real %s, connected and in 
     machine.model.script("Build the shop", shell("sh build.sh"));
     await terminal.submit("Build the shop");
     await terminal.sees(dialog);
-    await shows({ status: "needs_attention", reason: "permission" });
+    const message = expect.stringMatching(/sh build\.sh\nIt says: (?:Build|May I build\?)$/);
+    await shows({ status: "needs_attention", reason: "permission", message });
     await expect.poll(alerts).toEqual(["needs_attention"]);
     await terminal.dismiss(dialog);
     await shows({ status: "needs_attention", reason: "interrupted", acknowledged: true });

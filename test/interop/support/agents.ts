@@ -141,8 +141,12 @@ trust_level = "trusted"
 } satisfies Record<string, RealAgent>;
 
 /** Starts Claude Code or Codex in a terminal, and answers its first-run dialogs as a person would. */
-export async function openAgent(machine: Machine, name: "claude-code" | "codex"): Promise<Terminal> {
-  const terminal = await machine.terminal([name === "codex" ? "codex" : "claude"]);
+export async function openAgent(
+  machine: Machine,
+  name: "claude-code" | "codex",
+  ...options: string[]
+): Promise<Terminal> {
+  const terminal = await machine.terminal([name === "codex" ? "codex" : "claude", ...options]);
   const [dialog, answer, prompt] = {
     "claude-code": ["Make auto mode your default", /❯ No, keep manual mode/, /manual mode on|for shortcuts/],
     codex: ["Hooks need review", /› 2. Trust all/, /Ask Codex/],

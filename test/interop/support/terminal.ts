@@ -51,6 +51,11 @@ export async function openTerminal(run: Run, command: string[]) {
       await sleep(500);
       await tmux("send-keys", "Enter");
     },
+    /** Sends a slash command that leaves the screen once it is taken. Codex refuses one while it is starting up. */
+    async command(text: string) {
+      await tmux("set-buffer", "--", text, ";", "paste-buffer", "-p");
+      await leave(text, "Enter");
+    },
     approve: (dialog: string) => leave(dialog, "Enter"),
     dismiss: (dialog: string) => leave(dialog, "Escape"),
     /** Moves down a dialog's list until the screen shows this choice. */
