@@ -176,7 +176,7 @@ test("the real codex works through the turns of a /goal, and rings once when it 
 describe("the real claude-code, in a terminal", () => {
   const agent = "claude-code";
   const { shell, dialog } = REAL_AGENTS[agent];
-  const subagent = (run_in_background) => ({
+  const subagent = (run_in_background = undefined) => ({
     tool: "Agent",
     input: {
       description: "Check a part",
@@ -242,12 +242,17 @@ describe("the real claude-code, in a terminal", () => {
 
   test("loses a foreground subagent's dialog when the person refuses it", async () => {
     const { machine, shows } = await connectedAlone(agent);
-    machine.model.script(PROMPT, subagent(false), pause().step);
+    machine.model.script(PROMPT, subagent(), pause().step);
     machine.model.script("Check the basket", shell("sh check.sh"), pause().step);
-    const terminal = await begin(machine, agent);
+    // In a terminal it otherwise puts every subagent in the background, whatever the model asks for.
+    const foregroundOnly = JSON.stringify({ env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" } });
+    const terminal = await begin(machine, agent, PROMPT, ["--settings", foregroundOnly]);
     await terminal.sees(dialog);
     await shows({ status: "needs_attention", reason: "permission" });
     await terminal.dismiss(dialog);
+    // The subagent is told of the refusal, and goes on. Only a second Esc stops the turn.
+    await shows(WORKING);
+    await terminal.press("Escape");
     await shows({ status: "needs_attention", reason: "interrupted", acknowledged: true });
   });
 

@@ -102,7 +102,12 @@ test("Codex's status tool joins the run, although Codex gives it no environment 
   const { machine, run, outcome } = await setUp("codex");
   machine.model.script(PROMPT, FIXED, "All tests pass.");
   expect((await run(["--require-verdict", "--", "codex", "exec", "--json", PROMPT])).code).toBe(0);
-  expect((await outcome()).text).toBe("Checkout is fixed.\nAll tests pass.\nCost: 20 tokens in, 10 out");
+  expect((await outcome()).text.split("\n")).toEqual([
+    expect.stringContaining("The hooks of codex never spoke"),
+    "Checkout is fixed.",
+    "All tests pass.",
+    "Cost: 20 tokens in, 10 out",
+  ]);
 });
 
 test("Codex's failed turn says why", async () => {
