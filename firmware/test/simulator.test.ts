@@ -76,10 +76,13 @@ test("the longest report that the gateway takes still gets its card, and can be 
 test("the question at the end of an agent's long last message is what the card shows", async () => {
   const gateway = await startGateway();
   const display = startDisplay(gateway.mqttUrl);
-  const message = `${"I moved the refund code into a module of its own, with tests for the partial cases. ".repeat(40)}Shall I merge?`;
+  const message = `${"The refund code is in two modules, and both are in use by the checkout. ".repeat(40)}Which one should I keep?`;
   const turn = { session_id: "s1", cwd: scratchFolder(), hook_event_name: "Stop", last_assistant_message: message };
   await gateway.cli(["hook", "claude-code"], { input: JSON.stringify(turn) });
-  await display.shows({ screen: "card", sessions: [{ message: "… Shall I merge?" }] });
+  await display.shows({
+    screen: "card",
+    sessions: [{ message: expect.stringMatching(/^.{0,50}… Which one should I keep\?$/) }],
+  });
 });
 
 test("on the user's own Mosquitto it shows a question, acknowledges it, and greys when the gateway is killed", async () => {

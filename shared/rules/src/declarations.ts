@@ -109,8 +109,11 @@ function declareAsAgent(step: Step, declaration: Declaration): void {
 }
 
 /** Applies a declaration: the status that an agent or a script gives for itself. */
-export function declare(step: Step, declaration: Declaration, actor: string): void {
+export function declare(step: Step, given: Declaration, actor: string): void {
   const { facts } = step;
+  // Only the end of a loop's tick shows whether it was the last, so its success is not told before then.
+  const endsTick = facts.inTick && facts.turn === "busy" && !facts.supervisor && given.status === "completed";
+  const declaration: Declaration = endsTick ? { ...given, status: "working" } : given;
   if (declaration.project) {
     facts.project = declaration.project;
     facts.projectDeclared = true;

@@ -41,6 +41,8 @@ export interface News {
 export interface Dialog extends News {
   actor: string;
   call: string | null;
+  /** An automatic turn began while it was open. The end of that turn does not answer it. */
+  predatesTurn?: boolean;
 }
 
 /** News that stays while the agent goes on using tools, such as a missed deadline or a subagent's question. */
@@ -139,6 +141,8 @@ export interface Facts extends Identity {
   shown: Shown | null;
   /** The `at` of the `turn_ended` that is still the last word, on its machine's clock. */
   stoppedAt?: number;
+  /** The latest turn is a tick of a loop. */
+  inTick?: boolean;
   /** It lives within a tool call of another session, and is kept off the board. */
   helper?: boolean;
 }

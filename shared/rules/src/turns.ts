@@ -47,9 +47,10 @@ export function beginTurn(step: Step, prompt: ObservationOf<"prompt">): void {
     );
   if (scheduled && facts.declared?.status === "completed") facts.declared = null;
   beBusy(step);
-  closeDialogs(step, ({ actor }) => actor === MAIN);
   facts.progress = null;
+  facts.inTick = scheduled || undefined;
   if (automatic) {
+    for (const dialog of facts.blocks) dialog.predatesTurn = true;
     // Acknowledged bad news becomes standing news. It still keeps this turn from showing as a success, but a new
     // question or error can now replace it.
     if (isBadNews(facts.declared) && facts.declared.acknowledged) {
@@ -59,6 +60,7 @@ export function beginTurn(step: Step, prompt: ObservationOf<"prompt">): void {
     return;
   }
 
+  closeDialogs(step, ({ actor }) => actor === MAIN);
   if (facts.attended) seePerson(step);
   if (!facts.supervisor?.ownsTask) facts.task = task ?? facts.task;
   facts.declared = null;
@@ -119,7 +121,8 @@ export function endTurn(step: Step, ending: ObservationOf<"turn_ended">): void {
   const { facts } = step;
   const { message, background } = ending;
   const endedBadly = facts.result?.status === "failed" || facts.result?.reason === "interrupted";
-  if (facts.ended || (facts.turn === "over" && (endedBadly || (!message && !background)))) return;
+  const isBare = !message && !background && !ending.closing && !ending.ending;
+  if (facts.ended || (facts.turn === "over" && (endedBadly || isBare))) return;
   if (facts.justDenied) {
     interrupt(step);
     return;
@@ -127,10 +130,12 @@ export function endTurn(step: Step, ending: ObservationOf<"turn_ended">): void {
 
   facts.tasks = background ?? facts.tasks;
   const running = facts.tasks.filter(({ id, endless }) => !endless && !facts.expiredTasks.includes(id));
-  const gone = (actor: string): boolean => background !== undefined && !background.some(({ id }) => id === actor);
+  // A listed subagent may have subagents of its own, which are not listed.
+  const subagentsGone =
+    background?.every(({ type, wakesInMs }) => type === "shell" || wakesInMs !== undefined) ?? false;
   noteRefusals(
     step,
-    closeDialogs(step, ({ actor }) => actor === MAIN || gone(actor)),
+    closeDialogs(step, ({ actor, predatesTurn }) => (actor === MAIN ? !predatesTurn : subagentsGone)),
   );
   facts.notices = facts.notices.filter(
     ({ from }) => from !== "background" && (from !== "run" || facts.supervisor || running.length > 0),
@@ -176,7 +181,7 @@ export function failTurn(step: Step, { message: given, limit }: ObservationOf<"t
   const { facts } = step;
   const message = given ?? (limit ? "It has hit a usage limit." : "The turn ended in an error.");
   if (facts.ended || facts.result?.reason === "interrupted") return;
-  closeDialogs(step, ({ actor }) => actor === MAIN);
+  if (!limit?.sleeps) closeDialogs(step, ({ actor }) => actor === MAIN);
   forgetBackground(step);
   keepClosingQuestion(step);
   const stands = declarationStands(step, false);
@@ -222,7 +227,10 @@ export function concludeProcess(step: Step): void {
 export function endSession(step: Step, { died, byPerson }: ObservationOf<"ended">, late = false): void {
   const { facts } = step;
   if (facts.ended || facts.turn === "none") return;
-  const cutShort = isInMidTurn(facts);
+  // A plan that waits for approval leaves its turn as unfinished as any other dialog does.
+  if (facts.result?.atDialog && !facts.supervisor) [facts.result, facts.turn] = [null, "busy"];
+  const wouldGoOn = facts.tasks.some(({ id, type }) => type !== "shell" && facts.waits.some((wait) => wait.id === id));
+  const cutShort = isInMidTurn(facts) || (wouldGoOn && byPerson === false);
   concludeProcess(step);
   if (facts.attended && cutShort && byPerson && facts.result?.reason === "no_verdict") facts.result.acknowledged = true;
   if (facts.supervisor) return;

@@ -54,9 +54,11 @@ class Terminal {
       const answered = this.close((dialog) => own(dialog) && (!call || dialog.call === call));
       if (!actor && answered.some((dialog) => dialog.reason === "question")) this.closingQuestion = false;
     }
-    if (["prompt", "interrupted", "turn_ended", "declared"].includes(kind)) this.close(own);
+    if (kind === "prompt" && automatic) for (const dialog of this.dialogs) dialog.earlier = true;
+    else if (["prompt", "interrupted", "declared"].includes(kind)) this.close(own);
+    if (kind === "turn_ended") this.close((dialog) => own(dialog) && !dialog.earlier);
     if (kind === "task_ended") this.close((dialog) => dialog.actor === id);
-    if (background?.some) this.close((dialog) => !background.some((task) => task.id === dialog.actor));
+    if (background?.some) this.close((dialog) => dialog.actor && !background.some((task) => task.id === dialog.actor));
     if (kind === "interrupted" || (kind === "prompt" && !automatic)) this.closingQuestion = false;
   }
 }

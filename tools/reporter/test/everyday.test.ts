@@ -396,3 +396,95 @@ test("Cursor under -p, which fires no prompt and no stop, completes with its ses
   await agent.hook("sessionEnd", { reason: "completed" });
   expect(rang(desk)).toEqual(["completed: Fixed."]);
 });
+
+describe("a question is not lost", () => {
+  const asked = { tool_name: "AskUserQuestion", tool_input: { questions: [{ question: "Which database?" }] } };
+
+  test("to an automatic turn that comes and goes while its dialog is open", async () => {
+    const { desk, agent } = await atWork();
+    await agent.hook("PermissionRequest", asked);
+    await agent.hook("UserPromptSubmit", { prompt: "<task-notification><task-id>b1</task-id></task-notification>" });
+    await agent.hook("Stop", stop("The tests passed."));
+    await desk.advance("30s");
+    expect(rang(desk)).toEqual(["needs_attention: Which database?"]);
+    await agent.hook("UserPromptSubmit", { prompt: "Postgres" });
+    expect(desk.state()).toBe("working");
+  });
+
+  test("to a Stop that lists only the subagent that began the asking one", async () => {
+    const { desk, agent } = await atWork();
+    await agent.hook("PermissionRequest", tool("rm -rf build", { agent_id: "inner" }));
+    await agent.hook("Stop", stop("Started.", { background_tasks: [{ id: "outer", type: "subagent" }] }));
+    expect(desk.state()).toBe("needs_attention/permission");
+    await agent.hook("Stop", stop("Done."));
+    expect(desk.state()).toBe("completed");
+  });
+
+  test("to a subagent that sleeps on a usage limit and wakes", async () => {
+    const desk = createDesk(AWAY);
+    await desk.world.observe({ kind: "blocked", reason: "permission", call: "p1" });
+    await desk.world.observe({ kind: "turn_failed", limit: { sleeps: true } });
+    await desk.world.observe({ kind: "prompt", automatic: true });
+    expect(desk.state()).toBe("needs_attention/permission");
+  });
+
+  test("to the answer to another dialog of the same MCP server", async () => {
+    const { desk, agent } = await atWork();
+    for (const id of ["1", "2"]) await agent.hook("Elicitation", { mcp_server_name: "docs", elicitation_id: id });
+    await agent.hook("ElicitationResult", { mcp_server_name: "docs", elicitation_id: "1" });
+    expect(desk.state()).toBe("needs_attention/question");
+    await agent.hook("ElicitationResult", { mcp_server_name: "docs" });
+    expect(desk.state()).toBe("working");
+  });
+
+  test("at the end of a turn that no hook began, with no text sent", async () => {
+    const { desk, agent } = await atWork("kiro", { desk: { sendText: false } });
+    await agent.hook("Stop", { assistant_response: "Done." });
+    await desk.advance("5s");
+    await agent.hook("Stop", { assistant_response: ASKS });
+    expect(desk.state()).toBe("needs_attention/question");
+  });
+});
+
+describe("a goodbye between turns", () => {
+  const waitsFor = {
+    "a subagent": { background_tasks: [{ id: "x", type: "subagent" }] },
+    "the next tick": { session_crons: [{ id: "c", prompt: "poll" }] },
+  };
+
+  test.each(Object.keys(waitsFor))(
+    "is a failure while the agent waits for %s, unless the person quits",
+    async (what) => {
+      const states = [];
+      for (const reason of ["other", "prompt_input_exit"]) {
+        const { desk, agent } = await atWork();
+        await agent.hook("Stop", stop("Started.", waitsFor[what]));
+        await agent.hook("SessionEnd", { reason });
+        states.push(desk.world.sessions().map((session) => session.reason));
+      }
+      expect(states).toEqual([["abandoned_wait"], []]);
+    },
+  );
+
+  test("is a failure at Codex's plan dialog", async () => {
+    const { desk, agent } = await atWork("codex");
+    agent.write({ payload: { type: "item_completed", item: { type: "Plan", text: "Split the form." } } });
+    await agent.hook("Stop", { last_assistant_message: null });
+    await agent.hook("SessionEnd", { reason: "other" });
+    expect(desk.state()).toBe("failed/no_verdict");
+  });
+});
+
+test("a loop whose every tick reports `completed` rings only for the last", async () => {
+  const { desk, agent } = await atWork();
+  const pending = { session_crons: [{ id: "c", prompt: "poll" }] };
+  await agent.hook("Stop", stop("Started.", pending));
+  for (const [message, more] of [["Still red.", pending], ["Still red again.", pending], ["Green."]]) {
+    await desk.advance("5m");
+    await agent.hook("UserPromptSubmit", { prompt: "poll" });
+    await agent.callTool({ arguments: { status: "completed", message, sessionId: agent.sessionId } });
+    await agent.hook("Stop", stop(message, more));
+  }
+  await desk.advance("30s");
+  expect(rang(desk)).toEqual(["completed: Green."]);
+});

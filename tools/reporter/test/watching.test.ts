@@ -92,7 +92,7 @@ test("Codex's error is read from its transcript, even when the line is written i
 
 test.each([
   [1000, true],
-  [60_000, undefined],
+  [60_000, false],
 ])("a goodbye %i ms after the last keystroke is marked as the person's: %s", async (idle, byPerson) => {
   const standIn = await startStandIn(confirm);
   const machine = workstation(standIn, { DISPLAY: ":none", CLAUDE_CODE_SESSION_ATTENDED: "1" });

@@ -111,7 +111,7 @@ export const observationSchema = z.discriminatedUnion("kind", [
     ...about,
     kind: z.literal("ended"),
     died: flag,
-    /** The person closed it, or was typing on that machine just then. */
+    /** The person closed it, or was typing on that machine just then. False if the agent says that they did not. */
     byPerson: flag,
   }),
 

@@ -54,8 +54,9 @@ function failureDraft({ payload }: Hook, transcript: string | undefined): Observ
 function draftsOf(hook: Hook, reading: Reading): ObservationDraft[] {
   const { event, payload } = hook;
   const { drafts, sessionId, actor, attended } = reading;
-  // A form has no id, so an MCP server's dialog and its answer are paired by the server's name.
   const server = text(payload.mcp_server_name) ?? "An MCP server";
+  // An answer with no id, as a form's, belongs to that server's latest dialog.
+  const [id, latest] = [text(payload.elicitation_id), `elicitation ${server}`];
   switch (event) {
     case "UserPromptSubmit":
       return actor ? drafts : promptDrafts(hook, reading);
@@ -68,16 +69,17 @@ function draftsOf(hook: Hook, reading: Reading): ObservationDraft[] {
       return notificationDrafts(hook, sessionId);
     case "Elicitation":
       hook.memoryOf(sessionId).set(ELICITED, true);
+      hook.memoryOf(sessionId).set(latest, id ?? null);
       return [
         {
           kind: "blocked",
           reason: "question",
-          call: digest(server),
+          call: digest(server + (id ?? "")),
           message: `${server}: ${text(payload.message) ?? "It needs your input."}`,
         },
       ];
     case "ElicitationResult":
-      return [{ kind: "unblocked", call: digest(server) }];
+      return [{ kind: "unblocked", call: digest(server + (id ?? text(hook.memoryOf(sessionId).get(latest)) ?? "")) }];
     case "TeammateIdle":
       return actor ? [{ kind: "task_ended", id: actor }] : [];
     case "Interrupt":
@@ -96,6 +98,9 @@ function draftsOf(hook: Hook, reading: Reading): ObservationDraft[] {
       const all = wakeUp.length > 0 ? [...(background ?? []), ...wakeUp] : background;
       return [{ kind: "turn_ended", message: text(payload.last_assistant_message), background: all, commands }];
     }
+    case "SessionEnd":
+      // Claude Code has a reason of its own for each way in which a person quits.
+      return drafts.map((draft) => (draft.kind === "ended" ? { ...draft, byPerson: draft.byPerson ?? false } : draft));
     case "StopFailure":
       return [actor ? { kind: "task_ended", id: actor } : failureDraft(hook, reading.transcript)];
     default:

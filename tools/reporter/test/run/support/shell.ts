@@ -1,17 +1,23 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { COMMAND, scratchFolder } from "../../../../../test/support/cli.ts";
 import { sendSignal } from "../../../src/run/signals.ts";
+import { killCouriers } from "../../support/workstation.ts";
 
 export const RECORDINGS = fileURLToPath(new URL("../recordings/", import.meta.url));
 
 /** Bash on a work machine, in a scratch folder, with `agentbeacon` on its PATH. Without `env` it has no gateway. */
 export function workShell(env = {}) {
-  const folder = scratchFolder();
+  const [trash, folder] = [scratchFolder(), scratchFolder()];
+  onTestFinished(() => {
+    killCouriers(join(folder, ".agentbeacon"));
+    // In one step, since a courier that is still starting would write into a folder that is half deleted.
+    renameSync(folder, join(trash, "home"));
+  });
   symlinkSync(COMMAND, join(folder, "agentbeacon"));
   const PATH = `${folder}:${dirname(process.execPath)}:/usr/bin:/bin`;
   const whole = { PATH, HOME: folder, SHELL: "/bin/bash", RECORDINGS, ...env };
