@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["test/interop/**/*.test.ts"],
+    include: ["test/interop/**/*.test.ts", "{gateway,tools,test}/**/*.slow.test.ts"],
     globalSetup: "test/support/build-first.ts",
     fileParallelism: false,
     testTimeout: 300_000,
