@@ -1,12 +1,15 @@
 import { writeJson } from "#files";
 import { log } from "../log.ts";
 import { pathIn, type Spool } from "../paths.ts";
+import { outgoing } from "../privacy/outgoing.ts";
+import { settingsOrCautious } from "../settings.ts";
 import { type NumberedEntry, SPOOL_FORMAT, SPOOL_LIMIT, sessionOf } from "../spool/entry.ts";
 import { chooseDropped, excessOf, ownersOf, WORTH } from "../spool/overflow.ts";
 import { Queue } from "../spool/queue.ts";
 import { openQuestions } from "./open-questions.ts";
 import { keepPast, pastAround } from "./past.ts";
 import { readWatches, type SavedWatches } from "./saved-watches.ts";
+import { lastWordOnStop } from "./transcript-reader.ts";
 import { follow, type Recap, type Watch, type Watches } from "./watches.ts";
 
 /** Runs one duty. If it fails, as a write to a full disk does, that is logged and the others go on. */
@@ -47,12 +50,7 @@ export class Backlog {
   /** Takes in what hooks have left, and returns it. */
   takeIn(): NumberedEntry[] {
     const claimed: NumberedEntry[] = [];
-    this.#guarded("spool", () => {
-      for (const entry of this.queue.claim()) {
-        this.#follow(entry);
-        claimed.push(entry);
-      }
-    });
+    this.#guarded("spool", () => this.#claim(claimed));
     if (claimed.length === 0) return claimed;
     this.#save();
     this.#guarded("spool", () => this.#keepToLimit());
@@ -85,6 +83,39 @@ export class Backlog {
     const all = [...live, ...pastAround(this.#spool, through), ...pastAround(this.#spool, confirmed)];
     const lost = new Map(all.filter(({ seq }) => seq > through && seq <= confirmed).map((item) => [item.seq, item]));
     return [...lost.values()].sort((a, b) => a.seq - b.seq);
+  }
+
+  /** Adds to `claimed`. The first `putBack` entries are the courier's own, and need no second check. */
+  #claim(claimed: NumberedEntry[], putBack = 0): void {
+    const firstNew = claimed.length + putBack;
+    for (const entry of this.queue.claim()) {
+      const count = claimed.length >= firstNew && this.#guarded("last Stop", () => this.#putLastWordAhead(entry));
+      if (count) {
+        this.#claim(claimed, count);
+        return;
+      }
+      this.#follow(entry);
+      claimed.push(entry);
+    }
+  }
+
+  /**
+   * If the entry ends a session whose last Stop the transcript corrects, puts the correction and then the entry back at
+   * the head of what is incoming, so that they are numbered in that order. Returns how many it has put there.
+   */
+  #putLastWordAhead(entry: NumberedEntry): number {
+    const { seq, ...end } = entry;
+    const watch = this.watches.get(sessionOf(end.observation));
+    if (!watch || end.observation.actor || !["ended", "run_ended"].includes(end.observation.kind)) return 0;
+    const word = lastWordOnStop(watch, end.observation);
+    if (word.length === 0) return 0;
+    const { sendText } = settingsOrCautious(this.#spool.home, watch.env);
+    const entries = [...word.map((each) => ({ v: SPOOL_FORMAT, observation: outgoing(each, sendText) })), end];
+    // Hooks name their entries by the time, so these names sort before any of theirs.
+    for (const [index, each] of entries.entries())
+      writeJson(pathIn(this.#spool, "incoming", `${"0".repeat(15)}-${seq}-${index}.${each.observation.kind}`), each);
+    this.queue.remove([entry]);
+    return entries.length;
   }
 
   #follow(entry: NumberedEntry): void {

@@ -1,8 +1,9 @@
+import type { Observation } from "@agentbeacon/contract";
 import type { ObservationDraft, TranscriptEvent } from "../agents/adapter.ts";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { fields } from "../agents/payload.ts";
 import { transcriptLines } from "../agents/transcript.ts";
-import { canSee, type ProcessInfo, type ProcessTable } from "../os/processes.ts";
+import { canSee, type ProcessInfo, type ProcessTable, processes } from "../os/processes.ts";
 import type { Watch, WatchedDialog } from "./watches.ts";
 
 /** How long to wait after a process has gone or a transcript shows a turn's end. A hook may still report it, and knows more. */
@@ -37,6 +38,29 @@ function dialogsOver(
     : watch.dialogs.filter((dialog) => dialog.reason === "permission" && dialog.at <= at);
 }
 
+function isTurnEnd(event: TranscriptEvent, attended: boolean | undefined): event is TurnEnd {
+  // A headless run's transcript records a signal as an interruption too, but no person knows of it.
+  return (
+    event.kind === "turn_failed" || event.kind === "turn_ended" || (event.kind === "interrupted" && attended !== false)
+  );
+}
+
+/** The withheld Stop's own observation, to be sent again. */
+function confirmation({ recap }: Watch): ObservationDraft[] {
+  const ending = recap.findLast(({ observation }) => observation.kind === "turn_ended" && !observation.actor);
+  return ending ? [{ ...ending.observation, confirmed: true }] : [];
+}
+
+/**
+ * What must be reported ahead of a session's or a run's `end`, which would otherwise be judged by a Stop that another
+ * hook has refused, or without one that was only withheld.
+ */
+export function lastWordOnStop(watch: Watch, { at, agent, sessionId }: Observation): Observation[] {
+  return new TranscriptReader(processes)
+    .lookBack(watch, at)
+    .map(({ confirmed: _, ...draft }) => ({ ...draft, at, agent, sessionId }) as Observation);
+}
+
 /** Reads one session's transcript, for what its hooks do not say. */
 export class TranscriptReader {
   readonly #table: ProcessTable;
@@ -45,6 +69,8 @@ export class TranscriptReader {
   /** When the transcript last showed each of these. They are kept, since a line may be read before its hook's entry. */
   readonly #last = { refusal: 0, hooksDone: 0, turnBegan: 0 };
   #refusalPending = false;
+  /** The end of a turn that the transcript shows last, unless the agent has gone on since. */
+  #lastEnd?: TurnEnd;
   #resetsAt?: number;
   /** The Stop that was last checked for slow hooks, and when those were found to have exited. */
   #checked?: { stopAt: number; hooksGoneAt?: number };
@@ -69,7 +95,7 @@ export class TranscriptReader {
     const drafts = lines.map(fields).flatMap((line) => {
       const event = adapter.readTranscriptLine?.(line);
       const writtenAt = Date.parse(String(line.timestamp));
-      if (event) this.#note(event, writtenAt);
+      if (event) this.#note(watch, event, writtenAt);
       // Agents write lazily, so the last turn's end can land after this turn's prompt.
       return !event || stop || turnAt === undefined || writtenAt < turnAt
         ? []
@@ -84,7 +110,27 @@ export class TranscriptReader {
     return [...drafts, ...alsoClosed.map(unblocked), event];
   }
 
-  #note(event: TranscriptEvent, at: number): void {
+  /** Reads the transcript's tail afresh, for what became of the last Stop by the time that the session ended. */
+  lookBack(watch: Watch, endedAt: number): ObservationDraft[] {
+    const { transcript, stop } = watch;
+    const adapter = transcript && ADAPTERS[transcript.agent];
+    if (!stop || !transcript || !adapter?.logsStopHooks) return [];
+    for (const line of transcriptLines(transcript.path).lines.map(fields)) {
+      const event = adapter.readTranscriptLine?.(line);
+      const writtenAt = Date.parse(String(line.timestamp));
+      // Later lines belong to a session that was resumed.
+      if (event && writtenAt <= endedAt) this.#note(watch, event, writtenAt);
+    }
+    const resumed = this.#resumption(stop);
+    // A turn that began long after the Stop, such as that of `/review`, says nothing about it.
+    if (resumed && (this.#last.refusal >= stop.at || this.#last.turnBegan - stop.at < AFTER_STOP_MS))
+      return this.#lastEnd ? [resumed, this.#lastEnd] : [resumed];
+    return stop.withheld ? confirmation(watch) : [];
+  }
+
+  #note({ attended }: Watch, event: TranscriptEvent, at: number): void {
+    if (isTurnEnd(event, attended)) this.#lastEnd = event;
+    if (["turn_began", "stop_refused", "goes_on"].includes(event.kind)) this.#lastEnd = undefined;
     if (event.kind === "limit_used_up") this.#resetsAt = event.resetsAt;
     if (event.kind === "turn_began") this.#last.turnBegan = at;
     if (event.kind === "turn_ended") this.#last.hooksDone = at;
@@ -104,33 +150,35 @@ export class TranscriptReader {
       return attended ? over : event.kind === "returned" ? over.map((draft) => ({ ...draft, refused: true })) : [];
     }
     if (event.kind === "goes_on" || event.kind === "turn_began") this.#end = undefined;
-    // A headless run's transcript records a signal as an interruption too, but no person knows of it.
-    const isEnd =
-      event.kind === "turn_failed" ||
-      event.kind === "turn_ended" ||
-      (event.kind === "interrupted" && attended !== false);
-    if (isEnd) this.#end = { event, at: now, turnAt };
+    if (isTurnEnd(event, attended)) this.#end = { event, at: now, turnAt };
     return [];
+  }
+
+  /** The prompt that reopens the turn, if the transcript shows that the agent went on after this Stop. */
+  #resumption(stop: Stop): ObservationDraft | undefined {
+    const resumed = { kind: "prompt", automatic: true, follows: stop.at } as const;
+    if (this.#last.refusal >= stop.at) return { ...resumed, withdraws: true };
+    return this.#last.turnBegan >= stop.at ? resumed : undefined;
   }
 
   /** A Stop is not always the end: another hook may refuse it, at once or after its tests have run, or a goal goes on. */
   #afterStop(watch: Watch, stop: Stop, now: number): ObservationDraft[] {
-    const resumed = { kind: "prompt", automatic: true, follows: stop.at } as const;
-    if (this.#last.refusal >= stop.at) return [{ ...resumed, withdraws: true }];
-    if (this.#last.turnBegan >= stop.at) return [resumed];
+    const resumed = this.#resumption(stop);
+    if (resumed) return [resumed];
     const accepted = this.#last.hooksDone >= stop.at;
     if (!stop.withheld) {
       if (accepted || this.#checked?.stopAt === stop.at || now - stop.at < SLOW_HOOK_MS) return [];
       this.#checked = { stopAt: stop.at };
-      return stop.canWait && this.#otherHooks(watch, stop).length > 0
-        ? [{ ...resumed, withdraws: true, undecided: true }]
+      // An unattended run shows no result before its exit, so there is nothing to withhold.
+      const isShown = !watch.supervisor || watch.attended;
+      return isShown && stop.canWait && this.#otherHooks(watch, stop).length > 0
+        ? [{ kind: "prompt", automatic: true, follows: stop.at, withdraws: true, undecided: true }]
         : [];
     }
     if (this.#checked?.stopAt !== stop.at) this.#checked = { stopAt: stop.at };
     if (!accepted && this.#otherHooks(watch, stop).length === 0) this.#checked.hooksGoneAt ??= now;
     const isOver = accepted || now - (this.#checked.hooksGoneAt ?? now) >= SETTLE_MS || now - stop.at > LONGEST_HOOK_MS;
-    const ending = watch.recap.findLast(({ observation }) => observation.kind === "turn_ended")?.observation;
-    return isOver && ending ? [{ ...ending, confirmed: true }] : [];
+    return isOver ? confirmation(watch) : [];
   }
 
   /** The agent's children that began along with our Stop hook. */

@@ -136,7 +136,8 @@ export async function supervise(plan: RunPlan): Promise<never> {
   const exit = await awaitExit(child, plan, { ownGroup, runFile, home: paths.home });
   const { stopped, signal } = exit;
   await output?.drain();
-  const fold = (...last: Ended[]): Effects => foldSession([started, ...supervisor.heard(), ...last], questions);
+  const fold = (...last: Ended[]): Effects =>
+    foldSession([started, ...supervisor.withLastWord(supervisor.heard()), ...last], questions);
   if (!stopped && !signal) await awaitLastHooks(fold);
 
   const fault = exit.fault ?? (output?.fault && `Its output could not be written: ${output.fault}`);

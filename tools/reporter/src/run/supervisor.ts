@@ -5,6 +5,8 @@ import { basename, dirname, join } from "node:path";
 import { codeOf, LIMITS, messageOf, type Observation, type Session } from "@agentbeacon/contract";
 import { requireConnection } from "#client";
 import { namesIn, writeJson } from "#files";
+import { readWatches } from "../courier/saved-watches.ts";
+import { lastWordOnStop } from "../courier/transcript-reader.ts";
 import { type InstallPaths, ownInstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
 import { identify, type ProcessId, processes } from "../os/processes.ts";
@@ -14,6 +16,7 @@ import { settingsOrCautious } from "../settings.ts";
 import { uniqueName } from "../spool/append.ts";
 import { spoolFor } from "../spool/choose.ts";
 import { directDelivery } from "../spool/direct.ts";
+import { sessionOf } from "../spool/entry.ts";
 import { SpoolFault, type Submission, submit } from "../spool/submit.ts";
 import { awaitAnswer } from "../status-tool/declare.ts";
 import { warn } from "./child.ts";
@@ -126,6 +129,26 @@ export class Supervisor {
       if (existsSync(this.journal)) heard = readJournal(this.journal);
     });
     return heard;
+  }
+
+  /**
+   * `heard`, with what the transcript says of the last Stop put right after it. The courier tells the gateway the same,
+   * but too late for the journal if the agent exits at once.
+   */
+  withLastWord(heard: Observation[]): Observation[] {
+    const index = heard.findLastIndex(({ kind, actor }) => kind === "turn_ended" && !actor);
+    const stop = heard[index];
+    if (!stop || !this.#spool) return heard;
+    try {
+      // Only the courier's watch knows where the transcript is.
+      const watch = readWatches(this.#spool).watches.find((each) => sessionOf(each) === sessionOf(stop));
+      if (!watch) return heard;
+      const word = lastWordOnStop({ ...watch, stop: { at: stop.at, canWait: false } }, { ...stop, at: Date.now() });
+      return heard.toSpliced(index + 1, 0, ...word.map((each) => ({ ...each, at: stop.at })));
+    } catch (error) {
+      this.log(error);
+      return heard;
+    }
   }
 
   /**
