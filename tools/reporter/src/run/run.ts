@@ -142,7 +142,7 @@ export async function supervise(plan: RunPlan): Promise<never> {
 
   const fault = exit.fault ?? (output?.fault && `Its output could not be written: ${output.fault}`);
   const result = fault ? { outcome: "failed" as const, message: fault } : reader.result;
-  const hooked = fold().facts.hooked;
+  const { hooked, notices } = fold().facts;
   const doubt = exit.fault
     ? undefined
     : doubtAbout({ command, agent, hooked, home: paths.home, ...supervisor.hearing() });
@@ -153,9 +153,14 @@ export async function supervise(plan: RunPlan): Promise<never> {
   const ended: Ended = { kind: "run_ended", ...about, exitCode, stopped, result, caveat: doubt?.caveat };
   const own = fold(outgoing(ended, true) as Ended);
   supervisor.end();
+  const asks = own.session?.status === "needs_attention" && own.session.reason === "question";
+  // A gateway of the first release sees a question in a printed result only if that ends in a question mark. As the end
+  // of a turn it carries this machine's reading, and still gives way to the gateway's QUESTIONS and to a declared status.
+  if (asks && !hooked) supervisor.report([{ observation: { kind: "turn_ended", ...about, message: result?.message } }]);
   const answered = await supervisor.reportEnd(ended);
-  // A gateway of the first release knows nothing of usage limits.
-  const session = answered ? { limit: own.session?.limit, ...answered } : own.session;
+  // That gateway also forgets a question once the agent goes on by itself, and knows nothing of usage limits.
+  const forgot = asks && answered?.status === "completed" && notices.some(({ from }) => from === "earlier_turn");
+  const session = answered && !forgot ? { limit: own.session?.limit, ...answered } : own.session;
   child.signals.stop();
 
   // A session that the person closed is off the board, with nothing left to judge.
