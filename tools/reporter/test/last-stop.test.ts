@@ -55,3 +55,19 @@ test("an unattended run's Stop is not withheld for a slow hook, since its exit m
   await desk.advance("6s");
   expect(desk.sent.at(-1).kind).toBe("turn_ended");
 });
+
+test.each([
+  ["before the courier's next look", false],
+  ["just before that look, and is written after it", true],
+])("a goal's turn that fails %s is a failure", async (_, isLazy) => {
+  const desk = createDesk({ DESK_WINDOW: 0, REMIND_AFTER: 0 });
+  const agent = desk.startAgent("codex");
+  await agent.hook("UserPromptSubmit", { prompt: "fix the checkout bug" });
+  await agent.hook("Stop", { last_assistant_message: "Step done." });
+  agent.write({ payload: { type: "task_complete" } }, { payload: { type: "task_started" } });
+  const timestamp = new Date(desk.world.now());
+  if (isLazy) await desk.advance("1s");
+  agent.write({ timestamp, payload: { type: "task_complete", error: { message: "You've hit your usage limit." } } });
+  await desk.advance("1m");
+  expect([desk.state(), desk.alerts()]).toEqual(["failed/error", ["failed"]]);
+});

@@ -71,6 +71,8 @@ export class TranscriptReader {
   #refusalPending = false;
   /** The end of a turn that the transcript shows last, unless the agent has gone on since. */
   #lastEnd?: TurnEnd;
+  /** When this reader last reopened a turn after its Stop. */
+  #resumedAt?: number;
   #resetsAt?: number;
   /** The Stop that was last checked for slow hooks, and when those were found to have exited. */
   #checked?: { stopAt: number; hooksGoneAt?: number };
@@ -102,6 +104,9 @@ export class TranscriptReader {
         : this.#inTurn(watch, event, writtenAt, now);
     });
     if (stop) return adapter.logsStopHooks ? this.#afterStop(watch, stop, now) : [];
+    // A reopened turn began before the prompt that reports it, and may have ended before it too.
+    if (this.#lastEnd && turnAt !== undefined && turnAt === this.#resumedAt)
+      this.#end ??= { event: this.#lastEnd, at: now, turnAt };
     if (!this.#end || Math.abs(now - this.#end.at) < SETTLE_MS) return drafts;
     const { event } = this.#end;
     if (event.kind === "turn_failed" && event.limit) event.limit.resetsAt ??= this.#resetsAt;
@@ -164,7 +169,10 @@ export class TranscriptReader {
   /** A Stop is not always the end: another hook may refuse it, at once or after its tests have run, or a goal goes on. */
   #afterStop(watch: Watch, stop: Stop, now: number): ObservationDraft[] {
     const resumed = this.#resumption(stop);
-    if (resumed) return [resumed];
+    if (resumed) {
+      this.#resumedAt = now;
+      return [resumed];
+    }
     const accepted = this.#last.hooksDone >= stop.at;
     if (!stop.withheld) {
       if (accepted || this.#checked?.stopAt === stop.at || now - stop.at < SLOW_HOOK_MS) return [];
