@@ -3,11 +3,11 @@ import { factsAfter } from "#rules";
 import { type NumberedEntry, sessionOf } from "../spool/entry.ts";
 
 /** The waiting entries that raise a question which, by the gateway's rules, is still open after the last of them. */
-export function openQuestions(entries: readonly NumberedEntry[]): Set<NumberedEntry> {
-  const sessions = new Map<string, { facts?: Facts; raisedBy: Map<number, NumberedEntry> }>();
+export function openQuestions<Entry extends Pick<NumberedEntry, "observation">>(entries: readonly Entry[]): Set<Entry> {
+  const sessions = new Map<string, { facts?: Facts; raisedBy: Map<number, Entry> }>();
   for (const entry of entries) {
     const key = sessionOf(entry.observation);
-    const session = sessions.get(key) ?? { facts: undefined, raisedBy: new Map<number, NumberedEntry>() };
+    const session = sessions.get(key) ?? { facts: undefined, raisedBy: new Map<number, Entry>() };
     sessions.set(key, session);
     const before = session.facts?.serial ?? 0;
     session.facts = factsAfter(session.facts, entry.observation);

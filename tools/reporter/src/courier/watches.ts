@@ -1,6 +1,7 @@
 import type { Observation } from "@agentbeacon/contract";
 import { differsBeyondHeardAt, type Facts, factsAfter } from "#rules";
 import { type CourierHints, type NumberedEntry, sessionOf } from "../spool/entry.ts";
+import { openQuestions } from "./open-questions.ts";
 
 export interface WatchedDialog extends Pick<CourierHints, "command" | "toolId"> {
   actor?: string;
@@ -11,7 +12,12 @@ export interface WatchedDialog extends Pick<CourierHints, "command" | "toolId"> 
   seq: number;
 }
 
-export type Recap = Pick<NumberedEntry, "seq" | "observation">[];
+interface RecapItem extends Pick<NumberedEntry, "seq" | "observation"> {
+  /** The actor whose last open dialog this closed. Empty for the main agent. */
+  frees?: string;
+}
+
+export type Recap = RecapItem[];
 
 /** What the courier keeps an eye on for one session. */
 export interface Watch
@@ -40,6 +46,9 @@ export type Watches = Map<string, Watch>;
 
 /** Besides the observations that began what is still open, a recap holds this many of the latest. */
 const RECAP_LATEST = 40;
+
+/** For this many actors, a recap also holds an older end of their dialogs. */
+const RECAP_FREED = 20;
 
 /**
  * A cache of each session's facts, by the same rules as the gateway's. It is not saved, since the recap can rebuild it.
@@ -106,21 +115,40 @@ function waitedForCommands(commands: Watch["commands"], { waits }: Facts): Watch
 const isPersonsPrompt = (observation: Observation): boolean =>
   observation.kind === "prompt" && !observation.automatic && !observation.actor;
 
+function freedActor(before: Facts | undefined, { blocks }: Facts): string | undefined {
+  return before?.blocks.findLast(({ actor }) => !blocks.some((open) => open.actor === actor))?.actor;
+}
+
+/** Stands for all the dropped ends of one actor's dialogs: with no call, it closes whichever a backup still shows. */
+function allAnswered({ seq, frees, observation: { at, agent, sessionId, attended } }: RecapItem): RecapItem {
+  return { seq, frees, observation: { kind: "unblocked", at, agent, sessionId, attended, actor: frees || undefined } };
+}
+
 /**
  * The recap without what later observations made pointless. The oldest go first, so a start is never kept while its end
- * is dropped.
+ * is dropped. What raised an open question stays, for an emptied gateway, and so does the end of each actor's dialogs,
+ * for a restored one.
  */
-function shortened({ recap, dialogs }: Watch, { tasks }: Facts): Recap {
+function shortened({ recap, dialogs }: Watch, { tasks, notices, declared, result }: Facts): Recap {
   const prompt = recap.findLast(({ observation }) => isPersonsPrompt(observation));
   const run = recap.findLast(({ observation }) => observation.kind === "run_started");
-  return recap.filter((item, index) => {
+  const asks = [...notices, declared, result].some((news) => news?.status === "needs_attention");
+  const questions = openQuestions(asks && recap.length > RECAP_LATEST ? recap : []);
+  const isAfterPrompt = ({ seq }: RecapItem): boolean => seq > (prompt?.seq ?? -1);
+  const dropped = recap.filter((item, index) => {
     const { seq, observation } = item;
     const stillRuns = observation.kind === "task_started" && tasks.some(({ id }) => id === observation.background.id);
-    if (item === prompt || item === run || stillRuns || dialogs.some((dialog) => dialog.seq === seq)) return true;
+    const isOpen = stillRuns || questions.has(item) || dialogs.some((dialog) => dialog.seq === seq);
+    if (item === prompt || item === run || isOpen) return false;
     // A prompt settles all that the main agent did before it, but nothing of a subagent's.
     const outlastsPrompt = observation.actor !== undefined || observation.kind.startsWith("task_");
-    return index >= recap.length - RECAP_LATEST && (outlastsPrompt || seq > (prompt?.seq ?? -1));
+    return index < recap.length - RECAP_LATEST || !(outlastsPrompt || isAfterPrompt(item));
   });
+  const ends = dropped
+    .filter((item) => item.frees || (item.frees === "" && isAfterPrompt(item)))
+    .filter((item, _, all) => item === all.findLast(({ frees }) => frees === item.frees))
+    .slice(-RECAP_FREED);
+  return recap.flatMap((item) => (ends.includes(item) ? allAnswered(item) : dropped.includes(item) ? [] : item));
 }
 
 /**
@@ -153,7 +181,8 @@ export function follow(watches: Watches, entry: NumberedEntry): { routine: boole
   if (kind === "prompt") watch.asked = undefined;
   watch.dialogs = openDialogs(watch, facts, entry, isNews);
   const routine = kind === "activity" && !isNews;
-  if (!routine) watch.recap = shortened({ ...watch, recap: [...watch.recap, { seq, observation }] }, facts);
+  const item = { seq, observation, frees: freedActor(before, facts) };
+  if (!routine) watch.recap = shortened({ ...watch, recap: [...watch.recap, item] }, facts);
 
   const asks = facts.shown?.status === "needs_attention" && facts.shown.reason !== "interrupted" && !facts.ended;
   const mayGoOn = watch.stop !== undefined && watch.transcript !== undefined;
