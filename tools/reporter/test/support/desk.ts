@@ -8,10 +8,12 @@ import { scratchFolder } from "../../../../test/support/cli.ts";
 import { createWorld } from "../../../../test/support/world.ts";
 import { ADAPTERS, actualAgent } from "../../src/agents/adapters.ts";
 import { PACE } from "../../src/courier/courier.ts";
+import { lastWordOnStop } from "../../src/courier/transcript-reader.ts";
 import { isWorthWatching, Watcher } from "../../src/courier/watcher.ts";
 import { follow } from "../../src/courier/watches.ts";
 import { readHook } from "../../src/hook/read-hook.ts";
 import { outgoing } from "../../src/privacy/outgoing.ts";
+import { sessionOf } from "../../src/spool/entry.ts";
 
 /** Above any real pid, so that no signal finds one. */
 const FIRST_PID = 5_000_000;
@@ -51,8 +53,16 @@ export function createDesk(settings = {}, { sendText = true, ignoredFolders = []
   }
 
   async function send(submissions) {
-    const entries = submissions.map((each) => ({ ...each, observation: outgoing(each.observation, sendText) }));
-    for (const entry of entries) follow(watches, { ...entry, seq: ++lastSeq });
+    const entries = [];
+    for (const submission of submissions) {
+      const { observation } = submission;
+      const watch = observation.kind === "ended" && !observation.actor && watches.get(sessionOf(observation));
+      const ahead = watch ? lastWordOnStop(watch, observation).map((each) => ({ observation: each })) : [];
+      for (const each of [...ahead, submission]) {
+        entries.push({ ...each, observation: outgoing(each.observation, sendText) });
+        follow(watches, { ...entries.at(-1), seq: ++lastSeq });
+      }
+    }
     desk.sent.push(...entries.map(({ observation }) => observation));
     return entries.length > 0 ? world.observe(entries.map(({ observation }) => observation)) : undefined;
   }
