@@ -10,7 +10,7 @@ const tsconfig = "tsconfig.json";
 const base = { bundle: true, write: false, metafile: true, outdir: "dist", logLevel: "warning", tsconfig };
 const node = { ...base, platform: "node", target: "node20.19", external: dependencies };
 
-// The hook runs on every tool call. CommonJS with nothing to resolve is what Node starts fastest.
+// The hook runs on every tool call. Compact CommonJS with nothing to resolve is what Node starts fastest.
 const standalone = { ...node, external: [], format: "cjs", outExtension: { ".js": ".cjs" } };
 
 // With `export { a } from`, esbuild makes whoever imports one name of an index load every file behind that index, so
@@ -26,7 +26,13 @@ const seeThroughIndexes = {
 
 const bundles = [
   { ...standalone, external: ["./hook.cjs", "./cli.js"], entryPoints: { agentbeacon: "tools/cli/src/bin.ts" } },
-  { ...standalone, entryPoints: { hook: "tools/reporter/src/hook/main.ts" } },
+  {
+    ...standalone,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    entryPoints: { hook: "tools/reporter/src/hook/main.ts" },
+  },
   {
     ...node,
     external: [],

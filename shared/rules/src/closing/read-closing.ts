@@ -1,7 +1,7 @@
 import type { Says } from "./language.ts";
 import { lengthOf, type Sentence, splitSentences } from "./sentences.ts";
-import { judge, kindOf, type Verdict } from "./weigh-ask.ts";
-import { readWork } from "./work.ts";
+import { judge, kindOf, mayAsk, type Verdict } from "./weigh-ask.ts";
+import { readWork, wordingOf } from "./work.ts";
 
 export interface Closing {
   verdict: Verdict;
@@ -39,10 +39,15 @@ export function readClosing(message: string): Closing {
   const cut = whole.length > HEAD + TAIL;
   const tail = cut ? whole.slice(-TAIL) : whole;
   const sentences = splitSentences(tail, cut);
-  const work = readWork(cut ? [...splitSentences(whole.slice(0, HEAD), false), ...sentences] : sentences);
+  const all = cut ? [...splitSentences(whole.slice(0, HEAD), false), ...sentences] : sentences;
+  const wording = wordingOf(all);
+  const start = closingStart(sentences);
+  // Most messages ask nothing, and their hook is spared the compiling of most word lists.
+  if (!sentences.slice(start).some((sentence) => mayAsk(sentence, wording.says))) return { verdict: "done" };
+  const work = readWork(all, wording);
 
   const asks: { verdict: Verdict; first: number; last: number }[] = [];
-  for (let index = closingStart(sentences); index < sentences.length; index++) {
+  for (let index = start; index < sentences.length; index++) {
     const sentence = sentences[index] as Sentence;
     const following = sentences.slice(index + 1);
     const kind = kindOf(sentence, following, work);

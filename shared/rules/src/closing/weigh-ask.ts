@@ -1,4 +1,4 @@
-import type { Phrases } from "./language.ts";
+import type { Phrases, Says } from "./language.ts";
 import { join, lengthOf, type Sentence } from "./sentences.ts";
 import type { Work } from "./work.ts";
 
@@ -37,6 +37,11 @@ function isRhetorical({ text, place }: Sentence, next: Sentence | undefined, { s
   if (next.place === "prose" && /^(yes|no|nope|because|si|sim|oui|non|ja|nein|да|нет)[ ,.:!]/.test(next.text))
     return true;
   return place === "heading" && !(says("choice", text) && next.place === "item");
+}
+
+/** False only for a sentence in which `kindOf` would find nothing that could keep the agent waiting. */
+export function mayAsk({ text, question, leadsOn }: Sentence, says: Says): boolean {
+  return question || leadsOn || says("waiting", text) || says("request", text) || says("courtesy", text);
 }
 
 /** In what way a sentence asks something of the person, or undefined if it asks nothing. */

@@ -15,12 +15,17 @@ export interface Work {
   length: number;
 }
 
-export function readWork(sentences: Sentence[]): Work {
-  const all = join(sentences);
+export type Wording = Pick<Work, "says" | "knownLanguage">;
+
+export function wordingOf(sentences: Sentence[]): Wording {
   // After a list of names or a log, only the last sentence may have words enough to tell the language by.
-  const language = recognise(all.slice(-600), LANGUAGES) ?? recognise(join(sentences.slice(-1)), LANGUAGES);
+  const language = recognise(join(sentences).slice(-600), LANGUAGES) ?? recognise(join(sentences.slice(-1)), LANGUAGES);
   // Agents mix English into every other language.
   const says = speaking(language && language !== english ? [language, english] : [english]);
+  return { says, knownLanguage: language !== undefined };
+}
+
+export function readWork(sentences: Sentence[], { says, knownLanguage }: Wording): Work {
   const statements = sentences.filter(
     ({ question, text }) => !question && !says("condition", text) && !says("waiting", text),
   );
@@ -38,11 +43,11 @@ export function readWork(sentences: Sentence[]): Work {
   const onlyDiagnosed = finished < 0 && reports.some(({ text }) => says("diagnosis", text));
   return {
     says,
-    knownLanguage: language !== undefined,
+    knownLanguage,
     finished: finished >= 0 && !isStuck,
     opensFinished: !onlyPlanned && reports.slice(0, 3).some(saysFinished),
     stuck: isStuck,
     proposed: onlyPlanned || onlyDiagnosed || proposed > finished,
-    length: lengthOf(all),
+    length: lengthOf(join(sentences)),
   };
 }
