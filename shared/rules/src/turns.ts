@@ -230,7 +230,8 @@ export function endSession(step: Step, { died, byPerson }: ObservationOf<"ended"
   // A plan that waits for approval leaves its turn as unfinished as any other dialog does.
   if (facts.result?.atDialog && !facts.supervisor) [facts.result, facts.turn] = [null, "busy"];
   const wouldGoOn = facts.tasks.some(({ id, type }) => type !== "shell" && facts.waits.some((wait) => wait.id === id));
-  const cutShort = isInMidTurn(facts) || (wouldGoOn && byPerson === false);
+  // A resent end has had its alert, and may have been acknowledged in what the gateway lost.
+  const cutShort = !step.resent && (isInMidTurn(facts) || (wouldGoOn && byPerson === false));
   concludeProcess(step);
   if (facts.attended && cutShort && byPerson && facts.result?.reason === "no_verdict") facts.result.acknowledged = true;
   if (facts.supervisor) return;

@@ -209,3 +209,10 @@ describe("a session's end", () => {
     expect(world.session()).toMatchObject({ status: "working", ended: false });
   });
 });
+
+test("a goodbye in mid-turn that is sent again after a restore does not bring its failure back", async () => {
+  const world = createWorld();
+  await world.observe({ kind: "blocked", reason: "permission", attended: true });
+  await world.observe({ kind: "ended", attended: true, resent: true });
+  expect(world.sessions()).toEqual([]);
+});
