@@ -1,7 +1,7 @@
 // Generated from shared/contract by `npm run generate`. Do not edit.
 #pragma once
 
-#define FIRMWARE_VERSION "0.1.0"
+#define FIRMWARE_VERSION "0.2.0"
 
 #define CONTRACT_VERSION 1
 #define CONTRACT_PAYLOAD_BYTES 1024
