@@ -2,7 +2,9 @@
 export { checkHealth } from "./admin/health.ts";
 export { runHueAlone } from "./admin/hue-alone.ts";
 export { type Serving, serveUntilStopped } from "./admin/serve.ts";
+export { installService, serviceStatus, uninstallService } from "./admin/service/service.ts";
 export { addToken, listTokens, removeToken } from "./admin/tokens.ts";
+export { packOwnPackage } from "./package.ts";
 export type { Scope } from "./providers/hue/indication.ts";
 export { chooseHueLights, listHueLights, pairHueBridge, testHueLights } from "./providers/hue/setup.ts";
 export { backUp, backUpToStream } from "./store/backup.ts";

@@ -20,6 +20,7 @@ import { storageFault } from "../store/database.ts";
 import { readHistoryInSlices } from "../store/history.ts";
 import { VERSION } from "../version.ts";
 import { checkOrigin } from "./origin.ts";
+import { addPackage } from "./package.ts";
 import { type App, type AppEnv, allow, readBody, readJson, type Services } from "./request.ts";
 import { streamBoard } from "./stream.ts";
 
@@ -116,6 +117,7 @@ export function createApp(services: Services): App {
   addReporting(app, services);
   addBoard(app, services);
   addAdministration(app, services);
+  addPackage(app, services);
   addDashboard(app, services);
 
   app.notFound((c) => refuse(c, new UserError(`there is no route ${c.req.method} ${c.req.path}.`, "not_found")));

@@ -1,4 +1,4 @@
-// Calling a gateway: the saved connection, HTTP, and its event stream.
+// Calling a gateway: the saved connection, HTTP, its event stream, and the package that it offers.
 export { callGateway, type Target } from "./call.ts";
 export {
   type Connection,
@@ -12,3 +12,5 @@ export {
 export { type GatewayEvent, gatewayEvents } from "./events.ts";
 export { parseHeaders } from "./headers.ts";
 export { identify } from "./identify.ts";
+export { installLine, shellLine } from "./install-line.ts";
+export { buildOf, packageFiles, versionOf } from "./package-folder.ts";

@@ -7,6 +7,7 @@ export * from "./schemas/api.ts";
 export * from "./schemas/history.ts";
 export * from "./schemas/login.ts";
 export * from "./schemas/observation.ts";
+export * from "./schemas/package.ts";
 export * from "./schemas/parse.ts";
 export * from "./schemas/report.ts";
 export * from "./schemas/session.ts";

@@ -5,6 +5,7 @@ import manifest from "../../../package.json" with { type: "json" };
 /** Each is a file in commands/ whose default export adds its options and its action. */
 const COMMANDS: Readonly<Record<string, string>> = {
   serve: "run the gateway",
+  service: "keep the gateway running across logins and reboots",
   token: "add, list and revoke tokens, on the gateway's machine",
   backup: "copy the gateway's database, also while it serves",
   restore: "put a backup in place of the gateway's database",

@@ -2,7 +2,8 @@ import { parseInput, tokenNameSchema } from "@agentbeacon/contract";
 import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
 import { z } from "zod";
-import { addToken, listTokens, removeToken } from "#gateway";
+import { installLine, shellLine } from "#client";
+import { addToken, listTokens, packOwnPackage, removeToken } from "#gateway";
 import { columns } from "../columns.ts";
 
 interface Options {
@@ -11,16 +12,24 @@ interface Options {
   json?: boolean;
 }
 
-function add(given: string, { viewer = false, history = false, json }: Options): void {
+async function machineSteps(name: string, url: string, token: string): Promise<string> {
+  const connect = [url, "--token", token];
+  return [
+    `On ${name}, this installs AgentBeacon from the gateway into ~/.local, and connects. It needs Node:`,
+    `  ${installLine(url, (await packOwnPackage()).sha256, connect)}`,
+    "Or, if AgentBeacon is installed there already:",
+    `  ${shellLine(["agentbeacon", "connect", ...connect])}`,
+  ].join("\n\n");
+}
+
+async function add(given: string, { viewer = false, history = false, json }: Options): Promise<void> {
   const { name } = parseInput(z.object({ name: tokenNameSchema }), { name: given });
   const { kind, token, url, mqttUrl, replaced, firstIn } = addToken(readEnvironment(), name, { viewer, history });
   if (json) {
     console.log(JSON.stringify({ name, kind, token, url }));
     return;
   }
-  const use = viewer
-    ? `Subscribe with it:\n\n  ${mqttUrl}`
-    : `On ${name}, run:\n\n  agentbeacon connect ${url} --token ${token}`;
+  const use = viewer ? `Subscribe with it:\n\n  ${mqttUrl}` : await machineSteps(name, url, token);
   const made = replaced ? `${name} has a new token; the old one no longer works.` : `Made a ${kind} token for ${name}.`;
   console.log(`${made} It is shown only now. ${use}\n`);
   // On a work machine, or as another user than the gateway's, this has just made a database that nothing serves.
