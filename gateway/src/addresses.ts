@@ -29,6 +29,16 @@ export function addressForOthers(settings: Listening, port: number): string {
   return settings.publicUrl?.href.replace(/\/$/, "") ?? httpAddress(settings, port);
 }
 
+/**
+ * Where a phone reaches the dashboard, or null if it cannot: the gateway listens only on loopback, or its certificate
+ * would not fit its bare address.
+ */
+export function addressForPhone(settings: Listening & Pick<Settings, "httpPort">): string | null {
+  const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(lanHost(settings));
+  const reachable = settings.publicUrl || !(isLoopback || settings.tls?.http);
+  return reachable ? addressForOthers(settings, settings.httpPort) : null;
+}
+
 /** The HTTP listener itself, as this machine reaches it. */
 export function listenerAddress(settings: Listening, port: number): string {
   return httpAddress({ ...settings, host: isEverywhere(settings.host) ? "127.0.0.1" : settings.host }, port);

@@ -1,9 +1,10 @@
-import { setMaxListeners } from "node:events";
+import { EventEmitter, once, setMaxListeners } from "node:events";
 import type { Server } from "node:http";
 import type { Health } from "@agentbeacon/contract";
 import type { Logger } from "pino";
 import { iso, movePast } from "#rules";
 import { Access } from "./auth/access.ts";
+import { Buttons } from "./auth/buttons.ts";
 import { Throttle } from "./auth/throttle.ts";
 import { SYSTEM_TIME, type TimeSource } from "./clock.ts";
 import { Engine } from "./engine/engine.ts";
@@ -58,7 +59,7 @@ function subscribeInProcess(feed: Feed, listener: (topic: string, payload: strin
 
 async function createProviders(
   engine: Engine,
-  shared: Pick<ProviderParts, "settings" | "access" | "throttle" | "time" | "log">,
+  shared: Omit<ProviderParts, "env" | "feed" | "subscribe" | "addDestination">,
 ): Promise<Provider[]> {
   const parts: ProviderParts = {
     ...shared,
@@ -120,7 +121,12 @@ async function assemble(
 
   const throttle = new Throttle(time, log);
   const engine = new Engine({ database, time, settings, log });
-  const providers = await createProviders(engine, { settings, access, throttle, time, log });
+  const buttons = new Buttons(database);
+  buttons.start();
+  const events = new EventEmitter();
+  const listening = once(events, "listening");
+  const shared = { settings, database, access, buttons, throttle, time, log, listening };
+  const providers = await createProviders(engine, shared);
   // The HTTP server needs the broker itself: it hands over WebSockets, and reports its port and its subscribers.
   const broker = providers.find((provider) => provider instanceof Broker);
   if (!broker) throw new Error("the broker is not among the providers");
@@ -148,7 +154,7 @@ async function assemble(
     startedAt = movePast(startedAt, move);
   });
   const services: Services = {
-    ...{ engine, database, guard, access, throttle, settings, log },
+    ...{ engine, database, guard, access, buttons, throttle, settings, log },
     stopping: stopping.signal,
     mqtt: () => ({ port: broker.port, tls: settings.tls?.mqtt ?? false }),
     health: () => {
@@ -166,6 +172,7 @@ async function assemble(
     stopping.abort();
     return closeHttp(server);
   });
+  events.emit("listening");
   return {
     httpPort,
     mqttPort: broker.port,

@@ -1,6 +1,7 @@
 // What the command uses of the gateway. Keep to `export { … } from` lines: scripts/build.mjs says why.
 export { checkHealth } from "./admin/health.ts";
 export { runHueAlone } from "./admin/hue-alone.ts";
+export { type PhoneTopic, setUpPhone } from "./admin/phone.ts";
 export { type Serving, serveUntilStopped } from "./admin/serve.ts";
 export { installService, serviceStatus, uninstallService } from "./admin/service/service.ts";
 export { addToken, listTokens, removeToken } from "./admin/tokens.ts";

@@ -13,7 +13,7 @@ const SECRET_SHAPES: readonly RegExp[] = [
   /(\b(?:bot)?)\d{6,}(?::|%3A)[\w-]{30,}/gi,
   /(:\/\/)[^\s/"\\]+(?=@)/g,
   /([?&][\w-]*(?:token|auth|key|secret|password|sig|signature)=)[^\s&"\\]+/gi,
-  /(\/waits\/)[\w-]+/g,
+  /(\/(?:waits|actions)\/)[\w-]+/g,
 ];
 
 /** A shorter secret is not masked, because it cannot be told from ordinary text. */

@@ -78,6 +78,15 @@ export class SettingsReader {
     return url;
   }
 
+  /** A URL that the gateway calls, and whose path or password is a secret. */
+  secretUrl(name: string): URL | null {
+    const url = this.url(name);
+    if (url && /%(?![\da-f]{2})/i.test(`${url.username}:${url.password}`))
+      throw wrongSetting(name, "its user name or password holds a %. Write that as %25.");
+    if (url) this.keepOutOfLog(url.password, url.pathname.slice(1));
+    return url;
+  }
+
   /** The text file that the setting names, which must exist. */
   file(name: string): { path: string; content: string } | null {
     const path = this.text(name);

@@ -33,8 +33,9 @@ async function live(world: ReturnType<typeof createWorld>) {
   await hooks("background", { kind: "prompt" }, { kind: "task_started", background: review }, { kind: "turn_ended" });
 
   world.webhook = () => ({ outcome: "refused", why: "it answered HTTP 404" });
-  await report("given-up", { status: "failed", message: "The build broke." });
+  await report("given-up", { status: "completed", message: "The build broke." });
   const givenUp = world.attempts.at(-1).alert.id;
+  await world.mute({ key: "Studio:codex:seen" });
   world.webhook = () => ({ outcome: "retry", why: "it answered HTTP 503" });
   await report("unsent", { status: "needs_attention", message: "Ship it?", id: "report-1" });
   const dialog = { kind: "blocked", reason: "permission", message: "Bash: make deploy", call: "call-1" };

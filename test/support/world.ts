@@ -30,15 +30,19 @@ export function createWorld(settings = {}, { time = fakeTime(), database = new D
   const beating = new Set();
   let seq = 0;
 
-  async function deliver(alert) {
+  async function deliver(alert, _signal, taken = world.alerts) {
     world.attempts.push({ alert, at: time.wall() });
-    const attempt = world.webhook(alert);
-    if (attempt.outcome === "delivered") world.alerts.push(alert);
+    const attempt = { remedy: "Mend it.", ...(await world.webhook(alert)) };
+    if (attempt.outcome === "delivered") taken.push(alert);
     return attempt;
   }
+  const phone = {
+    summarise: (summary, signal) => deliver({ ...summary, summary: true }, signal),
+    withdraw: (id, signal) => deliver({ id, withdrawal: true }, signal, world.withdrawals),
+  };
 
   function startEngine() {
-    const destinations = [{ name: "webhook", deliver, remedy: "Mend it." }];
+    const destinations = [{ name: "webhook", deliver, ...(settings.WEBHOOK_FORMAT === "ntfy" && { phone }) }];
     const engine = new Engine({ database, time, settings: readSettings(prefixed(settings)), destinations, log });
     engine.start();
     return engine;
@@ -76,6 +80,8 @@ export function createWorld(settings = {}, { time = fakeTime(), database = new D
     /** What reached the phone, and every attempt at it. */
     alerts: [],
     attempts: [],
+    /** With `WEBHOOK_FORMAT: "ntfy"`. Summaries are then among the alerts, marked `summary`. */
+    withdrawals: [],
     /** Replace it to make the webhook fail. */
     webhook: () => ({ outcome: "delivered" }),
     asleep: new Set(),
@@ -106,6 +112,8 @@ export function createWorld(settings = {}, { time = fakeTime(), database = new D
     },
     resolve: (handle, resolution) => settled(world.engine.resolve(handle, resolution)),
     ack: (command) => settled(world.engine.acknowledge(command)),
+    mute: (request) => settled(world.engine.mute(request)),
+    unmute: (request) => settled(world.engine.unmute(request)),
     /** Milliseconds, or a duration such as "10m". */
     advance: (span) => time.advance(typeof span === "number" ? span : parseDuration(span), settle),
     /** `whileDown` may advance or step the time. */

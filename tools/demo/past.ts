@@ -62,10 +62,9 @@ class FastForward implements TimeSource {
 
 const webhook: Destination = {
   name: "webhook",
-  remedy: "This is part of the demo.",
   deliver: async ({ session }) =>
     session.project === UNLUCKY_PROJECT
-      ? { outcome: "refused", why: "it answered HTTP 404" }
+      ? { outcome: "refused", why: "it answered HTTP 404", remedy: "This is part of the demo." }
       : { outcome: "delivered" },
 };
 

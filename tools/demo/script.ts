@@ -14,7 +14,7 @@ export interface Story {
 export const MACHINES = ["laptop", "studio"] as const;
 
 /** The demo's webhook refuses this project's alerts in the past, so that there is one to send again. */
-export const UNLUCKY_PROJECT = "infra";
+export const UNLUCKY_PROJECT = "docs";
 
 const begin = (task: string): Step => [0, { kind: "prompt", task }];
 const work = (minutes: number): Step => [minutes, { kind: "activity" }];
@@ -117,7 +117,7 @@ export const CURRENT: readonly Story[] = [
   },
   {
     machine: "studio",
-    about: { agent: "codex", project: UNLUCKY_PROJECT },
+    about: { agent: "codex", project: "infra" },
     before: 82,
     steps: [
       begin("Rotate the staging certificates"),
@@ -128,7 +128,7 @@ export const CURRENT: readonly Story[] = [
   },
   {
     machine: "laptop",
-    about: { agent: "gemini", project: "docs" },
+    about: { agent: "gemini", project: UNLUCKY_PROJECT },
     before: 58,
     steps: [
       begin("Check every link in the manual"),

@@ -42,6 +42,7 @@ typedef enum {
 #define FIELD_SESSION_PROJECT "project"
 #define FIELD_SESSION_BRANCH "branch"
 #define FIELD_SESSION_TASK "task"
+#define FIELD_SESSION_TITLE "title"
 #define FIELD_SESSION_MESSAGE "message"
 #define FIELD_SESSION_SINCE "since"
 #define FIELD_SESSION_UPDATED_AT "updatedAt"
@@ -50,6 +51,7 @@ typedef enum {
 #define FIELD_SESSION_ENDED "ended"
 #define FIELD_SESSION_WAIT "wait"
 #define FIELD_SESSION_LIMIT "limit"
+#define FIELD_SESSION_MUTED_UNTIL "mutedUntil"
 
 #define FIELD_WAIT_ID "id"
 #define FIELD_WAIT_DEADLINE "deadline"
@@ -59,6 +61,7 @@ typedef enum {
 #define FIELD_SUMMARY_STATUS "status"
 #define FIELD_SUMMARY_COUNTS "counts"
 #define FIELD_SUMMARY_DELIVERY_FAILING "deliveryFailing"
+#define FIELD_SUMMARY_MUTED_UNTIL "mutedUntil"
 
 #define FIELD_GATEWAY_V "v"
 #define FIELD_GATEWAY_ONLINE "online"

@@ -10,6 +10,7 @@ import { Banner, Blank, Toast } from "./parts/notices.tsx";
 import { linkTo, type Route, useRoute } from "./route.ts";
 import { useTab } from "./tab.ts";
 import { moment } from "./time.ts";
+import { Acknowledge } from "./views/acknowledge.tsx";
 import { Board } from "./views/board.tsx";
 import { Glance } from "./views/glance.tsx";
 import { HealthView } from "./views/health.tsx";
@@ -85,6 +86,7 @@ function Dashboard(props: DashboardProps): JSX.Element {
       <Header current={route.view || "board"} history={viewer.history} live={live} />
       <main class={live.cutOffAt === null ? "column" : "column cut-off"} ref={main} tabIndex={-1}>
         {notice && <p class="notice">{notice}</p>}
+        {live.mutedUntil && <p class="notice">All alerts are muted until {moment(live.mutedUntil)}.</p>}
         {live.cutOffAt !== null && (
           <Banner title="Cut off from the gateway.">
             This is how things stood at {moment(live.cutOffAt)}. Trying again…
@@ -110,6 +112,7 @@ export function App(): JSX.Element {
     return () => clearInterval(timer);
   }, [data, error]);
 
+  if (route.view === "acknowledge") return <Acknowledge key={route.part} secret={route.part} />;
   const code = route.view === "login" ? route.part : "";
   return (
     <>

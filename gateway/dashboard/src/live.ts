@@ -17,6 +17,8 @@ export interface Live {
   /** Most urgent first. Null until the board has come. */
   sessions: Session[] | null;
   deliveryFailing: boolean;
+  /** Set while all alerts are muted. */
+  mutedUntil?: string;
   quiet: boolean;
   /** While the page is cut off from the gateway, when it last heard from it. Otherwise null. */
   cutOffAt: number | null;
@@ -74,7 +76,7 @@ function follow(show: (live: Live) => void, onRefused: () => void): () => void {
     });
     on("session", (session) => board?.set(session.key, session));
     on("left", ({ key }) => board?.delete(key));
-    on("summary", ({ deliveryFailing }) => Object.assign(live, { deliveryFailing }));
+    on("summary", ({ deliveryFailing, mutedUntil }) => Object.assign(live, { deliveryFailing, mutedUntil }));
     on("gateway", ({ time, quiet }) => {
       setGatewayTime(time);
       live.quiet = quiet;

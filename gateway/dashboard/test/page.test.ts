@@ -117,7 +117,7 @@ test("markup from an agent stays text in every view, and the policy would stop i
   );
 });
 
-test("a timeline says why an alert was given up, and sends it again", async () => {
+test("a timeline says why an alert was refused, and sends it again", async () => {
   const gateway = await startGateway();
   gateway.webhook.answer = () => 404;
   const page = await openBoard(gateway);
@@ -126,7 +126,7 @@ test("a timeline says why an alert was given up, and sends it again", async () =
   await see(page, "1 part failing");
   await page.goBack();
   await page.getByRole("link", { name: "Rotate keys" }).click();
-  await see(page, /Alert given up.*404/);
+  await see(page, /Alert refused.*404/);
 
   gateway.webhook.answer = () => 204;
   await button(page, "Send again").click();
@@ -166,12 +166,12 @@ test("history is searched, filtered and paged, and a view can be bookmarked", as
   await button(page, "Show older").click();
   await expect.poll(() => page.locator(".event").count()).toBeGreaterThan(100);
 
-  await page.getByRole("searchbox").fill("dns CHALLENGE");
+  await page.getByRole("searchbox").fill("dead LINKS");
   await page.getByLabel("Kind").selectOption("Alerts given up");
   const rows = () => page.locator(".event").allTextContents();
-  await expect.poll(() => page.url()).toContain("q=dns");
+  await expect.poll(() => page.url()).toContain("q=dead");
   await page.reload();
-  await expect.poll(rows).toEqual([expect.stringMatching(/Alert given up.*DNS challenge.*infra/)]);
+  await expect.poll(rows).toEqual([expect.stringMatching(/Alert given up.*dead links.*docs/)]);
   await page.getByLabel("Project").selectOption("shop");
   await see(page, "Nothing in history matches");
 });

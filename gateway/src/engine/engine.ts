@@ -3,6 +3,8 @@ import {
   type Batch,
   type BatchAnswer,
   type GatewayMessage,
+  type MuteRequest,
+  type MutesAnswer,
   type Report,
   type ReportAnswer,
   type Resolution,
@@ -13,23 +15,26 @@ import {
   type Summary,
   type TestAlertAnswer,
   TIMING,
+  type UnmuteRequest,
   type UserError,
 } from "@agentbeacon/contract";
 import type { Logger } from "pino";
 import { type ClockMove, type Facts, iso, viewOf } from "#rules";
 import { Clock, type TimeSource } from "../clock.ts";
 import { Emitter } from "../emitter.ts";
-import type { Destination, Feed, FeedEvents } from "../providers/provider.ts";
+import type { Delivery, Destination, Feed, FeedEvents } from "../providers/provider.ts";
 import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
 import { loadMachines, type Machine } from "../store/machines.ts";
 import { loadProgress, loadSession } from "../store/sessions.ts";
 import { takeBatch } from "./batches.ts";
 import { Housekeeping } from "./housekeeping.ts";
-import { takeAck, takeReport, takeResolution } from "./intake.ts";
-import { Outbox, retryAlert } from "./outbox.ts";
+import { takeAck, takeEpisodeAck, takeReport, takeResolution } from "./intake.ts";
+import { mutesAnswer, takeMute, takeUnmute } from "./mutes.ts";
+import { Outbox } from "./outbox/outbox.ts";
+import { retryAlert } from "./outbox/records.ts";
 import { Reconciler } from "./reconciler.ts";
-import { sendTestAlert } from "./test-alert.ts";
+import { testAlert } from "./test-alert.ts";
 import { Writer } from "./writer.ts";
 
 /** A burst of reports costs each subscriber to `summary` one message in this time, not one a report. */
@@ -39,7 +44,6 @@ export interface EngineParts {
   database: Database;
   time: TimeSource;
   settings: Pick<Settings, "rules" | "quietHours" | "keepHistory">;
-  /** More can be added before `start`. */
   destinations?: Destination[];
   log: Logger;
 }
@@ -54,6 +58,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
   readonly #outboxes: Outbox[] = [];
   readonly #reconciler: Reconciler;
   readonly #housekeeping: Housekeeping;
+  #started = false;
   #lastSummary = "";
   #cancelSummaryPause: (() => void) | undefined;
   #cancelPulse: (() => void) | undefined;
@@ -72,8 +77,8 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     for (const destination of destinations) this.addDestination(destination);
   }
 
-  /** Gives the destination an outbox, which takes every alert to it. Call it before `start`. */
-  addDestination(destination: Destination): Pick<Outbox, "health"> {
+  /** Gives the destination an outbox, which takes every alert to it. */
+  addDestination(destination: Destination): Delivery {
     const outbox = new Outbox({
       destination,
       database: this.#database,
@@ -84,6 +89,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     });
     this.#destinations.push(destination);
     this.#outboxes.push(outbox);
+    if (this.#started) outbox.start();
     return outbox;
   }
 
@@ -101,6 +107,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     });
     this.#lastSummary = JSON.stringify(this.summary());
     for (const outbox of this.#outboxes) outbox.start();
+    this.#started = true;
     this.#reconciler.start();
     this.#planPulse();
   }
@@ -127,6 +134,22 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
 
   acknowledge(command: AckCommand): Promise<Session[]> {
     return this.#writer.commit((transaction) => takeAck(transaction, command));
+  }
+
+  acknowledgeEpisode(episode: number): Promise<void> {
+    return this.#writer.commit((transaction) => takeEpisodeAck(transaction, episode));
+  }
+
+  mute(request: MuteRequest): Promise<MutesAnswer> {
+    return this.#writer.commit((transaction) => takeMute(transaction, request));
+  }
+
+  unmute(request: UnmuteRequest): Promise<MutesAnswer> {
+    return this.#writer.commit((transaction) => takeUnmute(transaction, request));
+  }
+
+  mutes(): MutesAnswer {
+    return mutesAnswer(this.#writer.state.mutes, this.clock.now());
   }
 
   retryAlert(alertId: string): Promise<void> {
@@ -183,8 +206,19 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     return this.#writer.idle && this.#outboxes.every(({ idle }) => idle);
   }
 
-  sendTestAlert(machine: string, signal: AbortSignal): Promise<TestAlertAnswer> {
-    return sendTestAlert(this.#destinations, machine, this.#writer.context(), signal);
+  async sendTestAlert(machine: string, signal: AbortSignal): Promise<TestAlertAnswer> {
+    if (!this.hasDestination)
+      return {
+        delivered: false,
+        detail: "The gateway has no AGENTBEACON_WEBHOOK_URL, and no topic from `agentbeacon phone`.",
+      };
+    const { now, quiet } = this.#writer.context();
+    for (const outbox of this.#outboxes) {
+      const attempt = await outbox.test(testAlert(machine, now, quiet), signal);
+      if (attempt.outcome !== "delivered")
+        return { delivered: false, detail: `The webhook did not take it: ${attempt.why}. ${attempt.remedy}` };
+    }
+    return { delivered: true, detail: "The webhook took it." };
   }
 
   summary(): Summary {
@@ -192,7 +226,8 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     const status = STATUSES.find((candidate) => counts[candidate] > 0) ?? null;
     // A gateway that cannot store a report cannot alert on it either.
     const deliveryFailing = this.#writer.fault !== null || this.#outboxes.some(({ failing }) => failing);
-    return { v: 1, status, counts, deliveryFailing };
+    const mutedUntil = this.mutes().mutes.find(({ key, project }) => key === null && project === null)?.until;
+    return { v: 1, status, counts, deliveryFailing, ...(mutedUntil && { mutedUntil }) };
   }
 
   pulse(): GatewayMessage {

@@ -31,8 +31,8 @@ export function silenceMachine(transaction: Transaction, name: string): void {
   const busy = sessionsOn(transaction, name).filter(dependsOnMachine);
   const unattended = busy.filter(({ attended }) => !attended);
   // A sleeping laptop wakes for a moment now and then, and falls silent again. Do not alert a second time for a session
-  // that was already lost with it.
-  const announcer = unattended.find(({ lostWithMachine }) => !lostWithMachine);
+  // that was already lost with it. And a muted session cannot speak for the others.
+  const announcer = unattended.find(({ lostWithMachine, mutedUntil }) => !lostWithMachine && !mutedUntil);
   for (const facts of busy) {
     transaction.apply(facts, { kind: "machine_silent", announce: facts === announcer ? unattended.length : undefined });
   }

@@ -87,6 +87,17 @@ export function takeResolution(transaction: Transaction, handle: string, resolut
   };
 }
 
+/** For a notification's button, which knows only the episode. Unlike `takeAck`, it refuses to do so twice. */
+export function takeEpisodeAck(transaction: Transaction, episode: number): void {
+  for (const { facts, session } of transaction.liveSessions()) {
+    if (session?.episode !== episode) continue;
+    if (session.acknowledged) throw new UserError("this has already been acknowledged.", "conflict");
+    transaction.apply(facts, { kind: "ack", episode });
+    return;
+  }
+  throw new UserError("the session has moved on since this notification, so nothing was acknowledged.", "conflict");
+}
+
 /** Returns the named session, or with `all`, those that it acknowledged. */
 export function takeAck(transaction: Transaction, command: AckCommand): Session[] {
   const acknowledge = (facts: Facts, episode?: number): Session =>

@@ -18,12 +18,14 @@ function moveAlert({ session, ...alert }: Alert, move: ClockMove): Alert {
 }
 
 /**
- * After a step of the clock, shifts the times of the live sessions, the machines and the unsent alerts to match.
+ * After a step of the clock, shifts the times of the live sessions, the machines, the mutes and the unsent alerts to match.
  * History stays as it was written.
  */
 export function moveTimes(transaction: Transaction, machines: Iterable<string>, move: PlannedMove): void {
   const { database, context } = transaction;
   context.presentAt &&= movePast(context.presentAt, move);
+  if (context.mutes?.length)
+    transaction.setMutes(context.mutes.map((mute) => ({ ...mute, until: moveDeadline(mute.until, move) })));
   for (const { facts } of [...transaction.liveSessions()]) transaction.rewrite(moveFacts(facts, move));
   for (const name of machines) {
     const { heardAt, beatAt } = transaction.machine(name);

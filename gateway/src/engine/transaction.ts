@@ -8,10 +8,12 @@ import {
   type Facts,
   type Input,
   type Instant,
+  type Mute,
   viewOf,
 } from "#rules";
 import type { Database } from "../store/database.ts";
 import { saveEvent } from "../store/history.ts";
+import { saveKept } from "../store/kept.ts";
 import { type Machine, saveMachine } from "../store/machines.ts";
 import { type QueuedAlert, queueAlert } from "../store/outbox.ts";
 import { loadSession, saveHandle, saveProgress, saveSession } from "../store/sessions.ts";
@@ -27,6 +29,7 @@ export interface CommittedState {
   machines: Map<string, Machine>;
   lastEpisode: number;
   presentAt: Instant | null;
+  mutes: readonly Mute[];
   /**
    * The sessions and machines whose only unsaved change is when they were last heard. That is written once a minute, to
    * spare the SD card.
@@ -66,6 +69,8 @@ export class Transaction {
   readonly changes: LiveSession[] = [];
   readonly alerts: Alert[] = [];
   readonly queuedAlerts: QueuedAlert[] = [];
+  /** The sessions that have reported the same as before. */
+  readonly repeated = new Set<string>();
   readonly savedSessions = new Set<string>();
   #durable = false;
   readonly #state: CommittedState;
@@ -104,6 +109,12 @@ export class Transaction {
     this.machines.set(name, { ...this.machine(name), ...changes });
   }
 
+  setMutes(mutes: Mute[]): void {
+    this.context.mutes = mutes;
+    saveKept(this.database, "mutes", mutes);
+    this.saveNow();
+  }
+
   /** Runs one input through the rules. If the rules or a full board refuse it, nothing has changed. */
   apply(before: Facts, input: Input): Effects {
     const { database, context } = this;
@@ -118,14 +129,16 @@ export class Transaction {
     context.presentAt = effects.presentAt;
 
     for (const row of effects.history) {
+      if (row.action === "repeated") this.repeated.add(facts.key);
       const hasNoDestination = row.action === "queued" && this.#destinations.length === 0;
       saveEvent(database, facts, hasNoDestination ? { ...row, action: "dropped", detail: "No webhook is set." } : row);
     }
     saveSpans(database, before, effects.history);
     for (const handle of effects.handles) saveHandle(database, facts.key, handle, context.now);
-    for (const alert of effects.alerts) {
-      this.alerts.push(alert);
-      for (const { name } of this.#destinations) this.queuedAlerts.push(queueAlert(database, alert, name, context.now));
+    for (const raised of effects.alerts) {
+      this.alerts.push(raised.alert);
+      for (const { name } of this.#destinations)
+        this.queuedAlerts.push(queueAlert(database, raised, name, context.now));
     }
     if (effects.history.length > 0 || differsBeyondHeardAt(before, facts)) this.savedSessions.add(facts.key);
     this.#put(facts, session);

@@ -6,8 +6,8 @@ import type { Clock, PlannedMove } from "../clock.ts";
 import { Emitter } from "../emitter.ts";
 import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
+import { loadKept } from "../store/kept.ts";
 import { loadMachines } from "../store/machines.ts";
-import type { QueuedAlert } from "../store/outbox.ts";
 import { loadLiveSessions, loadProgress } from "../store/sessions.ts";
 import { Board } from "./board.ts";
 import { BoardCapacity } from "./capacity.ts";
@@ -18,7 +18,6 @@ export interface WriterEvents {
   session: Session;
   left: { key: string };
   alert: Alert;
-  queued: QueuedAlert;
   committed: Transaction;
   clockMoved: ClockMove;
 }
@@ -48,6 +47,7 @@ export class Writer extends Emitter<WriterEvents> {
     machines: new Map(),
     lastEpisode: 0,
     presentAt: null,
+    mutes: [],
     unsavedSessions: new Set(),
     unsavedMachines: new Set(),
   };
@@ -64,6 +64,7 @@ export class Writer extends Emitter<WriterEvents> {
   load(): void {
     const { database } = this.#parts;
     this.state.lastEpisode = loadProgress(database).lastEpisode;
+    this.state.mutes = loadKept(database, "mutes") ?? [];
     for (const machine of loadMachines(database)) this.state.machines.set(machine.name, machine);
     const context = this.context();
     for (const facts of loadLiveSessions(database)) {
@@ -94,6 +95,7 @@ export class Writer extends Emitter<WriterEvents> {
       now,
       wallNow: wall.getTime(),
       quiet: isQuiet(settings.quietHours, wall.getHours() * 60 + wall.getMinutes()),
+      mutes: this.state.mutes,
       presentAt: this.state.presentAt,
       awakeSince: clock.awakeSince,
       listeningFrom: this.listeningFrom,
@@ -184,6 +186,7 @@ export class Writer extends Emitter<WriterEvents> {
     }
     state.lastEpisode = transaction.context.lastEpisode;
     state.presentAt = transaction.context.presentAt;
+    state.mutes = transaction.context.mutes ?? [];
     for (const [name, machine] of transaction.machines) {
       state.machines.set(name, machine);
       state.unsavedMachines[transaction.durable ? "delete" : "add"](name);
@@ -199,7 +202,6 @@ export class Writer extends Emitter<WriterEvents> {
       state.unsavedSessions[transaction.savedSessions.has(key) || !board.get(key) ? "delete" : "add"](key);
     }
     for (const alert of transaction.alerts) this.emit("alert", alert);
-    for (const queued of transaction.queuedAlerts) this.emit("queued", queued);
     this.emit("committed", transaction);
   }
 }

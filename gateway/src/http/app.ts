@@ -19,6 +19,8 @@ import { addDashboard } from "../dashboard/index.ts";
 import { storageFault } from "../store/database.ts";
 import { readHistoryInSlices } from "../store/history.ts";
 import { VERSION } from "../version.ts";
+import { addButtons } from "./buttons.ts";
+import { addMutes } from "./mutes.ts";
 import { checkOrigin } from "./origin.ts";
 import { addPackage } from "./package.ts";
 import { type App, type AppEnv, allow, readBody, readJson, type Services } from "./request.ts";
@@ -110,12 +112,15 @@ export function createApp(services: Services): App {
     const detail = guard.check()?.message;
     return engine.storageFault ? c.json({ ok: false, detail }, 503) : c.json({ ok: true });
   });
+  // Before the check of Origin, which a button is exempt from.
+  addButtons(app, services);
   app.use((c, next) => {
     checkOrigin(c.env.incoming.headers, settings);
     return next();
   });
   addReporting(app, services);
   addBoard(app, services);
+  addMutes(app, services);
   addAdministration(app, services);
   addPackage(app, services);
   addDashboard(app, services);

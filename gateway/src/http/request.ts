@@ -6,6 +6,7 @@ import { getCookie } from "hono/cookie";
 import type { Logger } from "pino";
 import type { z } from "zod";
 import type { Access, Caller } from "../auth/access.ts";
+import type { Buttons } from "../auth/buttons.ts";
 import type { Throttle } from "../auth/throttle.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Settings } from "../settings.ts";
@@ -24,6 +25,7 @@ export interface Services {
   database: Database;
   guard: Guard;
   access: Access;
+  buttons: Buttons;
   throttle: Throttle;
   settings: Settings;
   log: Logger;

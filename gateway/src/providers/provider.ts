@@ -2,10 +2,13 @@ import type { AckCommand, Alert, GatewayMessage, ProviderHealth, Session, Summar
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Logger } from "pino";
 import type { Access } from "../auth/access.ts";
+import type { Buttons } from "../auth/buttons.ts";
 import type { Throttle } from "../auth/throttle.ts";
 import type { TimeSource } from "../clock.ts";
 import type { Settings } from "../settings.ts";
 import type { SettingsReader } from "../settings-reader.ts";
+import type { Database } from "../store/database.ts";
+import type { Trouble } from "../store/kept.ts";
 
 /** Each fires only once the change is on disk. */
 export interface FeedEvents {
@@ -47,12 +50,16 @@ export interface ProviderParts {
   feed: Feed;
   /** The feed as an MQTT client would see it, for a provider that can also run apart from the gateway. */
   subscribe: Subscribe;
-  /** For a provider whose alerts must arrive: they are stored and retried. Call it from `create`. */
-  addDestination(destination: Destination): Pick<Provider, "health">;
+  /** For a provider whose alerts must arrive: they are stored and retried. */
+  addDestination(destination: Destination): Delivery;
+  /** Resolves once the gateway takes reports. */
+  listening: Promise<unknown>;
   /** Where the provider reads its own settings from. */
   env: Environment;
   settings: Settings;
+  database: Database;
   access: Access;
+  buttons: Buttons;
   throttle: Throttle;
   time: TimeSource;
   log: Logger;
@@ -68,21 +75,40 @@ export interface ProviderDefinition {
   create(parts: ProviderParts): Promise<Provider>;
 }
 
-/** A provider with nothing to start or stop: one that is not set up, or whose outbox does all the work. */
+/** A provider with nothing to start or stop: one that is not set up. */
 export function passiveProvider(health: () => ProviderHealth): Provider {
   return { start: async () => {}, stop: async () => {}, health };
 }
 
 export type Attempt =
   | { outcome: "delivered" }
-  /** A network error, a 429 or a 5xx. */
-  | { outcome: "retry"; why: string; retryAfterMs?: number }
-  | { outcome: "refused"; why: string };
+  /**
+   * With `limit`, the destination wants fewer attempts. With `unreachable`, it never saw this one. With no cause it met
+   * an error, which this very alert may have caused.
+   */
+  | ({ outcome: "retry"; cause?: "limit" | "unreachable"; retryAfterMs?: number } & Trouble)
+  | ({ outcome: "refused" } & Trouble);
 
-/** Where the outbox takes alerts. `deliver` makes one attempt, and `why` holds no secret. */
+/** One notification in the place of several results. `type` is that of the most urgent. */
+export type ResultSummary = Pick<Alert, "type" | "title" | "text" | "silent">;
+
+/** What a destination can do that shows each alert to the person. */
+export interface Phone {
+  summarise(summary: ResultSummary, signal: AbortSignal): Promise<Attempt>;
+  withdraw(alertId: string, signal: AbortSignal): Promise<Attempt>;
+}
+
+/** Where the outbox takes alerts. Each function makes one attempt. */
 export interface Destination {
   name: string;
   deliver(alert: Alert, signal: AbortSignal): Promise<Attempt>;
-  /** What the person can do when it fails. */
-  remedy: string;
+  /** Without this it is a program, which gets every alert, in each session's order. */
+  phone?: Phone;
+}
+
+/** A destination's outbox, as its provider sees it. */
+export interface Delivery {
+  health(): ProviderHealth;
+  /** Says that the destination is known to work, so that all that waits for it is offered now. */
+  recover(): void;
 }

@@ -65,4 +65,13 @@ export const MIGRATIONS: readonly string[] = [
     created_at INTEGER NOT NULL
   );
   `,
+  `
+  -- serial names the news that an alert tells. refusal is JSON: why its last attempt was refused.
+  ALTER TABLE outbox ADD COLUMN serial INTEGER;
+  ALTER TABLE outbox ADD COLUMN is_over INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE outbox ADD COLUMN refusal TEXT;
+
+  -- Small values of which a gateway has one each, as JSON: kept.ts lists them.
+  CREATE TABLE kept (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+  `,
 ];

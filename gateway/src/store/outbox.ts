@@ -1,34 +1,70 @@
 import type { Alert } from "@agentbeacon/contract";
-import type { Instant } from "#rules";
+import type { AlertMatter, Instant, RaisedAlert } from "#rules";
 import type { Database } from "./database.ts";
+import type { Trouble } from "./kept.ts";
+
+/**
+ * - `pending`: on its way.
+ * - `shown`: delivered to a destination that can withdraw it, and kept until its matter is over.
+ * - `given_up`: kept so that it can be sent again by hand.
+ */
+type State = "pending" | "shown" | "given_up";
 
 /** An alert on its way to one destination. Its text stays on disk until it is sent. */
-export interface QueuedAlert {
+export interface QueuedAlert extends AlertMatter {
   seq: number;
+  id: string;
   destination: string;
   key: string;
-  /** 1 for a `needs_attention`, which goes first. */
-  urgent: number;
+  project: string | null;
+  state: State;
   at: Instant;
+  /** Its matter is known to be over. */
+  over: boolean;
+  /** Why its last attempt was refused, if it was. */
+  refusal: Trouble | null;
 }
 
-const QUEUED_ALERT = "seq, destination, key, alert ->> 'type' = 'needs_attention' AS urgent, at";
+type Row = Omit<QueuedAlert, "over" | "refusal"> & { over: number; refusal: string | null };
 
-export function queueAlert(database: Database, alert: Alert, destination: string, at: Instant): QueuedAlert {
-  const { key } = alert.session;
-  const seq = database.insert(
-    "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, 'pending', ?)",
-    alert.id,
+function select(database: Database, where: string, ...values: string[]): QueuedAlert[] {
+  const rows = database.all<Row>(
+    `SELECT seq, id, destination, key, state, at, serial, is_over AS "over", refusal, alert ->> 'type' AS type,
+       alert ->> '$.session.episode' AS episode, alert ->> '$.session.project' AS project
+     FROM outbox WHERE ${where} ORDER BY seq`,
+    ...values,
+  );
+  return rows.map((row) => ({ ...row, over: row.over === 1, refusal: row.refusal && JSON.parse(row.refusal) }));
+}
+
+export function queueAlert(
+  database: Database,
+  { alert, serial }: RaisedAlert,
+  destination: string,
+  at: Instant,
+): QueuedAlert {
+  const { id, type } = alert;
+  const { key, episode, project } = alert.session;
+  const sql = "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, 'pending', ?, ?, 0, NULL)";
+  const seq = database.insert(sql, id, destination, key, JSON.stringify(alert), at, serial);
+  return {
+    seq,
+    id,
     destination,
     key,
-    JSON.stringify(alert),
+    project,
+    type,
+    episode,
+    serial,
+    state: "pending",
     at,
-  );
-  return { seq, destination, key, urgent: Number(alert.type === "needs_attention"), at };
+    over: false,
+    refusal: null,
+  };
 }
 
 export function loadQueuedAlerts(database: Database): QueuedAlert[] {
-  return database.all<QueuedAlert>(`SELECT ${QUEUED_ALERT} FROM outbox WHERE state = 'pending' ORDER BY seq`);
+  return select(database, "state != 'given_up'");
 }
 
 export function loadAlert(database: Database, { seq }: QueuedAlert): Alert {
@@ -49,19 +85,19 @@ export function rewriteQueuedAlerts(database: Database, change: (queued: Dated) 
   }
 }
 
-/**
- * Ends an alert's delivery. A delivered one's row is deleted, since history records it. One that was given up is kept
- * for a retry.
- */
-export function closeQueuedAlert(database: Database, { seq }: QueuedAlert, state: "delivered" | "given_up"): void {
-  if (state === "delivered") database.run("DELETE FROM outbox WHERE seq = ?", seq);
-  else database.run("UPDATE outbox SET state = ? WHERE seq = ?", state, seq);
+export function saveQueuedAlert(database: Database, { seq, state, over, refusal }: QueuedAlert): void {
+  const sql = "UPDATE outbox SET state = ?, is_over = ?, refusal = ? WHERE seq = ?";
+  database.run(sql, state, Number(over), refusal && JSON.stringify(refusal), seq);
 }
 
-/** Queues an alert again for each destination that gave it up. */
+export function deleteQueuedAlert(database: Database, { seq }: QueuedAlert): void {
+  database.run("DELETE FROM outbox WHERE seq = ?", seq);
+}
+
+/** Queues an alert again for each destination that refused it or gave it up. */
 export function requeueAlert(database: Database, alertId: string, now: Instant): QueuedAlert[] {
-  const where = "WHERE state = 'given_up' AND id = ?";
-  const queuedAlerts = database.all<QueuedAlert>(`SELECT ${QUEUED_ALERT} FROM outbox ${where}`, alertId);
-  database.run(`UPDATE outbox SET state = 'pending', at = ? ${where}`, now, alertId);
-  return queuedAlerts.map((queued) => ({ ...queued, at: now }));
+  const where = "(state = 'given_up' OR refusal IS NOT NULL) AND id = ?";
+  const found = select(database, where, alertId);
+  database.run(`UPDATE outbox SET state = 'pending', refusal = NULL, at = ? WHERE ${where}`, now, alertId);
+  return found.map((queued) => ({ ...queued, state: "pending", refusal: null, at: now }));
 }

@@ -6,6 +6,7 @@ export * from "./limits.ts";
 export * from "./schemas/api.ts";
 export * from "./schemas/history.ts";
 export * from "./schemas/login.ts";
+export * from "./schemas/mute.ts";
 export * from "./schemas/observation.ts";
 export * from "./schemas/package.ts";
 export * from "./schemas/parse.ts";

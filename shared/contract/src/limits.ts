@@ -14,6 +14,8 @@ export const LIMITS = {
   waitsPerSession: 100,
   observationsPerBatch: 500,
   longestWaitMs: 7 * 24 * 3_600_000,
+  longestMuteMs: 7 * 24 * 3_600_000,
+  mutes: 100,
   historyPage: 500,
 } as const;
 

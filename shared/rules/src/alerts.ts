@@ -1,6 +1,8 @@
-import { type Alert, type AlertType, cutText, formatDuration, LIMITS, oneLine, TIMING } from "@agentbeacon/contract";
+import { type Alert, type AlertType, formatDuration, TIMING } from "@agentbeacon/contract";
+import { alertText, alertTitle } from "./alert-wording.ts";
 import { deriveStatus, iso, sessionOf } from "./derive.ts";
-import type { Facts, News, Shown } from "./facts.ts";
+import type { News, Shown } from "./facts.ts";
+import { mutedUntil } from "./mutes.ts";
 import { episodeOf, MINUTE, type Step } from "./step.ts";
 
 /** The longest that being at the desk keeps an alert from the phone. */
@@ -11,29 +13,17 @@ const DESK_HOLD_MOST = 3 * MINUTE;
  */
 const RESENT_HOLD_LEAST = 2000;
 
-const VERBS: Readonly<Record<AlertType, string>> = {
-  needs_attention: "needs you",
-  failed: "failed",
-  completed: "finished",
-  working: "is working",
-  waiting: "is waiting",
-  stale: "went quiet",
-};
-
 const typeOf = (shown: Shown): AlertType => (shown.stale ? "stale" : shown.status);
 
-function titleOf({ agent, project, machine }: Facts, verb: string): string {
-  return `${cutText(oneLine(agent), LIMITS.labelChars)} ${verb} · ${project ? `${project} on ` : ""}${machine}`;
-}
-
-function textOf({ facts, context }: Step, shown: Shown): string {
-  if (shown.stale)
-    return `No word for ${formatDuration(context.now - facts.heardAt)}.${facts.task ? ` Task: ${facts.task}` : ""}`;
-  return shown.message ?? facts.task ?? `The session ${VERBS[shown.status]}.`;
-}
-
-function queueAlert(step: Step, shown: Shown, overrides: Partial<Alert>, detail: string | null = null): void {
+/** Returns false if the session is muted. */
+function queueAlert(step: Step, shown: Shown, overrides: Partial<Alert>, detail: string | null = null): boolean {
   const { facts, context } = step;
+  facts.mutedUntil = mutedUntil(context.mutes ?? [], facts, context.now);
+  if (facts.mutedUntil) {
+    const why = `It is muted until ${iso(facts.mutedUntil)}.`;
+    step.history.push({ ...episodeOf(shown), type: "alert", action: "dropped", detail: why });
+    return false;
+  }
   const next = deriveStatus(facts)?.news?.next;
   const alert: Alert = {
     v: 1,
@@ -41,25 +31,27 @@ function queueAlert(step: Step, shown: Shown, overrides: Partial<Alert>, detail:
     type: typeOf(shown),
     at: iso(context.now),
     silent: context.quiet,
-    title: titleOf(facts, VERBS[typeOf(shown)]),
-    text: textOf(step, shown),
+    title: alertTitle(facts, overrides.reminder ? "reminder" : typeOf(shown)),
+    text: alertText(step, shown),
     ...(next && { next }),
     ...overrides,
     session: sessionOf(facts, shown),
   };
-  step.alerts.push(alert);
+  step.alerts.push({ alert, serial: shown.serial });
   step.history.push({ ...episodeOf(shown), type: "alert", action: "queued", ref: alert.id, detail });
+  return true;
 }
 
-function sendAlert(step: Step, shown: Shown): void {
-  const news = deriveStatus(step.facts)?.news;
-  if (news) news.told = true;
+function sendAlert(step: Step, shown: Shown, detail: string | null = null): void {
   // This alert brings the person over. Restart the hold of the other open dialogs, so they have time to answer those
   // too.
   for (const open of step.facts.blocks) open.heldSince = undefined;
   shown.held = null;
-  queueAlert(step, shown, {});
-  planReminder(step, shown);
+  const news = deriveStatus(step.facts)?.news;
+  const queued = queueAlert(step, shown, news?.told ? { reminder: true } : {}, detail);
+  // A muted question is still owed its alert. A muted result is not.
+  if (news && (queued || news.status !== "needs_attention")) news.told = true;
+  if (queued) planReminder(step, shown);
 }
 
 function planReminder({ context: { now, rules } }: Step, shown: Shown): void {
@@ -127,7 +119,16 @@ export function remind(step: Step): void {
   const { shown } = step.facts;
   if (!shown) return;
   shown.remindAt = null;
-  queueAlert(step, shown, { reminder: true, title: titleOf(step.facts, "still needs you") }, "A reminder.");
+  queueAlert(step, shown, { reminder: true }, "A reminder.");
+}
+
+/** The session's mute has just ended. A question that is still open alerts now, as a reminder if it has before. */
+export function endMute(step: Step): void {
+  const { facts, context, alerts } = step;
+  const { shown } = facts;
+  if (!shown || shown.held || shown.acknowledgedAt !== null || facts.helper || alerts.length > 0) return;
+  if (context.rules.notify.needs_attention && deriveStatus(facts)?.status === "needs_attention")
+    sendAlert(step, shown, "The mute has ended.");
 }
 
 /** The one alert for a machine that stopped sending its heartbeat. It is attached to one of the machine's sessions. */

@@ -1,13 +1,14 @@
-import type { Alert, Declaration, Observation, ReportAnswer, Resolution, Session } from "@agentbeacon/contract";
-import { announceSilentMachine } from "./alerts.ts";
+import type { Declaration, Observation, ReportAnswer, Resolution, Session } from "@agentbeacon/contract";
+import { announceSilentMachine, endMute } from "./alerts.ts";
 import { declare, isOutOfOrder, recordReport } from "./declarations.ts";
 import { publicWait, sessionOf } from "./derive.ts";
 import { acknowledge, leave, settle } from "./episodes.ts";
 import { copyFacts, type Facts, type Instant, MAIN, type OpenWait } from "./facts.ts";
+import { mutedUntil } from "./mutes.ts";
 import { observe } from "./observations.ts";
 import { trackRunDeadline } from "./runs.ts";
 import { resumeWithMachine } from "./silence.ts";
-import { type Context, episodeOf, type HandleState, type HistoryRow, type Step } from "./step.ts";
+import { type Context, episodeOf, type HandleState, type HistoryRow, type RaisedAlert, type Step } from "./step.ts";
 import { passTime } from "./timers.ts";
 import { resolveWait } from "./waits.ts";
 
@@ -18,6 +19,7 @@ export type Input =
   | { kind: "observation"; observation: Observation; at: Instant }
   | { kind: "resolve"; wait: HandleState; resolution: Resolution }
   | { kind: "ack"; episode?: number }
+  /** Time has passed, or the mutes have changed. */
   | { kind: "time" }
   /**
    * The session's machine stopped sending heartbeats. One of its sessions gets `announce`, the number of unattended
@@ -34,7 +36,7 @@ export interface Effects {
   session: Session | null;
   onBoard: boolean;
   history: HistoryRow[];
-  alerts: Alert[];
+  alerts: RaisedAlert[];
   handles: HandleState[];
   lastEpisode: number;
   presentAt: Instant | null;
@@ -136,6 +138,8 @@ export function apply(before: Facts, input: Input, context: Context): Effects {
   applyInput(step, input);
   trackRunDeadline(step);
   settle(step);
+  facts.mutedUntil = mutedUntil(context.mutes ?? [], facts, context.now);
+  if (before.mutedUntil && !facts.mutedUntil) endMute(step);
 
   const { shown } = facts;
   const history: HistoryRow[] = [];

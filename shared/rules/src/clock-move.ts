@@ -39,6 +39,7 @@ export function moveFacts(before: Facts, move: ClockMove): Facts {
   // late.
   if (facts.directAt !== null && facts.directAt > move.keepThrough) facts.directAt = null;
   facts.wakeBy &&= due(facts.wakeBy);
+  facts.mutedUntil &&= due(facts.mutedUntil);
   if (typeof facts.runDeadline === "number") facts.runDeadline = due(facts.runDeadline);
   for (const wait of facts.waits) wait.deadline = due(wait.deadline);
   for (const standing of facts.notices) standing.at &&= past(standing.at);

@@ -1,6 +1,7 @@
 import { rankOf, type Session, type Status, type Wait } from "@agentbeacon/contract";
 import { type Facts, type Instant, isBadNews, isDeclaredWait, type News, type OpenWait, type Shown } from "./facts.ts";
 import { isQuestion } from "./questions.ts";
+import { titleOf } from "./titles.ts";
 
 export interface Derived {
   status: Status;
@@ -80,6 +81,7 @@ export function sessionOf(facts: Facts, shown: Shown): Session {
     project: facts.project,
     branch: facts.branch,
     task: facts.task,
+    title: titleOf(facts),
     message: shown.message,
     since: iso(shown.since),
     updatedAt: iso(shown.updatedAt),
@@ -87,5 +89,6 @@ export function sessionOf(facts: Facts, shown: Shown): Session {
     ended: facts.ended,
     wait: wait ? publicWait(wait) : null,
     ...(limit && { limit: limit.resetsAt === undefined ? {} : { resetsAt: iso(limit.resetsAt) } }),
+    ...(facts.mutedUntil && { mutedUntil: iso(facts.mutedUntil) }),
   };
 }

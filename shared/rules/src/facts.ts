@@ -90,6 +90,12 @@ export interface Shown {
   givenUp: boolean;
 }
 
+/** What a session's work is called, and who or what named it. */
+export interface Title {
+  from: "prompt" | "agent" | "person" | "run";
+  text: string;
+}
+
 /** All that is known of a session. It is stored as JSON: any change but a new optional field needs a migration. */
 export interface Facts extends Identity {
   key: string;
@@ -145,6 +151,9 @@ export interface Facts extends Identity {
   inTick?: boolean;
   /** It lives within a tool call of another session, and is kept off the board. */
   helper?: boolean;
+  title?: Title;
+  /** When the mute that covered it at its last input ends. */
+  mutedUntil?: Instant;
 }
 
 export function newFacts({ machine, agent, sessionId }: Identity, now: Instant): Facts {

@@ -6,6 +6,7 @@ import { MAIN } from "./facts.ts";
 import { dropEarlierQuestion } from "./questions.ts";
 import { endRun, startRun } from "./runs.ts";
 import type { Step } from "./step.ts";
+import { offerTitle } from "./titles.ts";
 import { beBusy, beginTurn, endSession, endTurn, failTurn, interrupt, seeActivity } from "./turns.ts";
 
 const NOT_FROM_HOOKS: ReadonlySet<Observation["kind"]> = new Set(["declared", "run_started", "run_ended", "ended"]);
@@ -36,9 +37,12 @@ export function observe(step: Step, observation: Observation, late: boolean): vo
     facts.helper = observation.helper || undefined;
   }
   if (observeSubagentTurn(step, observation, actor)) return;
+  offerTitle(facts, "agent", observation.ownTitle);
+  offerTitle(facts, "person", observation.givenTitle);
 
   switch (observation.kind) {
     case "prompt":
+      if (!observation.automatic) offerTitle(facts, "prompt", observation.task);
       if (!late) beginTurn(step, observation);
       else if (!observation.automatic) {
         facts.task ??= observation.task ?? null;

@@ -2,6 +2,7 @@ import { cutText, LIMITS, type ObservationOf, type Outcome, type Reason, TIMING 
 import { type Facts, type Instant, isBackgroundWait } from "./facts.ts";
 import { dropEarlierQuestion, isEarlierQuestion } from "./questions.ts";
 import { createNews, MINUTE, type Step, sentences } from "./step.ts";
+import { offerTitle } from "./titles.ts";
 import { concludeProcess, endSession, endTurn, refusal } from "./turns.ts";
 import { closeWaits } from "./waits.ts";
 
@@ -20,6 +21,8 @@ export function startRun(
   const { facts } = step;
   facts.supervisor = { requireVerdict: requireVerdict ?? false, ownsTask: task !== undefined };
   facts.task = task ?? facts.task;
+  facts.title = undefined;
+  offerTitle(facts, "run", task);
   // A second run under the same session id starts afresh. Only the first run's declared waits stay.
   concludeProcess(step);
   const afresh: Partial<Facts> = { turn: "none", hooked: false, attended: false, everInterrupted: false, ended: false };

@@ -8,6 +8,7 @@ import {
   type Reason,
 } from "@agentbeacon/contract";
 import type { Facts, Instant, News, OpenWait, Shown } from "./facts.ts";
+import type { Mute } from "./mutes.ts";
 
 /** The settings that rules read. Durations are milliseconds. */
 export interface Rules {
@@ -48,6 +49,8 @@ export interface Context {
   /** What the wall clock says, which is what ISO deadlines are written in. A little behind `now` after a small step back. */
   wallNow: number;
   quiet: boolean;
+  /** It may include some that have ended. */
+  mutes?: readonly Mute[];
   /** The last sign of the person, on any machine. */
   presentAt: Instant | null;
   /** The gateway's start, or its clock's last step. */
@@ -77,6 +80,12 @@ export interface HandleState {
   state: "open" | "expired" | "spent";
 }
 
+/** An alert, with the serial of the news that it tells. */
+export interface RaisedAlert {
+  alert: Alert;
+  serial: number | null;
+}
+
 /** The working state while one input is applied: a copy of the facts, and the effects gathered so far. */
 export interface Step {
   context: Context;
@@ -93,7 +102,7 @@ export interface Step {
   presentAt: Instant | null;
   /** Fields that a row leaves out are filled in from the session's episode, once its status is known. */
   history: (Pick<HistoryRow, "type" | "action"> & Partial<HistoryRow>)[];
-  alerts: Alert[];
+  alerts: RaisedAlert[];
   handles: HandleState[];
   /** For the answer to a report. */
   wait: OpenWait | null;

@@ -48,6 +48,8 @@ export function dueAt(facts: Facts, context: Timing): Instant {
     stalesAt(facts, context),
     facts.shown?.held?.until,
     remindsAt(facts, context),
+    // A session that has left the board is kept in memory for the end of a mute only if it has a question.
+    facts.shown?.left && facts.shown.status !== "needs_attention" ? null : facts.mutedUntil,
     leavesAt(facts, context.rules),
   ];
   return Math.min(...moments.map((moment) => moment ?? Number.POSITIVE_INFINITY));

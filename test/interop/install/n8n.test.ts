@@ -18,11 +18,15 @@ afterAll(async () => {
 });
 beforeEach(() => void Object.assign(telegram, { messages: [], attempts: 0, down: false }));
 
-async function gatewayBesideN8n() {
+async function gatewayBesideN8n(settings = {}) {
   const { before } = n8n;
-  const gateway = await startGateway({ WEBHOOK_URL: n8n.url, WEBHOOK_AUTHORIZATION: authorization }, { before });
+  const gateway = await startGateway(
+    { WEBHOOK_URL: n8n.url, WEBHOOK_AUTHORIZATION: authorization, ...settings },
+    { before },
+  );
   const headers = { authorization: `Bearer ${gateway.token}` };
   return {
+    url: gateway.url,
     report: async (...args) => expect(await gateway.cli(["report", ...args], { before })).toMatchObject({ code: 0 }),
     pending: async () => JSON.parse((await n8n.call(`${gateway.url}/api/v1/health`, { headers })).text).pendingAlerts,
   };
@@ -48,7 +52,7 @@ async function post(body, headers = { authorization }) {
 
 test("a question reaches Telegram word for word, whatever markup it holds", async () => {
   const gateway = await gatewayBesideN8n();
-  const question = 'Run `a && b` <b>now</b> &amp; *not* <a href="x">later? {{ 1 + 1 }} 日本語';
+  const question = 'Run a && b <b>now</b> &amp; *not* <a href="x">later? {{ 1 + 1 }} 日本語';
   await gateway.report("needs_attention", question, "--agent", "codex", "--project", "<shop>");
   await expect.poll(gateway.pending, { interval: 500 }).toBe(0);
   expect(telegram.messages).toMatchObject([
@@ -58,6 +62,22 @@ test("a question reaches Telegram word for word, whatever markup it holds", asyn
       disable_web_page_preview: true,
     },
   ]);
+});
+
+test("a message has links to its session and to acknowledge it, and an alert that is over is skipped", async () => {
+  const gateway = await gatewayBesideN8n({ PUBLIC_URL: "https://beacon.example" });
+  await gateway.report("failed", "**3** tests fail", "--task", "Fix checkout", "--branch", "cart", "--agent", "codex");
+  await expect.poll(gateway.pending, { interval: 500 }).toBe(0);
+  const [{ shown, text }] = telegram.messages;
+  expect(shown).toBe("🔴 Failed: Fix checkout · cart · codex on MB16\n3 tests fail\nOpen · Acknowledge");
+  const [open, acknowledge] = Array.from(text.matchAll(/href="([^"]*)"/g), ([, address]) => address);
+  expect(open).toBe("https://beacon.example/#/session?key=MB16%3Acodex%3Adefault");
+  const secret = acknowledge.replace("https://beacon.example/#/acknowledge/", "");
+  expect((await n8n.call(`${gateway.url}/api/v1/actions/${secret}`, { method: "POST" })).status).toBe(200);
+
+  expect(await post(alertWith({ over: true, silent: true }))).toBe(204);
+  expect(await post(alertWith({ link: 'https://a/"><b>', actions: [{ label: "x", page: "javascript:1" }] }))).toBe(204);
+  expect(telegram.messages.slice(1)).toMatchObject([{ shown: "🔴 Title\nText" }]);
 });
 
 test("while Telegram is down the gateway keeps the alert, and it then arrives once", async () => {

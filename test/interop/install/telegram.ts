@@ -7,7 +7,7 @@ const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&" };
 /** What the person would read. It throws where the Bot API refuses: stray markup, broken text, or over 4,096 characters. */
 function shown({ text, parse_mode }): string {
   if (parse_mode !== "HTML") throw new Error("this fake reads only HTML");
-  const plain = text.replace(/<([bi])>([^<>]*)<\/\1>/g, "$2");
+  const plain = text.replace(/<([bi])>([^<>]*)<\/\1>/g, "$2").replace(/<a href="[^"<>]*">([^<>]*)<\/a>/g, "$1");
   if (/[<>]|&(?!lt;|gt;|amp;)/.test(plain)) throw new Error("can't parse entities");
   const read = plain.replace(/&\w+;/g, (entity) => ENTITIES[entity]);
   if (!read.isWellFormed()) throw new Error("text must be encoded in UTF-8");

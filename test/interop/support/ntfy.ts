@@ -7,13 +7,14 @@ import { scratchFolder } from "../../support/cli.ts";
 import { freePort } from "../../support/free-port.ts";
 import { condaBin } from "./conda.ts";
 
-/** A real ntfy server on 127.0.0.1 with one topic, until the test ends. */
-export async function startNtfy() {
+/** A real ntfy server on 127.0.0.1 with one topic, until the test ends. `burst` turns its rate limit on. */
+export async function startNtfy({ burst = undefined } = {}) {
   const program = join(condaBin("ntfy=2.21.0"), "ntfy");
   const address = `127.0.0.1:${await freePort()}`;
   const config = join(scratchFolder(), "server.yml");
   // A test that polls for a message would soon be over the limit on requests.
-  writeFileSync(config, `listen-http: "${address}"\nlog-level: warn\nvisitor-request-limit-exempt-hosts: 127.0.0.1\n`);
+  const limit = burst ? `visitor-request-limit-burst: ${burst}` : "visitor-request-limit-exempt-hosts: 127.0.0.1";
+  writeFileSync(config, `listen-http: "${address}"\nlog-level: warn\n${limit}\n`);
   const server = spawn(program, ["serve", "--config", config], { env: {}, stdio: ["ignore", "inherit", "inherit"] });
   const ended = once(server, "exit");
   onTestFinished(async () => {
@@ -25,9 +26,10 @@ export async function startNtfy() {
   const url = `http://${address}/agents`;
   return {
     url,
+    server: `http://${address}`,
     /** What a phone that subscribes now is given. */
-    async messages() {
-      const lines = await (await fetch(`${url}/json?poll=1`)).text();
+    async messages(topicUrl = url) {
+      const lines = await (await fetch(`${topicUrl}/json?poll=1`)).text();
       return lines.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
     },
   };

@@ -42,10 +42,10 @@ function countdown({ wait }: Session, now: number): string | null {
 }
 
 function cellsOf(session: Session, now: number): string[] {
-  const { status, stale, acknowledged, project, branch, message, task, since } = session;
+  const { status, stale, acknowledged, mutedUntil, project, branch, message, task, since } = session;
   const type = stale ? "stale" : status;
   return [
-    `${SHAPES[type]} ${LABELS[type]}${acknowledged ? " (seen)" : ""}`,
+    `${SHAPES[type]} ${LABELS[type]}${acknowledged ? " (seen)" : ""}${mutedUntil ? " (muted)" : ""}`,
     formatDuration(now - Date.parse(since)),
     fit(oneLine([project, branch].filter(Boolean).join(" · ")), PLACE_WIDTH),
     oneLine([countdown(session, now), message ?? task].filter(Boolean).join(" · ")),

@@ -6,6 +6,7 @@ import manifest from "../../../package.json" with { type: "json" };
 const COMMANDS: Readonly<Record<string, string>> = {
   serve: "run the gateway",
   service: "keep the gateway running across logins and reboots",
+  phone: "get alerts on your phone, on the gateway's machine",
   token: "add, list and revoke tokens, on the gateway's machine",
   backup: "copy the gateway's database, also while it serves",
   restore: "put a backup in place of the gateway's database",
@@ -18,6 +19,8 @@ const COMMANDS: Readonly<Record<string, string>> = {
   open: "log a browser in to the dashboard",
   history: "print what happened",
   ack: "acknowledge a session",
+  mute: "keep a session, a project or everything from alerting for a while",
+  unmute: "end a mute",
   report: "report a status from a script",
   resolve: "resolve a wait by its handle",
   run: "supervise a command: no success without a verdict",

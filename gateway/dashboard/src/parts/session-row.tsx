@@ -3,7 +3,7 @@ import { reasonText, statusText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { post } from "../api.ts";
 import { linkTo } from "../route.ts";
-import { fullTime, useNow } from "../time.ts";
+import { fullTime, moment, useNow } from "../time.ts";
 import { asksToBeSeen, titleOf, typeOf } from "../wording.ts";
 import { Icon, Mark } from "./icon.tsx";
 import { Action } from "./notices.tsx";
@@ -55,7 +55,7 @@ interface RowProps {
 }
 
 export function SessionRow({ session, as, left }: RowProps): JSX.Element {
-  const { key, task, project, message, wait, acknowledged, reason } = session;
+  const { key, task, project, message, wait, acknowledged, reason, mutedUntil } = session;
   const type = typeOf(session);
   const title = titleOf(session);
   const asks = asksToBeSeen(session) && !left;
@@ -65,7 +65,10 @@ export function SessionRow({ session, as, left }: RowProps): JSX.Element {
       <Mark type={type} />
       <div class="what">
         <Heading dir="auto">{as === "link" ? <a href={linkTo("session", { key })}>{title}</a> : title}</Heading>
-        <p class="where">{whereOf({ ...session, project: task ? project : null })}</p>
+        <p class="where">
+          {whereOf({ ...session, project: task ? project : null })}
+          {mutedUntil && !left && <strong> · muted until {moment(mutedUntil)}</strong>}
+        </p>
       </div>
       <p class="state">
         <strong>{statusText(type, null)}</strong>

@@ -45,7 +45,7 @@ function Note({ event, episode, reload }: EpisodeProps & { event: HistoryEvent }
         </strong>{" "}
         {[about, detailOf(event)].filter(Boolean).join(" · ")}
       </p>
-      {action === "given_up" && isLatestOfItsAlert(event, episode) && (
+      {(action === "given_up" || action === "refused") && isLatestOfItsAlert(event, episode) && (
         <Action act={() => post(`alerts/${ref}/retry`).then(reload)}>Send again</Action>
       )}
     </li>

@@ -1,4 +1,5 @@
 import { cutToFit, LIMITS, type Session, sessionTopic, TOPICS, utf8Bytes } from "@agentbeacon/contract";
+import { withoutMarkdown } from "@agentbeacon/contract/markdown";
 import type { Feed } from "../provider.ts";
 
 export interface Publication {
@@ -28,8 +29,9 @@ function fitMessage(message: string, reason: Session["reason"], room: number): s
   return cutToFit(message, room - jsonBytes(end), jsonBytes) + end;
 }
 
-/** The session as JSON, with its texts cut to fit a display's buffer. */
-function sessionPayload(session: Session): string {
+/** The session as JSON, with its message as plain text, and its texts cut to fit a display's buffer. */
+function sessionPayload(given: Session): string {
+  const session = { ...given, message: given.message && withoutMarkdown(given.message, given.reason) };
   const whole = JSON.stringify(session);
   if (Buffer.byteLength(whole) <= LIMITS.sessionPayloadBytes) return whole;
 
@@ -37,7 +39,7 @@ function sessionPayload(session: Session): string {
   let room = 0;
   for (const bytes of LESSER_TEXT_BYTES) {
     const cut = (text: string): string => cutToFit(text, bytes, jsonBytes);
-    const { agent, sessionId, project, branch, task, wait } = session;
+    const { agent, sessionId, project, branch, task, title, wait } = session;
     fitted = {
       ...session,
       agent: cut(agent),
@@ -45,6 +47,7 @@ function sessionPayload(session: Session): string {
       project: project && cut(project),
       branch: branch && cut(branch),
       task: task && cut(task),
+      title: title && cut(title),
       wait: wait && { ...wait, id: cut(wait.id), next: cut(wait.next) },
       message: session.message && "",
     };

@@ -7,9 +7,9 @@ export interface WebhookSettings {
   authorization: string | null;
 }
 
-/** Null when no webhook is set. */
-export function readWebhookSettings(read: SettingsReader): WebhookSettings | null {
-  const url = read.url("WEBHOOK_URL");
+/** `url` is null when it is not set. */
+export function readWebhookSettings(read: SettingsReader): Omit<WebhookSettings, "url"> & { url: URL | null } {
+  const url = read.secretUrl("WEBHOOK_URL");
   const format = read.choice("WEBHOOK_FORMAT", ["event", "ntfy"]);
   const secret = read.text("WEBHOOK_SECRET") ?? null;
   const authorization = read.text("WEBHOOK_AUTHORIZATION") ?? null;
@@ -21,13 +21,9 @@ export function readWebhookSettings(read: SettingsReader): WebhookSettings | nul
   }
   if (authorization && /[^\x20-\x7e]/.test(authorization))
     throw wrongSetting("WEBHOOK_AUTHORIZATION", "a header takes only plain ASCII.");
-  if (url && /%(?![\da-f]{2})/i.test(`${url.username}:${url.password}`))
-    throw wrongSetting("WEBHOOK_URL", "its user name or password holds a %. Write that as %25.");
   if (url && format === "ntfy" && !/\/[\w-]{1,64}\/*$/.test(url.pathname)) {
     throw wrongSetting("WEBHOOK_URL", "for ntfy it ends in the topic, such as https://ntfy.sh/my-topic.");
   }
-  if (!url) return null;
-  // The path is a secret too: it names the topic or the bot.
-  read.keepOutOfLog(secret, authorization, url.password, url.pathname.slice(1));
+  read.keepOutOfLog(secret, authorization);
   return { url, secret, format, authorization };
 }

@@ -14,7 +14,7 @@ export const EVENT_TYPES = ["status", "report", "ack", "left", "wait", "alert"] 
  * | ack | `acknowledged` |
  * | left | `closed`, `expired`, `evicted`: the session left the board |
  * | wait | `opened`, `extended`, `completed`, `failed`, `late`, `expired`, `ended`; `ref` is the wait's id |
- * | alert | `held`, `dropped`, `queued`, `retrying`, `delivered`, `given_up`; `ref` is the alert's id once it is queued |
+ * | alert | `held`, `dropped`, `queued`, `retrying`, `refused`, `delivered`, `given_up`, `withdrawn`; `ref` is the alert's id once it is queued |
  */
 export const historyEventSchema = z.object({
   id: z.int(),

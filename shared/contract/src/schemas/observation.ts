@@ -39,6 +39,10 @@ const about = {
   actor: optional(name),
   project: optional(label),
   branch: optional(label),
+  /** The name that the person gave the session. */
+  givenTitle: optional(label),
+  /** The agent's own title for it. */
+  ownTitle: optional(label),
   attended: flag,
   /** The gateway once confirmed this, and has since lost it. */
   resent: flag,

@@ -20,6 +20,7 @@ export const sessionSchema = z.object({
   project: text,
   branch: text,
   task: text,
+  title: text.optional().describe("What the work is called. Unlike `task`, it does not change with each prompt."),
   message: text,
   since: time,
   updatedAt: time,
@@ -31,8 +32,18 @@ export const sessionSchema = z.object({
     .object({ resetsAt: time.optional() })
     .optional()
     .describe("Present when a usage limit has stopped the agent."),
+  mutedUntil: time.optional().describe("Present while the session's alerts are muted."),
 });
 export type Session = z.infer<typeof sessionSchema>;
+
+/** Something that the person can do from a notification. Only the webhook gets these, since each holds a secret. */
+export const alertActionSchema = z.object({
+  action: z.string().describe("`acknowledge`."),
+  label: z.string(),
+  url: z.string().describe("A POST here does it, once, with no token and no body."),
+  page: z.string().describe("A page with a button that does it, for where only a link can be shown."),
+});
+export type AlertAction = z.infer<typeof alertActionSchema>;
 
 export const alertSchema = z.object({
   v: z.literal(1),
@@ -44,6 +55,9 @@ export const alertSchema = z.object({
   text: z.string(),
   reminder: z.boolean().optional(),
   next: z.string().optional().describe("The next action of the wait that expired or was resolved."),
+  over: z.boolean().optional().describe("Its matter was over before it could be delivered. It is then also silent."),
+  link: z.string().optional().describe("The session's page in the dashboard."),
+  actions: z.array(alertActionSchema).optional(),
   session: sessionSchema,
 });
 export type Alert = z.infer<typeof alertSchema>;
@@ -53,6 +67,7 @@ export const summarySchema = z.object({
   status: z.enum(STATUSES).nullable(),
   counts: z.record(z.enum(STATUSES), z.int()),
   deliveryFailing: z.boolean(),
+  mutedUntil: time.optional().describe("Present while all alerts are muted."),
 });
 export type Summary = z.infer<typeof summarySchema>;
 

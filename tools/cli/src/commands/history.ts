@@ -9,6 +9,7 @@ import {
   parseDuration,
   UserError,
 } from "@agentbeacon/contract";
+import { withoutMarkdown } from "@agentbeacon/contract/markdown";
 import { eventText } from "@agentbeacon/contract/wording";
 import { type Command, Option } from "commander";
 import { stringify } from "csv-stringify/sync";
@@ -88,8 +89,8 @@ async function* asText(pages: Pages, limit: number): AsyncGenerator<string> {
     ]),
   );
   // Measuring long texts is slow, so they stay out of the columns, and are measured only for a terminal.
-  for (const [index, { message, task, detail }] of shown.entries()) {
-    const text = oneLine([message ?? task, detail].filter(Boolean).join(" · "));
+  for (const [index, { message, reason, task, detail }] of shown.entries()) {
+    const text = oneLine([message ? withoutMarkdown(message, reason) : task, detail].filter(Boolean).join(" · "));
     const line = text ? `${heads[index]}: ${text}` : `${heads[index]}`;
     yield `${process.stdout.columns ? fit(line, process.stdout.columns) : line}\n`;
   }

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { type LoginLinkAnswer, loginLinkRequestSchema, parseInput } from "@agentbeacon/contract";
 import type { Command } from "commander";
-import { renderUnicodeCompact } from "uqr";
 import { callGateway, requireConnection } from "#client";
+import { qrCode } from "../qr-code.ts";
 
 interface Options {
   name?: string;
@@ -20,12 +20,6 @@ function opener({ SSH_CONNECTION, DISPLAY, WAYLAND_DISPLAY }: NodeJS.ProcessEnv)
   if (SSH_CONNECTION) return null;
   if (process.platform === "darwin") return "open";
   return DISPLAY || WAYLAND_DISPLAY ? "xdg-open" : null;
-}
-
-/** White on black whatever the terminal's theme: not every camera reads a code in negative. */
-function qrCode(text: string): string {
-  const code = renderUnicodeCompact(text, { border: 2 });
-  return process.stdout.isTTY && process.stdout.hasColors() ? code.replace(/.+/g, "\x1b[97;40m$&\x1b[0m") : code;
 }
 
 async function run({ name, history, browser, json }: Options): Promise<void> {

@@ -3,8 +3,9 @@ import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
 import { type Serving, serveUntilStopped } from "#gateway";
 
-function nextSteps({ home, connected, hasWebhook }: Serving): string {
+function nextSteps({ connected, hasWebhook }: Serving): string {
   const steps = [
+    ...(hasWebhook ? [] : [["agentbeacon phone", "get alerts on your phone"]]),
     ...(connected
       ? [
           ["agentbeacon report needs_attention Hello --agent me", "try it"],
@@ -22,7 +23,6 @@ function nextSteps({ home, connected, hasWebhook }: Serving): string {
     ...(fromClone
       ? [`\nHere \`agentbeacon\` is ./${relative(".", process.argv[1] ?? "")}; \`npm link\` puts it on your PATH.`]
       : []),
-    ...(hasWebhook ? [] : [`\nFor alerts on your phone, set AGENTBEACON_WEBHOOK_URL in ${home}/.env.`]),
   ].join("\n");
 }
 

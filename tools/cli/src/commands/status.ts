@@ -1,4 +1,5 @@
 import { LIMITS, normaliseStatus, type Session, STATUSES, type Status, UserError } from "@agentbeacon/contract";
+import { withoutMarkdown } from "@agentbeacon/contract/markdown";
 import type { Command } from "commander";
 import { callGateway, requireConnection } from "#client";
 import { awaitStatus } from "../await-status.ts";
@@ -16,7 +17,11 @@ const TIMED_OUT = 124;
 const KEY = /^[\w.%~-]+:[\w.%~-]+:[\w.%~-]+$/;
 
 function print(sessions: Session[], { json }: Options): void {
-  const lines = boardLines(sessions, Date.now(), ({ key }) => key);
+  const plain = sessions.map((each) => ({
+    ...each,
+    message: each.message && withoutMarkdown(each.message, each.reason),
+  }));
+  const lines = boardLines(plain, Date.now(), ({ key }) => key);
   console.log(json ? JSON.stringify({ sessions }, null, 2) : lines.join("\n") || EMPTY_BOARD);
 }
 

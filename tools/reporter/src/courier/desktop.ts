@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { cutText, isOutcome, LABELS, type Observation, oneLine } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
+import { withoutMarkdown } from "@agentbeacon/contract/markdown";
 import { type NumberedEntry, sessionOf } from "../spool/entry.ts";
 import { openQuestions } from "./open-questions.ts";
 
@@ -59,7 +60,9 @@ export function notificationOf(observation: Observation): DesktopNotification {
       : observation.kind === "run_ended"
         ? observation.result
         : observation;
-  const message = said && "message" in said && said.message ? `${cutText(oneLine(said.message), 200)}\n` : "";
+  const words = said && "message" in said ? said.message : undefined;
+  const reason = observation.kind === "blocked" ? observation.reason : null;
+  const message = words ? `${cutText(oneLine(withoutMarkdown(words, reason)), 200)}\n` : "";
   return {
     title: [`${observation.agent} ${headline(observation)}`, observation.project].filter(Boolean).join(" · "),
     text: `${message}The AgentBeacon gateway cannot be reached. Run agentbeacon doctor.`,

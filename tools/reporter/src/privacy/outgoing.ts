@@ -68,6 +68,8 @@ const TEXT_FIELDS: Readonly<Record<string, number>> = {
   next: LIMITS.taskChars,
   refused: LIMITS.taskChars,
   description: LIMITS.labelChars,
+  givenTitle: LIMITS.labelChars,
+  ownTitle: LIMITS.labelChars,
   project: LIMITS.labelChars,
   branch: LIMITS.labelChars,
 };

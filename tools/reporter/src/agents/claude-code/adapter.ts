@@ -122,7 +122,8 @@ export const claudeCode: Adapter = {
   read(hook) {
     const reading = { ...readClaudeDialect(hook), attended: attendedOf(hook), root: hook.env.CLAUDE_PROJECT_DIR };
     followSubagents(hook, reading);
-    return [{ ...reading, drafts: draftsOf(hook, reading) }];
+    const givenTitle = text(hook.payload.session_title);
+    return [{ ...reading, drafts: draftsOf(hook, reading).map((draft) => ({ ...draft, givenTitle })) }];
   },
   rewrite: (updatedInput) => ({ hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } }),
   readTranscriptLine,

@@ -168,12 +168,14 @@ function read(hook: Hook): Reading[] {
   const others = [...toolDrafts(payload), ...dialogDrafts(payload.type, properties), ...limit];
   const drafts = actor ? childDrafts(payload, actor, memoryOf(actor), others) : turnDrafts(payload, memory, others);
   if (drafts.length > 0 && !open.get(sessionId)) open.set(sessionId, true);
+  // Until its model has named a session, OpenCode calls it "New session - " and a date.
+  const ownTitle = text(memory.get("title"))?.replace(/^New session - .*/, "") || undefined;
   const callsStatus = payload.type === "hook:tool.execute.before" && isStatusTool(toolOf(input.tool, {}));
   return [
     {
       sessionId,
       actor,
-      drafts,
+      drafts: drafts.map((draft) => ({ ...draft, ownTitle })),
       cwd: text(memory.get("directory"), payload.directory),
       attended: memory.get("headless") ? false : undefined,
       statusCall: callsStatus ? fields(fields(payload.output).args) : undefined,

@@ -12,23 +12,20 @@ export class FairQueue<Item> {
     this.#bySource.set(source, (this.#bySource.get(source) ?? new Set<Item>()).add(item));
   }
 
-  /** Returns whether it was there. */
-  delete(item: Item): boolean {
+  /** Takes an item out. Its source has had its turn, and goes to the back. */
+  delete(item: Item): void {
     const source = this.#sourceOf(item);
     const items = this.#bySource.get(source);
-    if (!items?.delete(item)) return false;
-    if (items.size === 0) this.#bySource.delete(source);
-    return true;
-  }
-
-  take(): Item | undefined {
-    const [first] = this.#bySource;
-    if (!first) return undefined;
-    const [source, items] = first;
-    const [item] = items;
-    items.delete(item as Item);
+    if (!items?.delete(item)) return;
     this.#bySource.delete(source);
     if (items.size > 0) this.#bySource.set(source, items);
-    return item;
+  }
+
+  sources(): Iterable<[source: string, items: ReadonlySet<Item>]> {
+    return this.#bySource;
+  }
+
+  *[Symbol.iterator](): Generator<Item> {
+    for (const items of this.#bySource.values()) yield* items;
   }
 }
