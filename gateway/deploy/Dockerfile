@@ -8,7 +8,8 @@ COPY package.json package-lock.json ./
 COPY shared/contract/package.json shared/contract/
 RUN npm ci --ignore-scripts
 COPY . .
-RUN node scripts/build.mjs
+# The image holds the whole package, because the gateway serves it to work machines.
+RUN node scripts/build.mjs && npm pack --ignore-scripts && tar -xzf agentbeacon-gateway-*.tgz
 
 # SQLite comes as a ready binary for the image's own processor.
 FROM node:24-alpine AS dependencies
@@ -19,8 +20,7 @@ RUN npm ci --ignore-scripts --omit=dev --workspaces=false
 
 FROM node:24-alpine
 COPY --from=dependencies /app/node_modules /app/node_modules
-COPY --from=build /source/dist /app/dist
-COPY package.json LICENSE /app/
+COPY --from=build /source/package /app
 RUN ln -s /app/dist/agentbeacon.cjs /usr/local/bin/agentbeacon && mkdir -m 700 /data && chown 1000:1000 /data
 ENV AGENTBEACON_HOME=/data
 # The base image's user "node".

@@ -1,16 +1,10 @@
-import { readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { type ApiError, messageOf, UserError } from "@agentbeacon/contract";
-import { unlessGone } from "#files";
-import type { Connection } from "./connection.ts";
+import { type ApiError, UserError } from "@agentbeacon/contract";
+import { type Attempt, notAGateway, unreachable } from "./faults.ts";
+import { type Target, wayTo } from "./way.ts";
 
-/** Resolving a wait needs no token. */
-export interface Target extends Partial<Connection> {
-  url: string;
-  /** A file of authorities to trust, as `NODE_EXTRA_CA_CERTS` names one. Node reads that variable only as it starts. */
-  extraCertificates?: string;
-}
+export type { Target };
 
 export interface Call {
   /** With a body it is a POST, without one a GET. */
@@ -19,66 +13,68 @@ export interface Call {
   signal?: AbortSignal;
 }
 
-function unreachable({ url }: Target, error: unknown): UserError {
-  const cause = error instanceof Error && error.name === "AbortError" ? "no answer in time" : messageOf(error);
-  const advice = "Check that `agentbeacon serve` runs there, and that this machine can reach it.";
-  return new UserError(`cannot reach the gateway at ${url} (${cause}).\n${advice}`, "unreachable", { cause: error });
+interface Answered extends Attempt {
+  response: IncomingMessage;
 }
 
-function notAGateway({ url }: Target, { statusCode }: IncomingMessage): UserError {
-  const advice = "Check the address, and any proxy or access rule in front of it.";
-  return new UserError(`${url} answered HTTP ${statusCode}, but not as a gateway does.\n${advice}`, "unreachable");
-}
-
-async function readJson<T>(target: Target, response: IncomingMessage): Promise<T> {
-  const body = await text(response).catch((error: unknown) => {
-    throw unreachable(target, error);
+async function readJson<T>(answered: Answered): Promise<T> {
+  const body = await text(answered.response).catch((error: unknown) => {
+    throw unreachable(answered, error);
   });
   try {
     return JSON.parse(body);
   } catch {
-    throw notAGateway(target, response);
+    throw notAGateway(answered, answered.response);
   }
 }
 
-async function authoritiesOf({ url, extraCertificates: file }: Target): Promise<string[] | undefined> {
-  if (!url.startsWith("https:") || !file || file === process.env.NODE_EXTRA_CA_CERTS) return undefined;
-  const extra = [file, process.env.NODE_EXTRA_CA_CERTS].map(
-    (path) => path && unlessGone(() => readFileSync(path, "utf8")),
-  );
-  return [...(await import("node:tls")).rootCertificates, ...extra.flatMap((pem) => pem || [])];
+async function send(
+  target: Target,
+  path: string,
+  { body, signal = AbortSignal.timeout(10_000) }: Call,
+): Promise<Answered> {
+  const { url, token } = target;
+  // Not fetch: loading it costs a short-lived process more than the whole call.
+  const { request } = url.startsWith("https:") ? await import("node:https") : await import("node:http");
+  const { options, proxy } = await wayTo(target, { signal });
+  const headers = {
+    ...options.headers,
+    ...(token && { authorization: `Bearer ${token}` }),
+    ...(body !== undefined && { "content-type": "application/json" }),
+  };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    // A request does not end on its signal while it still waits for a SOCKS proxy.
+    signal.addEventListener("abort", () => reject(signal.reason), { once: true });
+    request(url + path, { ...options, method: body === undefined ? "GET" : "POST", headers, signal }, resolve)
+      .on("error", reject)
+      .end(JSON.stringify(body));
+  }).catch((error: unknown) => {
+    throw unreachable({ url, proxy }, error);
+  });
+  return { url, proxy, response };
 }
 
-/** The response of a call that succeeded, unread. Anything else is a UserError with the gateway's code, or `unreachable`. */
-export async function openGateway(target: Target, path: string, call: Call = {}): Promise<IncomingMessage> {
-  // Not fetch: loading it costs a short-lived process more than the whole call.
-  const { request } = target.url.startsWith("https:") ? await import("node:https") : await import("node:http");
-  const headers = {
-    ...target.headers,
-    ...(target.token && { authorization: `Bearer ${target.token}` }),
-    ...(call.body !== undefined && { "content-type": "application/json" }),
-  };
-  const method = call.body === undefined ? "GET" : "POST";
-  const ca = await authoritiesOf(target);
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request(target.url + path, { method, headers, ca, signal: call.signal ?? AbortSignal.timeout(10_000) }, resolve)
-      .on("error", reject)
-      .end(JSON.stringify(call.body));
-  }).catch((error: unknown) => {
-    throw unreachable(target, error);
-  });
-  if (Math.floor((response.statusCode ?? 0) / 100) === 2) return response;
+async function open(target: Target, path: string, call: Call): Promise<Answered> {
+  const answered = await send(target, path, call);
+  if (Math.floor((answered.response.statusCode ?? 0) / 100) === 2) return answered;
 
-  const error = (await readJson<{ error?: Partial<ApiError> } | null>(target, response))?.error;
+  const error = (await readJson<{ error?: Partial<ApiError> } | null>(answered))?.error;
   if (error?.code === "unauthorized") {
     throw new UserError(
       `the gateway at ${target.url} refused this machine's token.\nMake a new one there with \`agentbeacon token add NAME\`.`,
       error.code,
     );
   }
-  throw error?.message ? new UserError(error.message, error.code ?? "unreachable") : notAGateway(target, response);
+  throw error?.message
+    ? new UserError(error.message, error.code ?? "unreachable")
+    : notAGateway(answered, answered.response);
+}
+
+/** The response of a call that succeeded, unread. Anything else is a UserError with the gateway's code, or `unreachable`. */
+export async function openGateway(target: Target, path: string, call: Call = {}): Promise<IncomingMessage> {
+  return (await open(target, path, call)).response;
 }
 
 export async function callGateway<T>(target: Target, path: string, call: Call = {}): Promise<T> {
-  return readJson<T>(target, await openGateway(target, path, call));
+  return readJson<T>(await open(target, path, call));
 }

@@ -14,3 +14,4 @@ export { parseHeaders } from "./headers.ts";
 export { identify } from "./identify.ts";
 export { installLine, shellLine } from "./install-line.ts";
 export { buildOf, packageFiles, versionOf } from "./package-folder.ts";
+export { PROXY_VARIABLES, wayTo } from "./way.ts";

@@ -1,4 +1,5 @@
 import { type Environment, readEnvironment, readSwitch } from "@agentbeacon/contract/home";
+import { PROXY_VARIABLES } from "#client";
 import { log } from "./log.ts";
 
 export interface ReporterSettings {
@@ -42,11 +43,16 @@ export function machineVariables(env: Environment): Environment {
   return pick(env, MACHINE_VARIABLES);
 }
 
+export function proxyVariables(env: Environment): Environment {
+  return pick(env, PROXY_VARIABLES);
+}
+
 /**
  * The variables of a hook's environment that are stored with each entry. The courier's own may be weeks out of date.
+ * A proxy's address may hold a password, so they are never sent or logged.
  */
 export function courierVariables(env: Environment): Environment {
-  return pick(env, [...COURIER_SETTINGS, ...MACHINE_VARIABLES]);
+  return pick(env, [...COURIER_SETTINGS, ...MACHINE_VARIABLES, ...PROXY_VARIABLES]);
 }
 
 /**

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { styleText } from "node:util";
 import type { Command } from "commander";
 import type { Check } from "#reporter";
@@ -16,8 +17,11 @@ function describe({ name, state, detail, remedy }: Check, nameWidth: number): st
 async function run({ testAlert, json }: { testAlert: boolean; json?: boolean }): Promise<void> {
   const user = thisUser();
   const { env, paths } = user;
-  const [gateway, agents] = await Promise.all([checkGateway(paths.home, env, { testAlert }), checkAgents(user)]);
-  const checks = [...gateway, checkSettings(paths.home, env), ...checkSpools(paths.home), ...agents];
+  const [gateway, agents] = await Promise.all([
+    checkGateway(paths.home, env, { testAlert, packageFolder: dirname(paths.dist) }),
+    checkAgents(user),
+  ]);
+  const checks = [...gateway, checkSettings(paths.home, env), ...checkSpools(paths.home, gateway), ...agents];
   const ok = checks.every(({ state }) => state !== "failed");
   const nameWidth = Math.max(...checks.map(({ name }) => name.length));
   console.log(

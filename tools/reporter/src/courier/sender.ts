@@ -7,6 +7,7 @@ import { pathIn, type Spool } from "../paths.ts";
 import { otherTokensFor } from "../spool/choose.ts";
 import type { NumberedEntry } from "../spool/entry.ts";
 import type { Backlog, Guard } from "./backlog.ts";
+import { ProxyChoice } from "./proxy-choice.ts";
 
 type Sendable = Pick<NumberedEntry, "seq" | "observation" | "answerTo">;
 
@@ -37,6 +38,7 @@ export class Sender {
   #resent: Sendable[] = [];
   /** The last number of each batch that went unanswered, and so may have arrived. */
   readonly #unanswered = new Set<number>();
+  readonly #proxies = new ProxyChoice();
   #batchBytes: number = BATCH_BYTES.first;
   #refusals = 0;
 
@@ -44,6 +46,7 @@ export class Sender {
     this.#spool = spool;
     this.#backlog = backlog;
     this.#guarded = guarded;
+    this.#proxies.learn([process.env]);
   }
 
   get hasEntries(): boolean {
@@ -56,6 +59,7 @@ export class Sender {
     { presentAt, last }: { presentAt?: number; last: boolean },
   ): Promise<boolean> {
     const { queue } = this.#backlog;
+    this.#learnProxies();
     const entries = this.#nextBatch();
     const final = last && entries.length === this.#resent.length + queue.entries.length;
     const after = this.#after ?? queue.confirmed;
@@ -83,6 +87,14 @@ export class Sender {
     // for their answers.
     this.#guarded("spool", () => queue.confirm(entries.at(-1)?.seq ?? -1));
     return final;
+  }
+
+  #learnProxies(): void {
+    const { watches, queue } = this.#backlog;
+    const watched = [...watches.values()].sort((a, b) => a.heardAt - b.heardAt);
+    this.#proxies.learn(
+      [...watched, ...queue.entries.map(({ leads }) => leads)].flatMap((each) => (each?.env ? [each.env] : [])),
+    );
   }
 
   /** The oldest entries, as many as the link is likely to carry in time. */
@@ -114,7 +126,9 @@ export class Sender {
       this.#batchBytes = Math.min(Math.max(wanted, BATCH_BYTES.least), BATCH_BYTES.most);
     };
     try {
-      const answer = await callGateway<BatchAnswer | null>({ ...target, token }, "/api/v1/observations", { body });
+      const answer = await this.#proxies.use((proxyVariables) =>
+        callGateway<BatchAnswer | null>({ ...target, token, proxyVariables }, "/api/v1/observations", { body }),
+      );
       const tookAll = answer?.outOfStep || (answer?.through ?? Number.NaN) >= (body.observations.at(-1)?.seq ?? -1);
       if (!Array.isArray(answer?.results) || !tookAll) {
         throw new UserError(`${target.url} did not confirm the reports, as a gateway would. Check the address.`);

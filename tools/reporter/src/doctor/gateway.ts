@@ -10,6 +10,7 @@ import {
 import type { Environment } from "@agentbeacon/contract/home";
 import { type Connection, callGateway, connectionFile, identify, requireConnection } from "#client";
 import { type Check, failure } from "./check.ts";
+import { checkVersion } from "./version.ts";
 
 /** Reports are ordered without trusting a clock, but a deadline given as a time and a signed webhook both need one. */
 const CLOCK_TOLERANCE_MS = 120_000;
@@ -61,8 +62,18 @@ async function checkTestAlert(connection: Connection): Promise<Check> {
   }
 }
 
+interface GatewayChecks {
+  testAlert?: boolean;
+  /** This machine's AgentBeacon, to compare with the gateway's. */
+  packageFolder?: string;
+}
+
 /** From this machine's connection through to the webhook. It stops at a link without which the rest cannot be seen. */
-export async function checkGateway(home: string, env: Environment, { testAlert = true } = {}): Promise<Check[]> {
+export async function checkGateway(
+  home: string,
+  env: Environment,
+  { testAlert = true, packageFolder }: GatewayChecks = {},
+): Promise<Check[]> {
   const checks: Check[] = [];
   try {
     const connection = requireConnection({ ...env, AGENTBEACON_HOME: home });
@@ -74,6 +85,7 @@ export async function checkGateway(home: string, env: Environment, { testAlert =
     checks.push(...providers.map(checkProvider));
     const hasWebhook = providers.some(({ name, state }) => name === "webhook" && state !== "off");
     if (testAlert && hasWebhook) checks.push(await checkTestAlert(connection));
+    if (packageFolder) checks.push(await checkVersion(connection, me.version, packageFolder));
   } catch (error) {
     const refused = error instanceof UserError && error.code === "unauthorized";
     checks.push(failure(refused ? "token" : "gateway", error, "Mend that, then run `agentbeacon doctor` again."));

@@ -8,6 +8,7 @@ import { readReporterSettings } from "../settings.ts";
 import { spoolsIn } from "../spool/choose.ts";
 import { readDelivery, readSpoolState } from "../spool/state.ts";
 import { ago, type Check, failure } from "./check.ts";
+import { checkLocalNetwork } from "./local-network.ts";
 
 /** The courier tries at least every 15 s, so a report that has waited this long is stuck. */
 const STUCK_AFTER_MS = 30_000;
@@ -75,8 +76,15 @@ function checkWritable(home: string): Check[] {
   }
 }
 
-/** A line for each spool with a fault, or else one for the spool that is most in use. */
-export function checkSpools(home: string): Check[] {
+/**
+ * A line for each spool with a fault, or else one for the spool that is most in use. `gateway` has this process's own
+ * checks of the gateway, to compare with how the couriers fare.
+ */
+export function checkSpools(
+  home: string,
+  gateway: Check[] = [],
+  platform: NodeJS.Platform = process.platform,
+): Check[] {
   try {
     const lastUse = (spool: Spool): number => readDelivery(spool).deliveredAt ?? 0;
     const checks = spoolsIn(home)
@@ -87,7 +95,10 @@ export function checkSpools(home: string): Check[] {
         return { ...check, remedy: `${check.remedy} To give them up, delete ${spool.folder}.` };
       });
     const faults = [...checkWritable(home), ...checks.filter(({ state }) => state !== "ok")];
-    return faults.length > 0 ? faults : checks.slice(0, 1);
+    return [
+      ...(faults.length > 0 ? faults : checks.slice(0, 1)),
+      ...checkLocalNetwork([...gateway, ...faults], home, platform),
+    ];
   } catch (error) {
     return [failure("spool", error, `Make all of ${home} this user's again: an agent may have run under sudo.`)];
   }
