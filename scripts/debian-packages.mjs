@@ -7,6 +7,12 @@ const wanted = new Set(
 );
 const succeeds = (command, stdio) => spawnSync(command[0], command.slice(1), { stdio }).status === 0;
 
+if (process.platform === "darwin") {
+  console.error(
+    "On macOS, the tests need `brew bundle --file test/Brewfile`, and a browser named chromium on the PATH.",
+  );
+  process.exit(0);
+}
 if (!succeeds(["dpkg-query", "--version"], "ignore")) {
   console.error(`This is not Debian. The tests need your system's equivalents of: ${[...wanted].join(" ")}`);
   process.exit(0);

@@ -58,14 +58,14 @@ export function proxyFor(url: URL, variables: Environment): URL | undefined {
   );
 }
 
-/** `tunnel` has an HTTP proxy pass bytes on unread, as TLS and WebSockets need. `signal` closes its connection. */
+/** `tunnel` has an HTTP proxy pass bytes on unread, as TLS and WebSockets need. `options` are for the connection to it. */
 export async function agentFor(
   proxy: URL,
   tunnel: boolean,
   options: { signal?: AbortSignal; ca?: string[] },
 ): Promise<Agent> {
   if (proxy.protocol.startsWith("socks")) {
-    return new (await import("socks-proxy-agent")).SocksProxyAgent(proxy, { socketOptions: options });
+    return new (await import("socks-proxy-agent")).SocksProxyAgent(proxy);
   }
   return tunnel
     ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options)

@@ -5,12 +5,13 @@ import { useChromium } from "../../../gateway/dashboard/test/browser.ts";
 import { scratchFolder } from "../../support/cli.ts";
 import { bareMachine, copyProject, run } from "./bare-machine.ts";
 import { imageSetting, isSent, ownerFor, readStages, replay } from "./dockerfile.ts";
+import { LINE_NEEDS } from "./install-line.ts";
 import { expectMainJob } from "./main-job.ts";
 
 useChromium();
 
 const stages = readStages();
-const PROGRAMS = ["sh", "ln", "mkdir", "chown"];
+const PROGRAMS = ["sh", "ln", "mkdir", "chown", "tar", "gzip"];
 
 test("the Dockerfile's steps give a gateway that does the main job, keeps its data in the volume and passes its check", async () => {
   expect(stages.map(({ base }) => base)).toEqual(Array(3).fill("node:24-alpine"));
@@ -29,6 +30,7 @@ test("the Dockerfile's steps give a gateway that does the main job, keeps its da
   const command = JSON.parse(imageSetting("ENTRYPOINT"));
   await expectMainJob({
     command,
+    installWith: bareMachine(scratchFolder(), 24, LINE_NEEDS),
     serve: [...command, ...JSON.parse(imageSetting("CMD"))],
     check: JSON.parse(imageSetting("HEALTHCHECK").split(" CMD ")[1]),
     env: { PATH: `${join(root, "usr/local/bin")}:${bin}`, [variable]: join(root, home) },

@@ -10,18 +10,23 @@ import { scratchFolder } from "../../support/cli.ts";
 import { freePort } from "../../support/free-port.ts";
 import { startWebhook } from "../../support/webhook.ts";
 import { prefixed } from "../../support/world.ts";
-import { run } from "./bare-machine.ts";
+import { type bareMachine, run } from "./bare-machine.ts";
 import { expectDashboard } from "./dashboard.ts";
+import { expectInstalled, installLineIn } from "./install-line.ts";
 
 interface Installed {
   /** The `agentbeacon` command, and its environment on the gateway's machine. */
   command: string[];
   env: Record<string, string>;
+  /** The command on the work machine, if it is another. */
+  laptopCommand?: string[];
   /** What starts the gateway, and what checks on it. */
   serve?: string[];
   check?: string[];
   /** The process to stop, when it is not the one that was started. */
   pidOf?: (started: number) => number;
+  /** A machine with no AgentBeacon, which is to install it from the gateway too. */
+  installWith?: ReturnType<typeof bareMachine>;
 }
 
 async function startServing([program, ...args]: string[], env: Record<string, string>, pidOf: (pid: number) => number) {
@@ -74,7 +79,8 @@ export async function expectMainJob({ command, env: given, pidOf = (pid) => pid,
   expect(await run(installed.check ?? [...command, "health"], { env })).toContain("is well");
 
   const laptop = { PATH: env.PATH, HOME: scratchFolder(), ...prefixed({ PRESENCE: 0, DESKTOP_NOTIFICATIONS: 0 }) };
-  const onLaptop = (args: string[], input = "") => run([...command, ...args], { env: laptop, cwd: "/", input });
+  const onLaptop = (args: string[], input = "") =>
+    run([...(installed.laptopCommand ?? command), ...args], { env: laptop, cwd: "/", input });
   await onLaptop(["connect", url, "--token", token, "--yes"]);
   await onLaptop(["report", "completed", "Built."]);
   const hook = (event: object) => onLaptop(["hook", "claude-code"], JSON.stringify({ session_id: "s1", ...event }));
@@ -88,6 +94,12 @@ export async function expectMainJob({ command, env: given, pidOf = (pid) => pid,
   await expectOtherDoors(url, token);
   await expectDashboard(JSON.parse(await onLaptop(["open", "--json"])).url, "make deploy");
   await hook({ hook_event_name: "SessionEnd" });
+
+  if (installed.installWith) {
+    const line = installLineIn(await run([...command, "token", "add", "Mini"], { env }));
+    await run(["sh", "-c", line], { env: installed.installWith.npmEnv });
+    await expectInstalled(installed.installWith);
+  }
 
   const { file } = JSON.parse(await run([...command, "backup", "--json"], { env }));
   expect(statSync(file).size).toBeGreaterThan(0);

@@ -19,6 +19,12 @@ interface Caller {
   program: Program;
 }
 
+interface Service {
+  supervisor: Supervisor;
+  home: string;
+  installed: boolean;
+}
+
 interface ServiceStatus {
   installed: boolean;
   running: boolean;
@@ -36,7 +42,7 @@ interface ServiceStatus {
 const NODE_VARIABLES = ["TZ", "NODE_EXTRA_CA_CERTS"];
 
 /** A user has one service. One that serves another home folder, or was written by hand, is never touched. */
-function findService({ env, platform }: Caller): { supervisor: Supervisor; home: string; installed: boolean } {
+function findService({ env, platform }: Caller): Service {
   const supervisor = (platform === "darwin" ? launchd : systemd)(env);
   const home = homeFolder(env);
   const text = readTextFile(supervisor.file);
@@ -64,8 +70,7 @@ function writeServiceFile(path: string, text: string): void {
   }
 }
 
-export async function serviceStatus(caller: Caller): Promise<ServiceStatus> {
-  const { supervisor, home, installed } = findService(caller);
+async function statusOf({ supervisor, home, installed }: Service, program: Program): Promise<ServiceStatus> {
   const log = supervisor.logCommand(home);
   const status = { installed, running: false, file: supervisor.file, home, runs: supervisor.runs, log };
   if (!installed) return { ...status, faults: ["it is not installed.\nRun `agentbeacon service install`."] };
@@ -80,10 +85,14 @@ export async function serviceStatus(caller: Caller): Promise<ServiceStatus> {
     unwell && `${unwell}\nSee why with \`${log}\`.`,
     supervisor.fault(),
     copy &&
-      buildOf(copy) !== buildOf(caller.program.package) &&
+      buildOf(copy) !== buildOf(program.package) &&
       "it runs a copy of another AgentBeacon than this one.\nTo move it to this one, run `agentbeacon service install`.",
   ];
   return { ...status, running, faults: faults.flatMap((fault) => fault || []) };
+}
+
+export async function serviceStatus(caller: Caller): Promise<ServiceStatus> {
+  return statusOf(findService(caller), caller.program);
 }
 
 /** Installs or replaces the service, and waits until its gateway answers or exits. `kept` names settings that it saved. */
@@ -111,7 +120,7 @@ export async function installService(caller: Caller): Promise<ServiceStatus & { 
     began ||= running;
     return running ? (await checkHealth(settings)).fault === null : began;
   });
-  return { ...(await serviceStatus(caller)), kept };
+  return { ...(await statusOf({ supervisor, home, installed: true }, caller.program)), kept };
 }
 
 /** Stops and removes the service. The gateway's data and settings stay. */
