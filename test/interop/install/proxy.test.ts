@@ -54,11 +54,14 @@ describe.each([
 });
 
 test("the courier takes up a later hook's proxy, and keeps it for a hook that has none or a dead one", async () => {
-  const { machine, ask, asked } = await setUp();
+  const { machine, run, ask, asked } = await setUp();
   const [proxy, dead] = [await startProxy(), await startProxy()];
   await dead.stop();
   await ask("stuck");
   await expect.poll(() => machine.spool().error).toBeDefined();
+  const { stdout } = await run(["doctor", "--no-test-alert"], { HTTP_PROXY: proxy.url });
+  expect(stdout).toMatch(/^failed +proxy .*hooks name none/m);
+  expect(stdout).not.toContain(PASSWORD);
   await ask("office", { HTTP_PROXY: proxy.url });
   await expect.poll(asked).toEqual(["stuck", "office"]);
   await ask("editor");

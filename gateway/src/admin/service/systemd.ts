@@ -43,8 +43,9 @@ export function systemd(env: Environment): Supervisor {
   const succeeds = (...args: string[]): boolean => ask(env, "systemctl", "--user", ...args).ok;
   const systemctl = (...args: string[]): void => demand(env, "systemctl", "--user", ...args);
   let refusal = "";
+  const file = join(env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), ".config"), "systemd/user", UNIT);
   return {
-    file: join(env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), ".config"), "systemd/user", UNIT),
+    file,
     logCommand: () => "journalctl --user-unit agentbeacon",
     describe,
     homeEntry,
@@ -61,7 +62,8 @@ export function systemd(env: Environment): Supervisor {
     isRunning: () => succeeds("is-active", UNIT),
     start() {
       systemctl("daemon-reload");
-      systemctl("enable", UNIT);
+      // By its path, since systemd may not have this shell's XDG_CONFIG_HOME.
+      systemctl("enable", file);
       systemctl("restart", UNIT);
     },
     stop: async () => systemctl("disable", "--now", UNIT),

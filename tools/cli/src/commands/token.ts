@@ -12,11 +12,11 @@ interface Options {
   json?: boolean;
 }
 
-async function machineSteps(name: string, url: string, token: string): Promise<string> {
+function machineSteps(name: string, url: string, token: string, sha256: string): string {
   const connect = [url, "--token", token];
   return [
     `On ${name}, this installs AgentBeacon from the gateway into ~/.local, and connects. It needs Node:`,
-    `  ${installLine(url, (await packOwnPackage()).sha256, connect)}`,
+    `  ${installLine(url, sha256, connect)}`,
     "Or, if AgentBeacon is installed there already:",
     `  ${shellLine(["agentbeacon", "connect", ...connect])}`,
   ].join("\n\n");
@@ -24,12 +24,14 @@ async function machineSteps(name: string, url: string, token: string): Promise<s
 
 async function add(given: string, { viewer = false, history = false, json }: Options): Promise<void> {
   const { name } = parseInput(z.object({ name: tokenNameSchema }), { name: given });
+  // Packed first: a fault after the token is replaced would lose its new secret.
+  const sha256 = viewer || json ? "" : (await packOwnPackage()).sha256;
   const { kind, token, url, mqttUrl, replaced, firstIn } = addToken(readEnvironment(), name, { viewer, history });
   if (json) {
     console.log(JSON.stringify({ name, kind, token, url }));
     return;
   }
-  const use = viewer ? `Subscribe with it:\n\n  ${mqttUrl}` : await machineSteps(name, url, token);
+  const use = viewer ? `Subscribe with it:\n\n  ${mqttUrl}` : machineSteps(name, url, token, sha256);
   const made = replaced ? `${name} has a new token; the old one no longer works.` : `Made a ${kind} token for ${name}.`;
   console.log(`${made} It is shown only now. ${use}\n`);
   // On a work machine, or as another user than the gateway's, this has just made a database that nothing serves.

@@ -8,7 +8,7 @@ import {
   type WhoAmI,
 } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { type Connection, callGateway, connectionFile, identify, requireConnection } from "#client";
+import { type Connection, callGateway, connectionFile, identify, requireConnection, wayTo } from "#client";
 import { type Check, failure } from "./check.ts";
 import { checkVersion } from "./version.ts";
 
@@ -78,7 +78,9 @@ export async function checkGateway(
   try {
     const connection = requireConnection({ ...env, AGENTBEACON_HOME: home });
     const me = await identify(connection);
-    checks.push({ name: "gateway", state: "ok", detail: `${connection.url} answers, with version ${me.version}.` });
+    const { proxy } = await wayTo(connection, {});
+    const detail = `${connection.url} answers${proxy ? ` through the proxy ${proxy}` : ""}, with version ${me.version}.`;
+    checks.push({ name: "gateway", state: "ok", detail });
     checks.push(checkToken(me, home), checkClock(me));
 
     const { providers } = await callGateway<Health>(connection, "/api/v1/health");

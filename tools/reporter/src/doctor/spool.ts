@@ -61,6 +61,15 @@ function checkBacklog(spool: Spool): Check {
   return { name, state: "ok", detail: `${waiting > 0 ? `${waiting} on the way.` : "Nothing is waiting."}${last}` };
 }
 
+/** An editor that is started from the desktop lacks the shell's variables, and so do its hooks. */
+function checkProxy(gateway: Check[], faults: Check[]): Check[] {
+  const isProxied = ({ detail }: Check): boolean => detail.includes("through the proxy");
+  const goesDirectly = (fault: Check): boolean => fault.detail.includes("cannot reach") && !isProxied(fault);
+  if (!gateway.some((check) => check.state === "ok" && isProxied(check)) || !faults.some(goesDirectly)) return [];
+  const detail = "This terminal reaches the gateway through a proxy, and the agents' hooks name none.";
+  return [{ name: "proxy", state: "failed", detail, remedy: "Set the same variables where the agents are started." }];
+}
+
 function checkWritable(home: string): Check[] {
   const probe = join(home, `.doctor-${process.pid}`);
   try {
@@ -97,6 +106,7 @@ export function checkSpools(
     const faults = [...checkWritable(home), ...checks.filter(({ state }) => state !== "ok")];
     return [
       ...(faults.length > 0 ? faults : checks.slice(0, 1)),
+      ...checkProxy(gateway, faults),
       ...checkLocalNetwork([...gateway, ...faults], home, platform),
     ];
   } catch (error) {
