@@ -32,7 +32,7 @@ export interface Settings {
 const DAY = 86_400_000;
 
 /** The settings of a work machine, which may share this home folder and its `.env`. */
-const WORK_MACHINE_SETTINGS = [
+export const WORK_MACHINE_SETTINGS = [
   "URL",
   "TOKEN",
   "SEND_TEXT",

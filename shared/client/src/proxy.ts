@@ -7,6 +7,12 @@ import { getProxyForUrl } from "proxy-from-env";
 /** A proxy's loopback is not this machine's. */
 const NEVER_PROXIED = ["localhost", "127.0.0.0/8", "::1"];
 
+/**
+ * With plain HTTP, nor is the home network, or a name with no dot. An office's proxy cannot reach it, would be shown the
+ * token, and would cut off a machine that worked before it was upgraded.
+ */
+const AT_HOME = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7", "local", "lan", "home.arpa"];
+
 /** It has no path: an unescaped /, ? or # in a password would make the user name the host, and the rest a path. */
 const WELL_FORMED = /^(https?|socks(4a?|5h?)?):\/\/([^/?#%]|%[0-9a-f]{2})+\/?$/i;
 
@@ -39,8 +45,11 @@ function askLibrary(url: URL, variables: Environment): string {
  * the package: NO_PROXY takes ranges, a name in it covers its subdomains, and a proxy with no scheme speaks plain HTTP.
  */
 export function proxyFor(url: URL, variables: Environment): URL | undefined {
+  const isPlain = url.protocol === "http:";
+  if (isPlain && /^[\w-]+$/.test(url.hostname)) return undefined;
   const exempt = [
     ...NEVER_PROXIED,
+    ...(isPlain ? AT_HOME : []),
     ...(variables.no_proxy || variables.NO_PROXY || "").split(/[,\s]+/).filter(Boolean),
   ];
   if (exempt.some((entry) => isInRange(hostOf(url), entry))) return undefined;

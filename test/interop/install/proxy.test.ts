@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { makeCertificate } from "../../../gateway/test/providers/hue/certificates.ts";
 import { workstation } from "../../../tools/reporter/test/support/workstation.ts";
-import { cli } from "../../support/cli.ts";
+import { cli, startCli } from "../../support/cli.ts";
 import { startGateway } from "../../support/gateway.ts";
 import { PASSWORD, resolving, saved, startProxy } from "./proxy.ts";
 
@@ -97,4 +97,10 @@ test.each([
 ])("in a tunnel to an IP address, a certificate for %s gives exit code %i", async (certified, code) => {
   const { run } = await setUp("https", { host: "0.0.0.0", certified });
   expect(await run(["status"], { HTTPS_PROXY: (await startProxy()).url })).toMatchObject({ code });
+});
+
+test.each(["http", "https"])("watch goes through the proxy to a gateway on %s", async (scheme) => {
+  const { machine } = await setUp(scheme);
+  const watching = startCli(["watch", "--json"], { env: { ...machine.env, ALL_PROXY: (await startProxy()).url } });
+  await expect.poll(() => watching.stdout).toContain('"live":true');
 });

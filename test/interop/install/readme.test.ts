@@ -15,14 +15,14 @@ import { expectDashboard } from "./dashboard.ts";
 
 useChromium();
 
-/** What the README has a person type, with their own topic in place of its example. */
-function readCommands(clone: string, topic: string) {
-  const readme = readFileSync(join(clone, "README.md"), "utf8").replace(/https:\/\/ntfy\.sh\/[\w-]+/, topic);
-  const [first, second] = readme.match(/(?<=```sh\n).*?(?=\n```)/gs);
-  expect(first.match(/https?:\S+/g)).toEqual([topic]);
-  const [link, ...rest] = second.split("\n");
+/** What the README has a person type, with their own ntfy server in place of ntfy.sh. */
+function readCommands(clone: string, server: string) {
+  const readme = readFileSync(join(clone, "README.md"), "utf8");
+  const [start, second] = readme.match(/(?<=```sh\n).*?(?=\n```)/gs);
+  const [link, phone, ...rest] = second.split("\n");
+  expect(phone).toMatch(/^agentbeacon phone +#/);
   const [addToken] = /agentbeacon token add NAME/.exec(readme);
-  return { first, start: first.split("\n").at(-1), link, rest, addToken };
+  return { start, link, phone: `agentbeacon phone --server ${server}`, rest, addToken };
 }
 
 /** Runs lines that end in `npm start`, until it serves. Returns what kills the gateway, with the npm above it. */
@@ -57,7 +57,7 @@ test("from a fresh clone and the README, the real Claude Code's dialogs reach a 
   const [repository, clone] = [join(root, "repository"), join(root, "clone")];
   await commitProject(repository, env);
   await run(["git", "clone", repository, clone], { env });
-  const readme = readCommands(clone, ntfy.url);
+  const readme = readCommands(clone, ntfy.server);
 
   // The only settings beyond the README's keep the gateway off the network, and off the ports of a real one.
   const [http, mqtt] = [await freePort(), await freePort()];
@@ -71,7 +71,7 @@ test("from a fresh clone and the README, the real Claude Code's dialogs reach a 
   // npm needs its registry, so it runs outside the agent's closed network, in the same home folder.
   const home = { HOME: machine.home, AGENTBEACON_HOME: join(machine.home, ".agentbeacon") };
   const inClone = { cwd: clone, env: { ...npmEnv, ...home } };
-  const killGateway = await startServing(readme.first, inClone);
+  const killGateway = await startServing(readme.start, inClone);
   await run(["sh", "-ec", readme.link], inClone);
   machine.prefer(bin);
   /** Types a line, and answers yes if it asks. */
@@ -80,9 +80,11 @@ test("from a fresh clone and the README, the real Claude Code's dialogs reach a 
     expect(code, `${line}\n${stdout}${stderr}`).toBe(0);
     return stdout;
   }
+  await machine.expose(ntfy.server);
+  const [topic] = /http:\S+\/agentbeacon-\w+/.exec(await type(readme.phone));
   const rings = (text: string) =>
     expect
-      .poll(ntfy.messages, { timeout: 240_000, interval: 250 })
+      .poll(() => ntfy.messages(topic), { timeout: 240_000, interval: 250 })
       .toContainEqual(expect.objectContaining({ message: expect.stringContaining(text), priority: 4 }));
 
   let printed = "";

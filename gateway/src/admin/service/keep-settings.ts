@@ -2,10 +2,11 @@ import { join } from "node:path";
 import { UserError } from "@agentbeacon/contract";
 import { type Environment, readEnvironment } from "@agentbeacon/contract/home";
 import { appendLine } from "#files";
+import { WORK_MACHINE_SETTINGS } from "../../settings.ts";
+import { fullName } from "../../settings-reader.ts";
 
 /** These say nothing to a gateway, and in `.env` they would apply to every agent on this machine. */
-const NOT_THE_GATEWAYS =
-  /^AGENTBEACON_(URL|TOKEN|RUN|IGNORE\w*|SEND_TEXT|PRESENCE|DESKTOP_NOTIFICATIONS|ENDLESS_COMMANDS|WIFI_PASSWORD|FIRMWARE_FOLDER)$/;
+const NOT_THE_GATEWAYS = WORK_MACHINE_SETTINGS.map(fullName);
 
 function lineOf([name, value = ""]: [string, string | undefined]): string {
   // Not double quotes, within which \n would be read as a line break.
@@ -21,7 +22,7 @@ function lineOf([name, value = ""]: [string, string | undefined]): string {
 export function keepSettings(env: Environment, home: string): string[] {
   const saved = readEnvironment({ AGENTBEACON_HOME: home });
   const unsaved = Object.entries(readEnvironment(env)).filter(
-    ([name, value]) => saved[name] !== value && !NOT_THE_GATEWAYS.test(name),
+    ([name, value]) => saved[name] !== value && !NOT_THE_GATEWAYS.includes(name),
   );
   if (unsaved.length > 0) {
     const heading = "\n# From the shell that ran `agentbeacon service install`. A later line overrides an earlier one.";

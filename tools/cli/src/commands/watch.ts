@@ -1,7 +1,7 @@
 import { codeOf, messageOf, TOPICS, UserError, type WhoAmI } from "@agentbeacon/contract";
 import type { Command } from "commander";
 import mqtt, { type MqttClient } from "mqtt";
-import { callGateway, requireConnection } from "#client";
+import { callGateway, requireConnection, wayTo } from "#client";
 import { boardLines, EMPTY_BOARD, fit, paint } from "../board-text.ts";
 import { LiveBoard } from "../live-board.ts";
 
@@ -25,11 +25,11 @@ async function connectBroker(address: string | undefined): Promise<MqttClient> {
   // MQTT over WebSocket gets through wherever this machine's reports do.
   const connection = requireConnection();
   const { name } = await callGateway<WhoAmI>(connection, "/api/v1/whoami");
-  const { url, token, headers } = connection;
+  const { url, token } = connection;
   return mqtt.connect(`${url.replace(/^http/, "ws")}/mqtt`, {
     username: name,
     password: token,
-    wsOptions: { headers },
+    wsOptions: (await wayTo(connection, { webSocket: true })).options,
   });
 }
 

@@ -83,10 +83,12 @@ export async function checkGateway(
     checks.push({ name: "gateway", state: "ok", detail });
     checks.push(checkToken(me, home), checkClock(me));
 
-    const { providers } = await callGateway<Health>(connection, "/api/v1/health");
-    checks.push(...providers.map(checkProvider));
-    const hasWebhook = providers.some(({ name, state }) => name === "webhook" && state !== "off");
-    if (testAlert && hasWebhook) checks.push(await checkTestAlert(connection));
+    const providers = async (): Promise<ProviderHealth[]> =>
+      (await callGateway<Health>(connection, "/api/v1/health")).providers;
+    const hasWebhook = (await providers()).some(({ name, state }) => name === "webhook" && state !== "off");
+    const test = testAlert && hasWebhook ? [await checkTestAlert(connection)] : [];
+    // The providers are read again, since a test alert that goes through ends the webhook's warning.
+    checks.push(...(await providers()).map(checkProvider), ...test);
     if (packageFolder) checks.push(await checkVersion(connection, me.version, packageFolder));
   } catch (error) {
     const refused = error instanceof UserError && error.code === "unauthorized";

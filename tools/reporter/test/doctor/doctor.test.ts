@@ -70,6 +70,9 @@ test("a failing webhook, upstream broker and Hue bridge each come with a remedy,
     hue: says("failed", "Hue bridge", "Check its power"),
   });
   expect(JSON.stringify(checks)).not.toContain("hunter2");
+
+  gateway.webhook.answer = () => 204;
+  expect(byName(await checkGateway(env.AGENTBEACON_HOME, env)).webhook).toMatchObject({ state: "ok" });
 });
 
 test("a refused token and a gateway that is away show with the reports that wait, until they are sent", async () => {
