@@ -86,9 +86,13 @@ export async function setUpPhone(env: Environment, options: { server?: string; r
     const { url, isNew } = webhook.url
       ? { url: webhook.url, isNew: false }
       : chooseTopic(database, server, options.renew);
-    await sendTest({ ...webhook, url, format: "ntfy" }, dashboard);
+    // The header is saved with the topic, since this shell may have a setting that the gateway lacks.
+    const saved = loadKept(database, "phone");
+    const isSameServer = saved && new URL(saved.url).origin === url.origin;
+    const authorization = webhook.authorization ?? (isSameServer ? saved.authorization : null);
+    await sendTest({ ...webhook, url, authorization, format: "ntfy" }, dashboard);
     if (!webhook.url) {
-      database.write(() => saveKept(database, "phone", { url: url.href, testedAt: Date.now() }));
+      database.write(() => saveKept(database, "phone", { url: url.href, authorization, testedAt: Date.now() }));
       announceTokenChange(settings.home);
     }
     const shown = url.origin + url.pathname.replace(/\/+$/, "");

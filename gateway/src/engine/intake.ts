@@ -14,6 +14,7 @@ import {
   UserError,
 } from "@agentbeacon/contract";
 import { type Effects, type Facts, newFacts, viewOf, waitAnswer } from "#rules";
+import { loadShownAlerts } from "../store/outbox.ts";
 import { hasReportId, loadHandle, saveReportId } from "../store/sessions.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -89,10 +90,14 @@ export function takeResolution(transaction: Transaction, handle: string, resolut
 
 /** For a notification's button, which knows only the episode. Unlike `takeAck`, it refuses to do so twice. */
 export function takeEpisodeAck(transaction: Transaction, episode: number): void {
+  // A dialog that another one hid shows again in a new episode, while the phone still has its first notification.
+  const [notified] = loadShownAlerts(transaction.database, episode);
+  const showsAgain = ({ key, shown }: Facts): boolean =>
+    key === notified?.key && notified.serial !== null && shown?.serial === notified.serial;
   for (const { facts, session } of transaction.liveSessions()) {
-    if (session?.episode !== episode) continue;
+    if (!session || (session.episode !== episode && !showsAgain(facts))) continue;
     if (session.acknowledged) throw new UserError("this has already been acknowledged.", "conflict");
-    transaction.apply(facts, { kind: "ack", episode });
+    transaction.apply(facts, { kind: "ack" });
     return;
   }
   throw new UserError("the session has moved on since this notification, so nothing was acknowledged.", "conflict");

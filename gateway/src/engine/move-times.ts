@@ -24,8 +24,10 @@ function moveAlert({ session, ...alert }: Alert, move: ClockMove): Alert {
 export function moveTimes(transaction: Transaction, machines: Iterable<string>, move: PlannedMove): void {
   const { database, context } = transaction;
   context.presentAt &&= movePast(context.presentAt, move);
+  // A mute that has ended would be in force again after a step back.
+  const mutes = context.mutes?.filter(({ until }) => until > move.from) ?? [];
   if (context.mutes?.length)
-    transaction.setMutes(context.mutes.map((mute) => ({ ...mute, until: moveDeadline(mute.until, move) })));
+    transaction.setMutes(mutes.map((mute) => ({ ...mute, until: moveDeadline(mute.until, move) })));
   for (const { facts } of [...transaction.liveSessions()]) transaction.rewrite(moveFacts(facts, move));
   for (const name of machines) {
     const { heardAt, beatAt } = transaction.machine(name);

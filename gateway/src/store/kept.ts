@@ -10,8 +10,8 @@ export interface Trouble {
 /** The small values of which a gateway has one each, by name. They are stored as JSON. */
 interface Kept {
   mutes: Mute[];
-  /** The ntfy topic that `agentbeacon phone` has made, and when that command last got a test through to it. */
-  phone: { url: string; testedAt: number };
+  /** The ntfy topic that `agentbeacon phone` has made, and with which header and when it last got a test through. */
+  phone: { url: string; authorization: string | null; testedAt: number };
   /** Whether the gateway last started with AGENTBEACON_WEBHOOK_URL, which a command beside it may not see. */
   "webhook is set": boolean;
   /** Signs the secrets of notifications' buttons. */
@@ -25,7 +25,7 @@ export interface StoredBudget {
   /** By account, when its debt is paid off. */
   debts: [account: string, paidAt: number][];
   /** By machine and agent, the usage limit that has rung. */
-  limits: [agent: string, limit: { alertId: string; until: number; resetKnown: boolean }][];
+  limits: [agent: string, limit: { alertId: string; failedAt: number; until: number; resetKnown: boolean }][];
 }
 
 export function loadKept<Name extends keyof Kept>(database: Database, name: Name): Kept[Name] | undefined {

@@ -67,10 +67,17 @@ export function loadQueuedAlerts(database: Database): QueuedAlert[] {
   return select(database, "state != 'given_up'");
 }
 
-export function loadAlert(database: Database, { seq }: QueuedAlert): Alert {
-  const [row] = database.all<{ alert: string }>("SELECT alert FROM outbox WHERE seq = ?", seq);
-  if (!row) throw new Error(`outbox row ${seq} is missing`);
-  return JSON.parse(row.alert);
+/** The alerts that a phone still shows for an episode. */
+export function loadShownAlerts(database: Database, episode: number): QueuedAlert[] {
+  return select(database, "state = 'shown'").filter((queued) => queued.episode === episode);
+}
+
+// A deleted row's seq is used again, so the functions below also match the alert's id.
+
+/** Undefined if its row is gone, as when it was delivered just as somebody had it sent again. */
+export function loadAlert(database: Database, { seq, id }: QueuedAlert): Alert | undefined {
+  const [row] = database.all<{ alert: string }>("SELECT alert FROM outbox WHERE seq = ? AND id = ?", seq, id);
+  return row && JSON.parse(row.alert);
 }
 
 interface Dated {
@@ -85,13 +92,13 @@ export function rewriteQueuedAlerts(database: Database, change: (queued: Dated) 
   }
 }
 
-export function saveQueuedAlert(database: Database, { seq, state, over, refusal }: QueuedAlert): void {
-  const sql = "UPDATE outbox SET state = ?, is_over = ?, refusal = ? WHERE seq = ?";
-  database.run(sql, state, Number(over), refusal && JSON.stringify(refusal), seq);
+export function saveQueuedAlert(database: Database, { seq, id, state, over, refusal }: QueuedAlert): void {
+  const sql = "UPDATE outbox SET state = ?, is_over = ?, refusal = ? WHERE seq = ? AND id = ?";
+  database.run(sql, state, Number(over), refusal && JSON.stringify(refusal), seq, id);
 }
 
-export function deleteQueuedAlert(database: Database, { seq }: QueuedAlert): void {
-  database.run("DELETE FROM outbox WHERE seq = ?", seq);
+export function deleteQueuedAlert(database: Database, { seq, id }: QueuedAlert): void {
+  database.run("DELETE FROM outbox WHERE seq = ? AND id = ?", seq, id);
 }
 
 /** Queues an alert again for each destination that refused it or gave it up. */

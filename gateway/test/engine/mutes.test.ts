@@ -105,3 +105,44 @@ test.each([
 ])("the mute %j is refused", async (request, reason) => {
   await expect(worldWith(up).mute(request)).rejects.toThrow(reason);
 });
+
+test("two dialogs whose alerts a mute stopped on their way both ring after it", async () => {
+  const world = worldWith(down);
+  await world.observe({ kind: "blocked", reason: "permission", message: "parent" });
+  await world.observe({ kind: "blocked", reason: "permission", message: "child", actor: "a" });
+  await world.mute({ all: true });
+  world.webhook = up;
+  await world.advance("61m");
+  await world.observe({ kind: "unblocked", actor: "a" });
+  expect(texts(world)).toEqual(["child", "parent"]);
+});
+
+test("a question that a failure hides rings when the mute ends, though that failure was acknowledged", async () => {
+  const world = worldWith(up);
+  const { wait } = await world.report({ status: "waiting", wait: { id: "ci", deadline: "5h" } });
+  await world.mute({ all: true });
+  await world.report({ status: "needs_attention", message: "Migrate?" });
+  await world.resolve(wait.handle, { outcome: "failed" });
+  await world.ack({ all: true });
+  await world.advance("3h");
+  expect(world.alerts).toMatchObject([{ type: "needs_attention", text: "Migrate?", silent: false }]);
+});
+
+test("a mute that has ended does not come back when the clock is put back", async () => {
+  const world = worldWith(up);
+  await world.mute({ all: true, for: "5m" });
+  await world.advance("45m");
+  world.time.step(-3_600_000);
+  await ask(world, "s");
+  expect(texts(world)).toEqual(["s"]);
+});
+
+test("an alert that is being attempted as a mute begins is not attempted again", async () => {
+  const world = worldWith(async () => {
+    await world.engine.mute({ all: true });
+    return down();
+  });
+  await world.report({ status: "failed" });
+  await world.advance("5m");
+  expect([world.attempts.length, world.engine.pendingAlerts]).toEqual([1, 0]);
+});

@@ -11,9 +11,20 @@ const SURELY_MARKDOWN = /\*\*|`|~~|\]\(|^#{1,6} |^ *\|? *:?-{3,}:? *\|/m;
 const BEFORE_EMPHASIS = /(?:^|[\s([{"'*]|[^\0-~])$/u;
 const AFTER_EMPHASIS = /^(?:[.,:;!?)\]}"'*]*(?:\s|$)|[^\0-~])/u;
 
+/** Brackets or backticks that follow this are code, as in `handlers[name](event)`. */
+const WITHIN_A_WORD = /[\w/=-]$/;
+
+/** Such as `__init__`, `_build_`, `~/a ~` or `*.log*`, and a folder between stars. */
+const LOOKS_LIKE_CODE = /^(?:__|_\S+_$|~[^~]|\*[./])|\/\*+$/;
+
+/** A starred word that follows a command or an option on its line is a shell's pattern. */
+const AFTER_A_COMMAND = /(?:\s--?[a-z]|\b(?:rm|ls|mv|cp|grep|delete|remove) $).*$/i;
+
 function inline(tokens: Token[]): string {
   return (tokens as MarkedToken[])
     .map((token, index) => {
+      const [before, after] = [tokens[index - 1]?.raw ?? "", tokens[index + 1]?.raw ?? ""];
+      if (token.type !== "br" && WITHIN_A_WORD.test(before)) return token.raw;
       if (token.type === "codespan") return token.text;
       if (token.type === "br") return "\n";
       if (token.type === "image") return token.text;
@@ -22,10 +33,8 @@ function inline(tokens: Token[]): string {
         return /^https?:/.test(token.href) && !token.href.endsWith(words) ? `${words} (${token.href})` : words;
       }
       if (token.type !== "strong" && token.type !== "em" && token.type !== "del") return token.raw;
-      const [before, after] = [tokens[index - 1]?.raw ?? "", tokens[index + 1]?.raw ?? ""];
-      // `__init__` is a name, and one tilde a home folder.
-      const isEmphasis = BEFORE_EMPHASIS.test(before) && AFTER_EMPHASIS.test(after) && !/^(?:__|~[^~])/.test(token.raw);
-      return isEmphasis ? inline(token.tokens) : token.raw;
+      const isCode = LOOKS_LIKE_CODE.test(token.raw) || (token.type === "em" && AFTER_A_COMMAND.test(before));
+      return BEFORE_EMPHASIS.test(before) && AFTER_EMPHASIS.test(after) && !isCode ? inline(token.tokens) : token.raw;
     })
     .join("");
 }
@@ -42,7 +51,8 @@ function linesOf(token: MarkedToken): string[] {
       return [blocks(token.tokens)];
     case "list":
       return token.items.map(({ raw, tokens }) => {
-        const marker = token.ordered ? /\S+/.exec(raw)?.[0] : "-";
+        // A plus stays one, since the list may be a diff.
+        const marker = /\S+/.exec(raw)?.[0].replace("*", "-");
         return `${marker} ${blocks(tokens)
           .replace(/^(\[.\]) *\n/, "$1 ")
           .replaceAll("\n", "\n  ")}`;

@@ -17,6 +17,13 @@ test.each([
   ["已经**完成**了", "已经完成了"],
   ["**Edited** __init__.py, src/**/a/** and ~/a ~/b", "Edited __init__.py, src/**/a/** and ~/a ~/b"],
   ["**Try** find . -exec ls {} \\; > <out> &amp; 2*3*4", "Try find . -exec ls {} \\; > <out> &amp; 2*3*4"],
+  ["Run rm -rf *cache* in `build`?", "Run rm -rf *cache* in build?"],
+  ["`Delete` **/tmp/** and _build_, **src/a.ts**", "Delete **/tmp/** and _build_, src/a.ts"],
+  [
+    "handlers[name](event) in app/[slug](admin)/ at v1-`date`",
+    "handlers[name](event) in app/[slug](admin)/ at v1-`date`",
+  ],
+  ["In `a`:\n+ added\n- removed", "In a:\n+ added\n- removed"],
   ["**Cut in the mid…", "**Cut in the mid…"],
 ])("%j reads as %j", (message, plain) => {
   expect(withoutMarkdown(message, "question")).toBe(plain);

@@ -1,5 +1,5 @@
 import type { AlertType } from "@agentbeacon/contract";
-import type { Facts } from "./facts.ts";
+import { allNews, type Facts } from "./facts.ts";
 
 /** What an alert was raised for. */
 export interface AlertMatter {
@@ -18,12 +18,20 @@ export interface AlertMatter {
  * A question that newer news only hides, such as one of two open dialogs, is still open. It does not alert a second
  * time when it shows again, so its first alert must ring.
  */
-export function stateOfMatter(facts: Facts | undefined, matter: AlertMatter): "open" | "over" | "past" {
-  const shown = facts?.shown?.episode === matter.episode ? facts.shown : null;
-  const serial = matter.serial ?? shown?.serial;
-  const news =
-    facts && [...facts.blocks, ...facts.notices, facts.declared, facts.result].find((n) => n && n.serial === serial);
-  if (news?.acknowledged || (shown && shown.acknowledgedAt !== null)) return "over";
-  if (matter.type === "needs_attention") return news ? "open" : "over";
-  return (news || shown) && !facts?.shown?.left ? "open" : "past";
+export function stateOfMatter(
+  facts: Facts | undefined,
+  { type, episode, serial }: AlertMatter,
+): "open" | "over" | "past" {
+  if (!facts?.shown) return type === "needs_attention" ? "over" : "past";
+  const { shown } = facts;
+  const isShown = shown.episode === episode && (serial === null || serial === shown.serial);
+  // An alert with no serial whose episode has ended may be about any news that has alerted and is now hidden.
+  const news = allNews(facts).find((each) =>
+    serial === null && !isShown
+      ? each.status === type && each.told && each.serial !== shown.serial
+      : each.serial === (serial ?? shown.serial),
+  );
+  if (news?.acknowledged || (isShown && shown.acknowledgedAt !== null)) return "over";
+  if (type === "needs_attention") return news ? "open" : "over";
+  return (news || isShown) && !shown.left ? "open" : "past";
 }

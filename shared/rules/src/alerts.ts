@@ -1,7 +1,7 @@
 import { type Alert, type AlertType, formatDuration, TIMING } from "@agentbeacon/contract";
 import { alertText, alertTitle } from "./alert-wording.ts";
 import { deriveStatus, iso, sessionOf } from "./derive.ts";
-import type { News, Shown } from "./facts.ts";
+import { allNews, isBadNews, type News, type Shown } from "./facts.ts";
 import { mutedUntil } from "./mutes.ts";
 import { episodeOf, MINUTE, type Step } from "./step.ts";
 
@@ -126,9 +126,33 @@ export function remind(step: Step): void {
 export function endMute(step: Step): void {
   const { facts, context, alerts } = step;
   const { shown } = facts;
-  if (!shown || shown.held || shown.acknowledgedAt !== null || facts.helper || alerts.length > 0) return;
-  if (context.rules.notify.needs_attention && deriveStatus(facts)?.status === "needs_attention")
-    sendAlert(step, shown, "The mute has ended.");
+  if (!shown || facts.helper || !context.rules.notify.needs_attention) return;
+  const detail = "The mute has ended.";
+  if (shown.acknowledgedAt === null && deriveStatus(facts)?.status === "needs_attention") {
+    // Any question that this one hides alerts when it shows again.
+    if (!shown.held && alerts.length === 0) sendAlert(step, shown, detail);
+    return;
+  }
+  // A failure, or something that the person has seen, may hide a question for good. A run's closing words alert only
+  // when it ends.
+  const runs = facts.supervisor !== null && !facts.attended;
+  const isOwed = (news: News): boolean =>
+    isBadNews(news) &&
+    news.status === "needs_attention" &&
+    !news.told &&
+    !news.acknowledged &&
+    news.serial !== shown.serial;
+  const hidden = allNews(facts).findLast((news) => isOwed(news) && !(runs && news.inferred));
+  if (!hidden) return;
+  const { serial, status, reason, message } = hidden;
+  hidden.told = queueAlert(step, { ...shown, serial, status, reason, message, acknowledgedAt: null }, {}, detail);
+}
+
+/** A mute has stopped a question's alert on its way, so the person has not been told after all. */
+export function takeBackAlert(step: Step, serial: number | null): void {
+  for (const news of allNews(step.facts)) {
+    if (serial === null ? news.status === "needs_attention" : news.serial === serial) news.told = false;
+  }
 }
 
 /** The one alert for a machine that stopped sending its heartbeat. It is attached to one of the machine's sessions. */

@@ -1,5 +1,5 @@
 import type { Declaration, Observation, ReportAnswer, Resolution, Session } from "@agentbeacon/contract";
-import { announceSilentMachine, endMute } from "./alerts.ts";
+import { announceSilentMachine, endMute, takeBackAlert } from "./alerts.ts";
 import { declare, isOutOfOrder, recordReport } from "./declarations.ts";
 import { publicWait, sessionOf } from "./derive.ts";
 import { acknowledge, leave, settle } from "./episodes.ts";
@@ -28,6 +28,7 @@ export type Input =
   | { kind: "machine_silent"; announce?: number }
   | { kind: "machine_back"; awayMs: number }
   | { kind: "given_up"; episode: number }
+  | { kind: "alert_muted"; serial: number | null }
   | { kind: "evict" };
 
 export interface Effects {
@@ -94,6 +95,9 @@ function applyInput(step: Step, input: Input): void {
     case "given_up":
       if (facts.shown?.episode === input.episode) facts.shown.givenUp = true;
       break;
+    case "alert_muted":
+      takeBackAlert(step, input.serial);
+      break;
     case "evict":
       leave(step, "evicted");
       break;
@@ -139,7 +143,7 @@ export function apply(before: Facts, input: Input, context: Context): Effects {
   trackRunDeadline(step);
   settle(step);
   facts.mutedUntil = mutedUntil(context.mutes ?? [], facts, context.now);
-  if (before.mutedUntil && !facts.mutedUntil) endMute(step);
+  if ((before.mutedUntil || input.kind === "alert_muted") && !facts.mutedUntil) endMute(step);
 
   const { shown } = facts;
   const history: HistoryRow[] = [];

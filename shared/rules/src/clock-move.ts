@@ -1,4 +1,4 @@
-import { copyFacts, type Facts, type Instant } from "./facts.ts";
+import { allNews, copyFacts, type Facts, type Instant } from "./facts.ts";
 
 /** A change of the gateway's clock from one time to another. Stored times are shifted to match. */
 export interface ClockMove {
@@ -43,8 +43,8 @@ export function moveFacts(before: Facts, move: ClockMove): Facts {
   if (typeof facts.runDeadline === "number") facts.runDeadline = due(facts.runDeadline);
   for (const wait of facts.waits) wait.deadline = due(wait.deadline);
   for (const standing of facts.notices) standing.at &&= past(standing.at);
-  for (const news of [...facts.blocks, ...facts.notices, facts.declared, facts.result]) {
-    if (news?.heldSince) news.heldSince = past(news.heldSince);
+  for (const news of allNews(facts)) {
+    if (news.heldSince) news.heldSince = past(news.heldSince);
   }
 
   const { shown } = facts;

@@ -211,6 +211,10 @@ export function copyFacts(facts: Facts): Facts {
   };
 }
 
+/** All of a session's news, whether it shows or is hidden. */
+export const allNews = ({ blocks, notices, declared, result }: Facts): News[] =>
+  [...blocks, ...notices, declared, result].filter((news) => news !== null);
+
 /** Whether it is a failure or a request that the person did not bring about themselves. */
 export const isBadNews = (news: News | null): news is News =>
   news !== null && news.status !== "completed" && news.reason !== "interrupted";

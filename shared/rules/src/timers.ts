@@ -1,7 +1,7 @@
 import { remind } from "./alerts.ts";
 import { letRunOn, mayRunOn } from "./background.ts";
 import { leave, leavesAt, settle } from "./episodes.ts";
-import { type Facts, type Instant, isDeclaredWait, type OpenWait } from "./facts.ts";
+import { allNews, type Facts, type Instant, isDeclaredWait, type OpenWait } from "./facts.ts";
 import { expireRun } from "./runs.ts";
 import { stalesAt } from "./silence.ts";
 import type { Step, Timing } from "./step.ts";
@@ -49,7 +49,7 @@ export function dueAt(facts: Facts, context: Timing): Instant {
     facts.shown?.held?.until,
     remindsAt(facts, context),
     // A session that has left the board is kept in memory for the end of a mute only if it has a question.
-    facts.shown?.left && facts.shown.status !== "needs_attention" ? null : facts.mutedUntil,
+    facts.shown?.left && !allNews(facts).some(({ status }) => status === "needs_attention") ? null : facts.mutedUntil,
     leavesAt(facts, context.rules),
   ];
   return Math.min(...moments.map((moment) => moment ?? Number.POSITIVE_INFINITY));

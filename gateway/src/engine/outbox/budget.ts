@@ -15,10 +15,13 @@ interface Price {
 const PER_AGENT: Price = { cost: MINUTE, burst: 8 };
 
 /**
- * All agents together pay once for each agent in a notification. That makes at most 145 notifications a day, of the
- * 250 that ntfy.sh takes.
+ * All agents together pay once for each agent in a notification, and for each withdrawal. That makes at most 75 and 121
+ * messages a day, of the 250 that ntfy.sh takes.
  */
-const OVERALL: Price = { cost: 12 * MINUTE, burst: 25 };
+const OVERALL: Readonly<Record<Kind, Price>> = {
+  failures: { cost: 24 * MINUTE, burst: 15 },
+  results: { cost: 15 * MINUTE, burst: 25 },
+};
 
 /** No debt holds results back for longer. An endless flood gets one summary in this time. */
 const LONGEST_HOLD = 30 * MINUTE;
@@ -30,7 +33,10 @@ const UNKNOWN_LIMIT_LASTS = 60 * MINUTE;
 const SAME_RESET_WITHIN = 60 * MINUTE;
 
 /** How a script, or a work machine of the first release, tells of a usage limit. */
-const SAYS_LIMIT = /usage.limit|hit your .{0,20}limit/i;
+const SAYS_LIMIT = /(?<!disk )usage limit (?:has been )?reached|(?:hit|reached) your .{0,20}limit/i;
+
+/** A session that finishes within this time of another's failure on a limit may have been almost done. */
+const LAST_SUCCESS_WITHIN = 5 * MINUTE;
 
 /** Failures have accounts of their own, so that no flood of successes holds one back. */
 export type Kind = "failures" | "results";
@@ -51,7 +57,7 @@ export class Budget {
 
   /** From when an agent's next result may go or, with no agent, anybody's. */
   opensAt(kind: Kind, agent = ""): Instant {
-    const { cost, burst } = agent ? PER_AGENT : OVERALL;
+    const { cost, burst } = agent ? PER_AGENT : OVERALL[kind];
     const account = `${kind} ${agent}`;
     const allowed = cost * (burst - 1);
     // Cutting the debt here also mends it after the clock was put back.
@@ -62,11 +68,21 @@ export class Budget {
 
   /** How many results could go one by one just now. */
   room(kind: Kind, agent = ""): number {
-    const { cost, burst } = agent ? PER_AGENT : OVERALL;
+    const { cost, burst } = agent ? PER_AGENT : OVERALL[kind];
     return Math.min(burst, Math.floor((this.#now() - this.opensAt(kind, agent)) / cost) + 1);
   }
 
-  /** Pays for one notification that tells of these results. */
+  /** A result's withdrawal is only a tidying up, so it never uses the half of the budget that new results may need. */
+  affordsWithdrawal(offer: Offer): boolean {
+    return this.room(kindOf(offer)) > OVERALL[kindOf(offer)].burst / 2;
+  }
+
+  /** For debts that were run up by attempts that the destination refused. */
+  forgive(): void {
+    this.#debts.clear();
+  }
+
+  /** Pays for one notification that tells of these results, or for one's withdrawal. */
   charge(offers: Offer[]): void {
     const now = this.#now();
     const add = (account: string, { cost }: Price): void =>
@@ -74,16 +90,16 @@ export class Budget {
     const agents = new Set<string>();
     for (const offer of offers) {
       const account = `${kindOf(offer)} ${agentOf(offer)}`;
-      add(account, PER_AGENT);
-      if (!agents.has(account)) add(`${kindOf(offer)} `, OVERALL);
+      if (offer.state === "pending") add(account, PER_AGENT);
+      if (!agents.has(account)) add(`${kindOf(offer)} `, OVERALL[kindOf(offer)]);
       agents.add(account);
     }
     for (const offer of offers) for (const agent of ["", agentOf(offer)]) this.opensAt(kindOf(offer), agent);
   }
 
   /** Notes a failure's usage limit, if it has one. Returns whether another alert already tells of that limit. */
-  repeatsLimit({ id, at, text, session }: Alert): boolean {
-    if (!session.limit && !SAYS_LIMIT.test(text)) return false;
+  repeatsLimit({ id, at, session }: Alert): boolean {
+    if (!session.limit && !SAYS_LIMIT.test(session.message ?? "")) return false;
     const [failedAt, resetsAt] = [Date.parse(at), Date.parse(session.limit?.resetsAt ?? "")];
     const resetKnown = resetsAt > failedAt;
     const until = resetKnown ? resetsAt : failedAt + UNKNOWN_LIMIT_LASTS;
@@ -91,13 +107,14 @@ export class Budget {
     const isAnother = told?.resetKnown && resetKnown && Math.abs(told.until - until) > SAME_RESET_WITHIN;
     const isSame = told && failedAt < told.until && !isAnother;
     if (!isSame || !told.resetKnown)
-      this.#limits.set(agentOf(session), { alertId: isSame ? told.alertId : id, until, resetKnown });
+      this.#limits.set(agentOf(session), { alertId: isSame ? told.alertId : id, failedAt, until, resetKnown });
     return isSame === true && told.alertId !== id;
   }
 
-  /** An agent that finishes something is past a limit whose reset was not known. */
+  /** An agent that finishes something is past its limit. */
   seeSuccess(offer: Offer): void {
-    if (!this.#limits.get(agentOf(offer))?.resetKnown) this.#limits.delete(agentOf(offer));
+    const told = this.#limits.get(agentOf(offer));
+    if (told && offer.at > told.failedAt + LAST_SUCCESS_WITHIN) this.#limits.delete(agentOf(offer));
   }
 
   /** Lets the next failure on a limit ring, because the alert that told of it will never arrive. */

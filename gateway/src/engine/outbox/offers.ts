@@ -1,4 +1,4 @@
-import { type ClockMove, type Facts, type Instant, iso, type Mute, movePast, mutedUntil, stateOfMatter } from "#rules";
+import { type ClockMove, type Facts, type Instant, iso, movePast, stateOfMatter } from "#rules";
 import type { Clock } from "../../clock.ts";
 import type { Database } from "../../store/database.ts";
 import { saveKept, type Trouble } from "../../store/kept.ts";
@@ -7,8 +7,12 @@ import type { Budget } from "./budget.ts";
 import { firstOf, isOpenQuestion, type Line, type Offer, offerOf } from "./line.ts";
 import { type Records, recordFate } from "./records.ts";
 import { RefusedOffers } from "./refused.ts";
+import { SetsByKey } from "./sets-by-key.ts";
 
 const GIVE_UP_AFTER_MS = 24 * 3_600_000;
+const WITHDRAWAL_ERRORS = 10;
+
+const isSameNews = (a: Offer, b: Offer): boolean => a.serial !== null && a.serial === b.serial;
 
 interface OffersParts {
   name: string;
@@ -18,6 +22,8 @@ interface OffersParts {
   line: Line;
   /** Only a phone has one. It is sent nothing that is over, and what it shows is withdrawn. */
   budget: Budget | null;
+  /** When the mute of an alert's session ends, if it has one. */
+  mutedUntil(offer: Offer): Instant | undefined;
   /** Something has joined the line. */
   onReady(): void;
   onGone(offer: Offer): void;
@@ -31,7 +37,9 @@ export class Offers {
   readonly #pending = new Map<string, Offer>();
   readonly #withRefusal = new Set<Offer>();
   /** By session, those whose matter is open, on their way or shown. */
-  readonly #open = new Map<string, Set<Offer>>();
+  readonly #open = new SetsByKey();
+  /** By session, the successes that are on their way to a phone. */
+  readonly #successes = new SetsByKey();
 
   constructor(parts: OffersParts) {
     this.#parts = parts;
@@ -45,6 +53,10 @@ export class Offers {
     return this.#pending.size;
   }
 
+  get oldest(): Offer | undefined {
+    return firstOf(this.#pending.values());
+  }
+
   /** The refusal of an alert that is still on offer. */
   get refusal(): Trouble | null {
     return firstOf(this.#withRefusal)?.refusal ?? null;
@@ -52,7 +64,7 @@ export class Offers {
 
   /** `facts` are its session's, as they are now. */
   add(queued: QueuedAlert, facts: Facts | undefined): void {
-    const { line, budget, database } = this.#parts;
+    const { line, budget } = this.#parts;
     const known = this.#pending.get(queued.id);
     if (known) {
       this.refused.release([known]);
@@ -61,37 +73,38 @@ export class Offers {
     const offer = offerOf(queued);
     if (offer.state === "pending") {
       // To keep a session's order, what was refused gets one more chance ahead of this.
-      if (!budget) this.refused.release(this.#open.get(offer.key) ?? []);
+      if (!budget) this.refused.release(this.#open.of(offer.key));
       this.#pending.set(offer.id, offer);
       if (offer.refusal) this.#withRefusal.add(offer);
       line.add(offer);
     }
-    if (offer.type === "completed") budget?.seeSuccess(offer);
-    if (offer.state === "pending" && offer.type === "failed" && budget?.repeatsLimit(loadAlert(database, offer))) {
-      this.#close(offer, "dropped", "Another alert tells of the same usage limit.");
-      this.#saveBudget();
-      return;
-    }
-    this.#open.set(offer.key, (this.#open.get(offer.key) ?? new Set<Offer>()).add(offer));
+    if (budget && offer.state === "pending" && !this.#isWorthRinging(offer, budget)) return;
+    this.#open.add(offer);
     this.#review(offer, facts);
   }
 
   /** A session has changed, which may end the matter of its alerts. */
   follow(facts: Facts): void {
-    for (const offer of this.#open.get(facts.key) ?? []) this.#review(offer, facts);
+    for (const offer of this.#open.of(facts.key)) this.#review(offer, facts);
   }
 
   /** A session has reported the same again, which is a reason to offer again what was refused. */
   hearAgain(key: string): void {
-    this.refused.hurry(this.#open.get(key) ?? []);
+    this.refused.hurry(this.#open.of(key));
   }
 
-  dropMuted(mutes: readonly Mute[]): void {
-    for (const offer of this.#pending.values()) {
-      const until = !offer.busy && mutedUntil(mutes, offer, this.#parts.clock.now());
+  /** Drops those of these alerts, or of all, whose sessions are muted. A question alerts anew when the mute ends. */
+  dropMuted(offers: Iterable<Offer> = this.#pending.values()): void {
+    for (const offer of offers) {
+      const until = !offer.busy && this.#pending.has(offer.id) && this.#parts.mutedUntil(offer);
       if (!until) continue;
       this.#parts.budget?.forgetLimitOf(offer);
       this.#close(offer, "dropped", `It is muted until ${iso(until)}.`);
+      if (!isOpenQuestion(offer)) continue;
+      this.#parts.records.add((transaction) => {
+        const facts = transaction.facts(offer.key);
+        if (facts) transaction.apply(facts, { kind: "alert_muted", serial: offer.serial });
+      });
     }
   }
 
@@ -109,7 +122,7 @@ export class Offers {
     this.#charge(offers);
     if (offers.length > 1)
       for (const each of offers) this.#close(each, "delivered", `In a summary of ${offers.length}.`);
-    else if (this.#parts.budget && (offer.over || this.#open.get(offer.key)?.has(offer))) this.#show(offer);
+    else if (this.#parts.budget && (offer.over || this.#open.of(offer.key).has(offer))) this.#show(offer);
     else this.#close(offer, "delivered", offer.over ? "It was over by then, so it was marked as silent." : null);
   }
 
@@ -129,6 +142,7 @@ export class Offers {
     const [offer] = offers as [Offer];
     if (isFirst && offer.state === "pending")
       this.#parts.records.add((transaction) => recordFate(transaction, offer, "retrying", why));
+    if (offer.state === "shown" && offer.errors >= WITHDRAWAL_ERRORS) this.#close(offer, null);
     for (const each of offers) if (each.over && each.state === "pending") this.#dropIfUnwanted(each);
   }
 
@@ -140,18 +154,52 @@ export class Offers {
     }
   }
 
+  /** For a phone: drops the alerts that a new one outdates, or the new one if it repeats a usage limit. */
+  #isWorthRinging(offer: Offer, budget: Budget): boolean {
+    const drop = (others: Offer[], why: string): void => {
+      for (const other of others) if (other.seq < offer.seq && !other.busy) this.#close(other, "dropped", why);
+    };
+    if (offer.type === "completed") {
+      budget.seeSuccess(offer);
+      this.#successes.add(offer);
+    } else if (offer.type === "failed" || offer.type === "needs_attention") {
+      // This one goes first, and a success that rang after it would pass for the session's last word.
+      drop([...this.#successes.of(offer.key)], "The session has since failed, or asked something.");
+      const sameNews = [...this.#open.of(offer.key)].filter(
+        (other) => other.state === "pending" && isSameNews(other, offer),
+      );
+      drop(sameNews, "Its reminder has taken its place.");
+    }
+    const alert = offer.type === "failed" && loadAlert(this.#parts.database, offer);
+    if (!alert || !budget.repeatsLimit(alert)) return true;
+    this.#close(offer, "dropped", "Another alert tells of the same usage limit.");
+    this.#saveBudget();
+    return false;
+  }
+
   #review(offer: Offer, facts: Facts | undefined): void {
     const state = offer.over ? "over" : stateOfMatter(facts, offer);
     const isUnwanted = offer.state === "shown" && (state === "past" || !this.#parts.budget);
     if (isUnwanted) this.#close(offer, null);
+    else if (state === "over" && offer.state === "shown" && !this.#payForWithdrawal(offer)) this.#close(offer, null);
     else if (state === "over") this.#end(offer);
     // A refused alert stays in the list, for the sake of its session's order.
-    else if (state === "past" && !offer.refusal) this.#unfollow(offer);
+    else if (state === "past" && !offer.refusal) this.#open.delete(offer);
+  }
+
+  /** Returns false if the budget has no room for it. A question is always withdrawn. */
+  #payForWithdrawal(offer: Offer): boolean {
+    const { budget } = this.#parts;
+    if (offer.type === "needs_attention" || offer.over) return true;
+    if (!budget?.affordsWithdrawal(offer)) return false;
+    budget.charge([offer]);
+    this.#saveBudget();
+    return true;
   }
 
   #end(offer: Offer): void {
     const { line } = this.#parts;
-    this.#unfollow(offer);
+    this.#open.delete(offer);
     const inLine = !this.refused.delete(offer);
     line.delete(offer);
     offer.over = true;
@@ -176,9 +224,8 @@ export class Offers {
     this.#save(offer);
     if (offer.over) this.#parts.line.add(offer);
     // A reminder takes the place of the notification that it repeats.
-    for (const other of this.#open.get(offer.key) ?? []) {
-      if (other.seq < offer.seq && other.state === "shown" && other.serial !== null && other.serial === offer.serial)
-        this.#end(other);
+    for (const other of this.#open.of(offer.key)) {
+      if (other.seq < offer.seq && other.state === "shown" && isSameNews(other, offer)) this.#end(other);
     }
   }
 
@@ -190,19 +237,24 @@ export class Offers {
     offer.refusals++;
     if (isNews) this.#save(offer);
     this.#withRefusal.add(offer);
-    this.#parts.line.delete(offer);
-    this.refused.add(offer);
+    // A question does not wait while each of its session's refused alerts is refused again.
+    const session = [...this.#open.of(offer.key)];
+    const asks = session.some((other) => isOpenQuestion(other) && !other.refusal);
+    for (const each of new Set([offer, ...session.filter(({ refusal, busy }) => asks && refusal && !busy)])) {
+      this.#parts.line.delete(each);
+      this.refused.add(each);
+    }
   }
 
   #giveUp(offer: Offer, why: string): void {
     this.#parts.budget?.forgetLimitOf(offer);
     this.#leaveLine(offer);
-    this.#unfollow(offer);
+    this.#open.delete(offer);
     this.#parts.records.add((transaction) => {
       saveQueuedAlert(transaction.database, { ...offer, state: "given_up", refusal: null });
       recordFate(transaction, offer, "given_up", why);
       const facts = transaction.facts(offer.key);
-      if (facts && !loadAlert(transaction.database, offer).reminder)
+      if (facts && !loadAlert(transaction.database, offer)?.reminder)
         transaction.apply(facts, { kind: "given_up", episode: offer.episode });
     });
   }
@@ -210,7 +262,7 @@ export class Offers {
   /** Deletes an alert's row. `action` is what history says of it, if anything. */
   #close(offer: Offer, action: string | null, detail: string | null = null): void {
     this.#leaveLine(offer);
-    this.#unfollow(offer);
+    this.#open.delete(offer);
     this.#parts.records.add((transaction) => {
       if (action) recordFate(transaction, offer, action, detail);
       deleteQueuedAlert(transaction.database, offer);
@@ -222,12 +274,8 @@ export class Offers {
     this.refused.delete(offer);
     this.#pending.delete(offer.id);
     this.#withRefusal.delete(offer);
+    this.#successes.delete(offer);
     this.#parts.onGone(offer);
-  }
-
-  #unfollow(offer: Offer): void {
-    const offers = this.#open.get(offer.key);
-    if (offers?.delete(offer) && offers.size === 0) this.#open.delete(offer.key);
   }
 
   #save(offer: Offer): void {

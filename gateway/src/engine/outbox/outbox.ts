@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { type Alert, formatDuration, type ProviderHealth } from "@agentbeacon/contract";
 import type { Logger } from "pino";
-import type { Mute } from "#rules";
+import { type Mute, mutedUntil } from "#rules";
 import type { Clock } from "../../clock.ts";
 import type { Attempt, Destination } from "../../providers/provider.ts";
 import type { Database } from "../../store/database.ts";
@@ -48,6 +48,7 @@ export class Outbox {
   failing = false;
   readonly #parts: OutboxParts;
   readonly #line: Line;
+  readonly #budget: Budget | null;
   readonly #offers: Offers;
   readonly #records: Records;
   readonly #pace = new Pace();
@@ -67,11 +68,13 @@ export class Outbox {
     const now = (): number => clock.now();
     const budget = destination.phone ? new Budget(loadKept(database, `budget of ${name}`), now) : null;
     this.#parts = parts;
+    this.#budget = budget;
     this.#refusal = loadKept(database, `refusal by ${name}`) ?? null;
-    this.#line = budget ? new PhoneLine(budget, now) : new SessionLine();
+    this.#line = budget ? new PhoneLine(budget, now) : new SessionLine(() => this.#offers.oldest);
     this.#records = new Records(writer, clock.source, log);
     this.#offers = new Offers({
       ...{ name, database, clock, budget, line: this.#line, records: this.#records },
+      mutedUntil: (offer) => mutedUntil(writer.state.mutes, writer.state.board.get(offer.key)?.facts ?? offer, now()),
       onReady: () => this.#proceed(),
       onGone: (offer) => this.#pace.forget(offer),
     });
@@ -128,6 +131,7 @@ export class Outbox {
 
   /** The destination is known to work. */
   recover(): void {
+    if (this.#refusal) this.#budget?.forgive();
     this.#noteTrouble(null);
     this.#pace.reset(this.#parts.clock.source.monotonic());
     this.#offers.refused.release();
@@ -156,7 +160,7 @@ export class Outbox {
     if (!this.#running) return;
     const { clock, destination, writer } = this.#parts;
     const pace = this.#pace;
-    if (writer.state.mutes !== this.#mutes) this.#offers.dropMuted(writer.state.mutes);
+    if (writer.state.mutes !== this.#mutes) this.#offers.dropMuted();
     this.#mutes = writer.state.mutes;
 
     const time = clock.source.monotonic();
@@ -188,12 +192,18 @@ export class Outbox {
     const { destination, database, writer, log } = this.#parts;
     const { signal } = this.#abort;
     const [offer] = offers as [Offer];
+    // Whether it makes a sound depends on when it arrives, which may be long after it was raised.
+    const { quiet } = writer.context();
     try {
       if (destination.phone && offer.state === "shown") return await destination.phone.withdraw(offer.id, signal);
       if (destination.phone && offers.length > 1)
-        return await destination.phone.summarise(summaryOf(database, offers, writer.context().quiet), signal);
+        return await destination.phone.summarise(summaryOf(database, offers, quiet), signal);
       const alert = loadAlert(database, offer);
-      return await destination.deliver(offer.over ? { ...alert, over: true, silent: true } : alert, signal);
+      if (!alert) return { outcome: "delivered" };
+      return await destination.deliver(
+        { ...alert, silent: quiet || offer.over, ...(offer.over && { over: true }) },
+        signal,
+      );
     } catch (err) {
       log.error({ err }, "could not handle an alert; trying again");
       return { outcome: "retry", ...BUG };
@@ -232,7 +242,10 @@ export class Outbox {
       if (attempt.retryAfterMs) pace.close(attempt.retryAfterMs, time);
       this.#offers.retry(offers, attempt.why, isFirst);
     }
-    if (attempt.outcome !== "delivered") this.#offers.expire(attempt.why, clock.now());
+    if (attempt.outcome !== "delivered") {
+      this.#offers.dropMuted(offers);
+      this.#offers.expire(attempt.why, clock.now());
+    }
     await this.#records.stored();
   }
 

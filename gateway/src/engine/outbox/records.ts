@@ -14,7 +14,9 @@ type Write = (transaction: Transaction) => void;
 
 /** Puts what has happened to a stored alert into history. */
 export function recordFate(transaction: Transaction, queued: QueuedAlert, action: string, detail: string | null): void {
-  const { id: ref, session } = loadAlert(transaction.database, queued);
+  const alert = loadAlert(transaction.database, queued);
+  if (!alert) return;
+  const { id: ref, session } = alert;
   const { status, reason, episode, message } = session;
   const at = transaction.context.now;
   saveEvent(transaction.database, session, {

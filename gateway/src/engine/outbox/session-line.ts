@@ -1,6 +1,6 @@
 import type { Instant } from "#rules";
 import { FairQueue } from "./fair-queue.ts";
-import { agentOf, firstOf, isOpenQuestion, type Line, type Offer, type Parcel } from "./line.ts";
+import { agentOf, isOpenQuestion, type Line, type Offer, type Parcel } from "./line.ts";
 
 /** One session's alerts. */
 interface Lane {
@@ -26,7 +26,11 @@ export class SessionLine implements Line {
   readonly #withQuestion = new FairQueue<Lane>(agentOf);
   readonly #withFailure = new FairQueue<Lane>(agentOf);
   readonly #rest = new FairQueue<Lane>(agentOf);
-  readonly #oldestFirst = new Set<Offer>();
+  readonly #oldest: () => Offer | undefined;
+
+  constructor(oldest: () => Offer | undefined) {
+    this.#oldest = oldest;
+  }
 
   add(offer: Offer): void {
     const lane = this.#lanes.get(offer.key) ?? { key: offer.key, offers: [], questions: 0, failures: 0 };
@@ -36,14 +40,14 @@ export class SessionLine implements Line {
     count(lane, offer, 1);
     if (this.#queueOf(lane) !== before) before.delete(lane);
     this.#queueOf(lane).add(lane);
-    this.#oldestFirst.add(offer);
   }
 
   delete(offer: Offer): void {
     const lane = this.#lanes.get(offer.key);
-    if (!lane || !this.#oldestFirst.delete(offer)) return;
+    const place = lane ? placeOf(lane.offers, offer) : 0;
+    if (lane?.offers[place] !== offer) return;
     this.#queueOf(lane).delete(lane);
-    lane.offers.splice(placeOf(lane.offers, offer), 1);
+    lane.offers.splice(place, 1);
     count(lane, offer, -1);
     if (lane.offers.length > 0) this.#queueOf(lane).add(lane);
     else this.#lanes.delete(lane.key);
@@ -59,7 +63,7 @@ export class SessionLine implements Line {
   }
 
   dueSince(): Instant {
-    return firstOf(this.#oldestFirst)?.at ?? Infinity;
+    return this.#oldest()?.at ?? Infinity;
   }
 
   opensAt(): Instant {

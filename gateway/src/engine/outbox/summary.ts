@@ -15,7 +15,7 @@ export function summaryOf(database: Database, offers: Offer[], silent: boolean):
     ({ those }) => those.length > 0,
   );
   const named = groups.flatMap(({ those }) => those.sort((a, b) => b.seq - a.seq).slice(0, NAMED)).slice(0, NAMED);
-  const titles = new Set(named.map((offer) => loadAlert(database, offer).title));
+  const titles = new Set(named.flatMap((offer) => loadAlert(database, offer)?.title ?? []));
   const more = offers.length - titles.size;
   return {
     type: groups[0]?.type ?? "completed",

@@ -31,6 +31,7 @@ export function webhookProvider(parts: ProviderParts): Provider {
     testedAt = saved.testedAt;
     topic ??= { ...given, format: "ntfy", url: new URL(saved.url) };
     topic.url = new URL(saved.url);
+    topic.authorization = given.authorization ?? saved.authorization;
     if (delivery) delivery.recover();
     else delivery = addDestination(webhookDestination(topic, links, time));
   }

@@ -48,7 +48,7 @@ describe("a flood", () => {
     const before = world.alerts.length;
     await world.restart();
     await finish(world, 1, { agent: "codex", message: "other agent" });
-    await finish(world, 1, { status: "failed", message: "failure" });
+    await world.report({ status: "failed", message: "failure" });
     await world.advance("25m");
     expect(texts(world).slice(before)).toEqual(["other agent", "failure"]);
     expect(isFailing(world)).toBe(false);
@@ -174,4 +174,58 @@ describe("a notification is withdrawn", () => {
     await world.advance("2h");
     expect([world.attempts.length, isFailing(world)]).toEqual([2, false]);
   });
+});
+
+test("a success never rings after its session's failure, nor a question just before its reminder", async () => {
+  const world = phoneWith(down, { REMIND_AFTER: "10m" });
+  await world.report({ status: "completed", message: "Deployed" });
+  await world.report({ status: "failed", message: "Rolled back" });
+  await ask(world, "Ship it?");
+  await world.advance("11m");
+  world.webhook = up;
+  await world.advance("2m");
+  expect(texts(world)).toEqual(["Ship it?", "Rolled back"]);
+});
+
+test("a day of successes and failures, each acknowledged, leaves room for questions in ntfy.sh's quota", async () => {
+  const world = phoneWith(up);
+  for (let n = 0; n < 288; n++) {
+    await world.report({ status: n % 2 ? "failed" : "completed", sessionId: n });
+    if (n % 3 === 0) await world.ack({ all: true });
+    await world.advance("5m");
+  }
+  expect(world.withdrawals.length).toBeGreaterThan(0);
+  expect(world.attempts.length).toBeLessThan(200);
+});
+
+test("failures that merely mention a limit each ring", async () => {
+  const world = phoneWith(up);
+  const failures = [
+    { message: "Disk usage limit reached" },
+    { message: "FAIL usage_limit.test.ts" },
+    { task: "Usage limit reached" },
+  ];
+  for (const [n, fields] of [...failures, ...failures].entries())
+    await world.report({ status: "failed", sessionId: n, ...fields });
+  expect(world.alerts).toHaveLength(6);
+});
+
+test("a test alert releases the failures that were refused, whatever they have cost", async () => {
+  const world = phoneWith(refusing);
+  await finish(world, 12, { status: "failed" });
+  world.webhook = up;
+  await world.engine.sendTestAlert("MB16", new AbortController().signal);
+  await world.advance(0);
+  expect([titles(world).at(-1), isFailing(world)]).toEqual(["12 failed", false]);
+});
+
+test("the button of a dialog that was hidden and shows again still acknowledges it", async () => {
+  const world = phoneWith(up);
+  await world.observe({ kind: "blocked", reason: "permission", message: "parent" });
+  await world.observe({ kind: "blocked", reason: "permission", message: "child", actor: "a" });
+  await world.observe({ kind: "unblocked", actor: "a" });
+  const [parent, child] = world.alerts.map(({ session }) => session.episode);
+  await expect(world.engine.acknowledgeEpisode(child)).rejects.toThrow("moved on");
+  await world.engine.acknowledgeEpisode(parent);
+  await expect(world.engine.acknowledgeEpisode(parent)).rejects.toThrow("nothing was acknowledged");
 });

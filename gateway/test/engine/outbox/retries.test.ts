@@ -232,3 +232,44 @@ describe("delivery is failing", () => {
     expect(isFailing(world)).toBe(false);
   });
 });
+
+test("a question does not wait while its session's refused failures are each refused again", async () => {
+  const world = worldWith(({ type }) => (type === "failed" ? refusing() : up()));
+  for (let n = 0; n < 30; n++) await world.report({ status: "failed", message: n });
+  await world.report({ status: "needs_attention", message: "question" });
+  await world.advance("61s");
+  expect(texts(world)).toEqual(["question"]);
+});
+
+test("a retry by hand that meets the alert's delivery harms no later alert", async () => {
+  const world = worldWith(refusing);
+  await world.report({ status: "failed", message: "first" });
+  world.webhook = ({ id }) => {
+    world.webhook = up;
+    void world.engine.retryAlert(id);
+    return up();
+  };
+  await world.advance("2m");
+  await ask(world, "second");
+  await world.restart();
+  expect(texts(world)).toEqual(["first", "second"]);
+});
+
+test("an alert that quiet hours held silent makes a sound if it arrives after them", async () => {
+  const world = worldWith(down, { QUIET_HOURS: "22:00-07:00" });
+  await world.advance(new Date(world.now()).setHours(30, 30) - world.now());
+  await ask(world, "s");
+  await world.advance("1h");
+  world.webhook = up;
+  await world.advance("1m");
+  expect([world.attempts[0].alert.silent, world.alerts[0].silent]).toEqual([true, false]);
+});
+
+test("a hidden dialog's alert that the first release stored is not taken for over", async () => {
+  const world = worldWith(down);
+  await world.observe({ kind: "blocked", reason: "permission", message: "parent" });
+  await world.observe({ kind: "blocked", reason: "permission", message: "child", actor: "a" });
+  world.webhook = up;
+  await world.restart(async () => world.database.write(() => world.database.run("UPDATE outbox SET serial = NULL")));
+  expect(world.alerts.map(({ silent }) => silent)).toEqual([false, false]);
+});
