@@ -23,6 +23,8 @@ export function offerOf(queued: QueuedAlert): Offer {
 /** What one attempt carries: an alert, the withdrawal of one that is shown, or a summary of it and others. */
 export interface Parcel {
   offer: Offer;
+  /** It is no open question, but stands ahead of one. */
+  aheadOfQuestion?: boolean;
   /** Lists the alerts of a summary. */
   summarised?: () => Offer[];
 }

@@ -237,13 +237,8 @@ export class Offers {
     offer.refusals++;
     if (isNews) this.#save(offer);
     this.#withRefusal.add(offer);
-    // A question does not wait while each of its session's refused alerts is refused again.
-    const session = [...this.#open.of(offer.key)];
-    const asks = session.some((other) => isOpenQuestion(other) && !other.refusal);
-    for (const each of new Set([offer, ...session.filter(({ refusal, busy }) => asks && refusal && !busy)])) {
-      this.#parts.line.delete(each);
-      this.refused.add(each);
-    }
+    this.#parts.line.delete(offer);
+    this.refused.add(offer);
   }
 
   #giveUp(offer: Offer, why: string): void {

@@ -11,9 +11,9 @@ import { loadSession } from "../../store/sessions.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Writer } from "../writer.ts";
 import { Budget } from "./budget.ts";
-import type { Line, Offer, Parcel } from "./line.ts";
+import type { Line, Offer } from "./line.ts";
 import { Offers } from "./offers.ts";
-import { Pace } from "./pace.ts";
+import { type Chosen, Pace } from "./pace.ts";
 import { PhoneLine } from "./phone-line.ts";
 import { Records } from "./records.ts";
 import { SessionLine } from "./session-line.ts";
@@ -210,7 +210,8 @@ export class Outbox {
     }
   }
 
-  async #attempt({ offer, summarised, turn }: Parcel & { turn?: true }): Promise<void> {
+  async #attempt(parcel: Chosen): Promise<void> {
+    const { offer, summarised, turn } = parcel;
     const { clock } = this.#parts;
     const pace = this.#pace;
     const { round } = pace;
@@ -232,8 +233,7 @@ export class Outbox {
       if (!isWithdrawal) this.#offers.refused.hurry();
     } else if (attempt.outcome === "refused") {
       if (isWithdrawal) this.#parts.log.info(`${this.#parts.destination.name}: no withdrawal, as ${attempt.why}.`);
-      else if (!offer.refusal) pace.refused();
-      else if (!turn) pace.pause(offer, round, time);
+      else pace.refused(parcel, round, time);
       this.#offers.refuse(offers, { why: attempt.why, remedy: attempt.remedy });
     } else {
       if (!attempt.cause) pace.blame(offer);

@@ -22,6 +22,9 @@ const isUntried = ({ triedAt }: Offer): boolean => triedAt === -Infinity;
 /** The attempts that may be made during a pause, each once: at a new question, at any new alert, at any other. */
 type Turn = "question" | "untried" | "tried";
 
+/** `turn` says that it goes during a pause. */
+export type Chosen = Parcel & { turn?: true };
+
 /**
  * When a destination may be tried, and with what. The pace is the destination's, not a session's. Its times are on the
  * monotonic clock.
@@ -52,8 +55,8 @@ export class Pace {
     return this.#atOnce;
   }
 
-  /** The most urgent parcel that may go now. `turn` says that it goes during a pause. */
-  choose(line: Line, now: number): (Parcel & { turn?: true }) | undefined {
+  /** The most urgent parcel that may go now. */
+  choose(line: Line, now: number): Chosen | undefined {
     const isFree = ({ offer }: Parcel): boolean => !offer.busy && offer.restsUntil <= now;
     const firstFree = (parcels: Iterable<Parcel>): Parcel | undefined => {
       for (const parcel of parcels) if (isFree(parcel)) return parcel;
@@ -118,8 +121,13 @@ export class Pace {
     this.#turns = new Set(maybeItsOwnFault ? ["question", "untried", "tried"] : ["question"]);
   }
 
-  /** A first refusal makes no pause, since the next alert may be taken. But attempts go one at a time from then on. */
-  refused(): void {
+  /**
+   * A first refusal makes no pause, since the next alert may be taken, but attempts go one at a time from then on. Nor
+   * does a question wait, or lose its turn, for the refusal of what stood ahead of it.
+   */
+  refused({ offer, aheadOfQuestion, turn }: Chosen, round: number, now: number): void {
+    if (aheadOfQuestion) this.#turns.add("question");
+    else if (offer.refusal && !turn) this.pause(offer, round, now);
     this.#failures ||= 1;
   }
 
@@ -153,8 +161,10 @@ export class Pace {
     let longestAgo: Parcel | undefined;
     for (const [parcel, turn] of candidates()) {
       const { offer } = parcel;
-      if (offer === this.#leader || !isFree(parcel)) continue;
-      if (isUntried(offer) && turns.delete(turn)) {
+      // What has been refused is soon out of a question's way, taken or refused again.
+      const isInTheWay = parcel.aheadOfQuestion && offer.refusal !== null;
+      if ((offer === this.#leader && !isInTheWay) || !isFree(parcel)) continue;
+      if ((isUntried(offer) || isInTheWay) && turns.delete(turn)) {
         turns.delete("tried");
         return parcel;
       }

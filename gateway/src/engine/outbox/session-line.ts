@@ -81,5 +81,8 @@ function count(lane: Lane, offer: Offer, by: number): void {
 }
 
 function* headsOf(lanes: Iterable<Lane>): Generator<Parcel> {
-  for (const { offers } of lanes) yield { offer: offers[0] as Offer };
+  for (const { offers, questions } of lanes) {
+    const offer = offers[0] as Offer;
+    yield { offer, aheadOfQuestion: questions > 0 && !isOpenQuestion(offer) };
+  }
 }

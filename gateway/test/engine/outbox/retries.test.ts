@@ -235,9 +235,11 @@ describe("delivery is failing", () => {
 
 test("a question does not wait while its session's refused failures are each refused again", async () => {
   const world = worldWith(({ type }) => (type === "failed" ? refusing() : up()));
-  for (let n = 0; n < 30; n++) await world.report({ status: "failed", message: n });
+  for (let n = 0; n < 100; n++) {
+    await world.report({ status: "failed", message: n });
+    await world.advance("5s");
+  }
   await world.report({ status: "needs_attention", message: "question" });
-  await world.advance("61s");
   expect(texts(world)).toEqual(["question"]);
 });
 
