@@ -14,6 +14,10 @@ export const isLive = ({ session, dueAt }: LiveSession): boolean => session !== 
 export class Board {
   readonly #byKey = new Map<string, LiveSession>();
   readonly #counts = Object.fromEntries(STATUSES.map((status) => [status, 0])) as Record<Status, number>;
+  /** The order as it was last asked for, and what has gone from it or come since. */
+  #ordered: Session[] = [];
+  readonly #gone = new Set<Session>();
+  readonly #come = new Set<Session>();
 
   get(key: string): LiveSession | undefined {
     return this.#byKey.get(key);
@@ -24,14 +28,24 @@ export class Board {
   }
 
   put(live: LiveSession): void {
-    this.#count(this.#byKey.get(live.facts.key)?.session, -1);
+    const before = this.#byKey.get(live.facts.key)?.session;
+    if (before && !this.#come.delete(before)) this.#gone.add(before);
+    if (live.session) this.#come.add(live.session);
+    this.#count(before, -1);
     this.#count(live.session, 1);
     if (isLive(live)) this.#byKey.set(live.facts.key, live);
     else this.#byKey.delete(live.facts.key);
   }
 
+  /** The most urgent first. Each page that connects asks, so it starts from the last order, which is quick to sort. */
   sessions(): Session[] {
-    return [...this.#byKey.values()].flatMap(({ session }) => session ?? []).sort(byUrgency);
+    if (this.#gone.size + this.#come.size > 0) {
+      const kept = this.#ordered.filter((session) => !this.#gone.has(session));
+      this.#ordered = kept.concat([...this.#come]).sort(byUrgency);
+      this.#gone.clear();
+      this.#come.clear();
+    }
+    return [...this.#ordered];
   }
 
   /** The sessions that are neither acknowledged nor stale, by status. */

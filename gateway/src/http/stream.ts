@@ -1,18 +1,57 @@
 import type { StreamEvents } from "@agentbeacon/contract";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
+import { PacedWriter, PIECE_BYTES } from "../paced-writer.ts";
+import { boardJson, sharedJson } from "./board-json.ts";
 import type { AppEnv, Services } from "./request.ts";
 
 /** A reader that falls this far behind the board is cut off, and catches up when it connects again. */
 const BACKLOG_BYTES = 4 * 1024 * 1024;
 
+/** The events that one reader has yet to be sent. Their JSON is shared with every other reader's. */
+class Backlog {
+  bytes = 0;
+  readonly #names: string[] = [];
+  readonly #data: string[] = [];
+
+  push<Name extends keyof StreamEvents>(name: Name, event: StreamEvents[Name]): void {
+    const json = sharedJson(event);
+    this.#names.push(name);
+    this.#data.push(json);
+    this.bytes += json.length;
+  }
+
+  take(): string | undefined {
+    let piece = "";
+    let count = 0;
+    for (const json of this.#data) {
+      piece += `event: ${this.#names[count++]}\ndata: ${json}\n\n`;
+      this.bytes -= json.length;
+      if (piece.length >= PIECE_BYTES) break;
+    }
+    this.#names.splice(0, count);
+    this.#data.splice(0, count);
+    return piece || undefined;
+  }
+}
+
 /** The board as server-sent events. The 30 s `gateway` event also keeps a tunnel from closing an idle stream. */
 export function streamBoard(c: Context<AppEnv>, { engine, access, stopping }: Services): Response {
   const { outgoing } = c.env;
-  let allowance = Number.POSITIVE_INFINITY;
+  const end = (): void => void outgoing.destroy();
+  const nextOfBoard = boardJson(engine.sessions(), "retry: 1000\n\nevent: board\ndata: ", "\n\n");
+  const backlog = new Backlog();
+  let hasBoard = false;
+  const writer = new PacedWriter(outgoing, () => {
+    const piece = nextOfBoard();
+    hasBoard = piece === undefined;
+    return piece ?? backlog.take();
+  });
   function send<Name extends keyof StreamEvents>(name: Name, event: StreamEvents[Name]): void {
-    if (outgoing.writableLength > allowance) outgoing.destroy();
-    else outgoing.write(`event: ${name}\ndata: ${JSON.stringify(event)}\n\n`);
+    if (backlog.bytes > BACKLOG_BYTES) end();
+    else backlog.push(name, event);
+    // News goes out of turn, but it cannot pass the board.
+    if (hasBoard) writer.wake();
   }
 
   outgoing.writeHead(200, {
@@ -20,13 +59,10 @@ export function streamBoard(c: Context<AppEnv>, { engine, access, stopping }: Se
     "cache-control": "no-store, no-transform",
     "x-accel-buffering": "no",
   });
-  outgoing.write("retry: 1000\n\n");
-  send("board", { sessions: engine.sessions() });
   send("summary", engine.summary());
   send("gateway", engine.pulse());
-  allowance = outgoing.writableLength + BACKLOG_BYTES;
+  writer.wake();
 
-  const end = (): void => void outgoing.destroy();
   const stops = [
     engine.on("session", (session) => send("session", session)),
     engine.on("left", (left) => send("left", left)),

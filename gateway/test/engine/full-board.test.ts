@@ -89,13 +89,12 @@ test("another agent's question does not wait for the phone behind a flood of que
   expect(world.alerts.findIndex(({ session }) => session.agent === "codex")).toBeLessThan(20);
 });
 
-test("a subscriber that falls behind misses a flood's alerts, and not the question before it", async () => {
-  const sent = [];
-  const queue = new PublishQueue(async ({ payload }) => void sent.push(payload));
+test("a subscriber that falls behind misses a flood's alerts, and not the question before it", () => {
+  const queue = new PublishQueue();
   const alert = (source: string) => ({ topic: "alerts", payload: source, retain: false, source });
   queue.push(alert("question"));
   for (let n = 0; n < 5000; n++) queue.push(alert("flood"));
-  await queue.drained();
-  expect(sent[0]).toBe("question");
+  const sent = queue.take(Number.POSITIVE_INFINITY);
+  expect(sent[0].payload).toBe("question");
   expect(sent.length).toBeLessThan(5000);
 });

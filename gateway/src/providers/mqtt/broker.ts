@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createServer, type Server, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import {
@@ -13,15 +14,15 @@ import type { Logger } from "pino";
 import type { Access, Caller } from "../../auth/access.ts";
 import type { Throttle } from "../../auth/throttle.ts";
 import { listen, tlsOptions } from "../../listen.ts";
+import { STALL_MS } from "../../paced-writer.ts";
 import type { Settings } from "../../settings.ts";
 import type { Feed, Provider } from "../provider.ts";
 import { limitPackets } from "./packet-limit.ts";
-import { currentPublications, followPublications, offlinePublication } from "./publications.ts";
-import { PublishQueue } from "./publish-queue.ts";
-import { Retained } from "./retained.ts";
+import { currentPublications, followPublications, offlinePublication, type Publication } from "./publications.ts";
+import { Subscriber } from "./subscriber.ts";
 
-/** The longest that a frozen subscriber holds up the others. */
-const DRAIN_TIMEOUT_MS = 1500;
+/** The longest that a slow subscriber holds up a stop. */
+const FAREWELL_MS = 1500;
 const CONNECT_TIMEOUT_MS = 10_000;
 /** aedes's heartbeat is for clusters. It also sets a timer of four times this, which must fit 31 bits. */
 const CLUSTER_HEARTBEAT_MS = 2 ** 29 - 1;
@@ -38,59 +39,43 @@ interface BrokerParts {
   log: Logger;
 }
 
-/** The embedded broker. Only the gateway publishes: a client's packet is a command or a reason to disconnect it. */
+/**
+ * The embedded broker. Only the gateway publishes: a client's packet is a command or a reason to disconnect it. aedes
+ * reads and answers the clients' packets, and each `Subscriber` writes its own messages.
+ */
 export class Broker implements Provider {
   port = 0;
   readonly #parts: BrokerParts;
   readonly #aedes: Aedes;
-  readonly #queue: PublishQueue;
-  readonly #retained: Retained;
-  readonly #clients = new Map<Client, { caller: Caller; since: string }>();
+  /** Payloads by topic. */
+  readonly #retained = new Map<string, string>();
+  readonly #clients = new Map<Client, { caller: Caller; since: string; subscriber: Subscriber }>();
   readonly #connections = new Map<Duplex, string | undefined>();
   #server: Server | undefined;
   #stopFollowing: (() => void)[] = [];
-  #online = false;
 
   constructor(parts: BrokerParts) {
-    const { feed, log } = parts;
     this.#parts = parts;
     this.#aedes = new Aedes(this.#options());
-    this.#retained = new Retained(() => ({
-      topic: TOPICS.gateway,
-      payload: JSON.stringify({ ...feed.pulse(), online: this.#online }),
-      retain: false,
-    }));
-
-    // aedes drops and reorders messages when publishes of different kinds overlap (https://github.com/moscajs/aedes/issues/955).
-    // So its own $SYS messages and the clients' commands go nowhere, and the rest all take one path, from one queue.
-    const publish = this.#aedes.publish.bind(this.#aedes);
+    // aedes's own delivery drops and reorders messages (https://github.com/moscajs/aedes/issues/955), and makes every
+    // subscriber wait for the slowest. So its $SYS messages and the clients' commands go nowhere.
     this.#aedes.publish = (...args: unknown[]) =>
       (args.findLast((arg) => typeof arg === "function") as (() => void) | undefined)?.();
-    this.#queue = new PublishQueue((publication) => {
-      this.#retained.keep(publication);
-      const { topic, payload } = publication;
-      return new Promise((resolve) =>
-        publish({ cmd: "publish", topic, payload, qos: 1, retain: false, dup: false }, (err) => {
-          if (err) log.error({ err, topic }, "could not publish");
-          resolve();
-        }),
-      );
-    });
   }
 
   async start(): Promise<void> {
     const { feed, access, settings, log } = this.#parts;
-    this.#aedes.on("subscribe", (subscriptions, client) => this.#retained.replayTo(client, subscriptions));
+    this.#aedes.on("subscribe", (filters, client) => this.#clients.get(client)?.subscriber.subscribe(filters));
+    this.#aedes.on("unsubscribe", (filters, client) => this.#clients.get(client)?.subscriber.unsubscribe(filters));
     this.#aedes.on("clientError", (client, error) => {
       if (this.#clients.has(client)) log.info({ clientId: client.id }, `closed an MQTT client: ${error.message}`);
     });
     this.#aedes.on("connectionError", (_client, error) => log.info(`refused an MQTT connection: ${error.message}`));
     await this.#aedes.listen();
 
-    this.#online = true;
-    for (const publication of currentPublications(feed)) this.#retained.keep(publication);
+    for (const publication of currentPublications(feed)) this.#publish(publication);
     this.#stopFollowing = [
-      followPublications(feed, (publication) => this.#queue.push(publication)),
+      followPublications(feed, (publication) => this.#publish(publication)),
       access.on("changed", () => {
         for (const [client, { caller }] of this.#clients) if (!access.isValid(caller)) client.close();
       }),
@@ -106,9 +91,11 @@ export class Broker implements Provider {
   async stop(): Promise<void> {
     for (const stop of this.#stopFollowing) stop();
     this.#server?.close();
-    this.#online = false;
-    this.#queue.push(offlinePublication(this.#parts.feed));
-    await this.#queue.drained();
+    const offline = offlinePublication(this.#parts.feed);
+    await Promise.race([
+      Promise.all([...this.#clients.values()].map(({ subscriber }) => subscriber.end(offline))),
+      once(AbortSignal.timeout(FAREWELL_MS), "abort"),
+    ]);
     await new Promise<void>((resolve) => this.#aedes.close(resolve));
     for (const connection of this.#connections.keys()) connection.destroy();
   }
@@ -136,9 +123,16 @@ export class Broker implements Provider {
     });
   }
 
+  #publish(publication: Publication): void {
+    const { topic, payload, retain } = publication;
+    if (retain && payload) this.#retained.set(topic, payload);
+    else if (retain) this.#retained.delete(topic);
+    for (const { subscriber } of this.#clients.values()) subscriber.publish(publication);
+  }
+
   #options(): AedesOptions {
     return {
-      drainTimeout: DRAIN_TIMEOUT_MS,
+      drainTimeout: STALL_MS,
       connectTimeout: CONNECT_TIMEOUT_MS,
       heartbeatInterval: CLUSTER_HEARTBEAT_MS,
       // Nothing is queued for a client that is away: the retained topics bring it up to date.
@@ -162,7 +156,7 @@ export class Broker implements Provider {
   }
 
   #admit(client: Client, name: string | undefined, password: Buffer | undefined): AuthenticateError | null {
-    const { access, throttle } = this.#parts;
+    const { feed, access, throttle } = this.#parts;
     const caller = password ? access.identify(password) : null;
     if (!caller || caller.name !== name) {
       const throttled = throttle.fail(this.#connections.get(client.conn));
@@ -171,7 +165,8 @@ export class Broker implements Provider {
     if ([...this.#clients].some(([other, holder]) => other.id === client.id && holder.caller.name !== name)) {
       return refusal("another token holds this client id", CONNACK.identifierRejected);
     }
-    this.#clients.set(client, { caller, since: new Date().toISOString() });
+    const subscriber = new Subscriber(client.conn, this.#retained, () => JSON.stringify(feed.pulse()));
+    this.#clients.set(client, { caller, since: new Date().toISOString(), subscriber });
     return null;
   }
 

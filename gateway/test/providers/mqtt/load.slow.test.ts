@@ -1,7 +1,6 @@
 import { sessionTopic, TOPICS } from "@agentbeacon/contract";
 import { expect, test } from "vitest";
 import { startGateway } from "../../../../test/support/gateway.ts";
-import { PublishQueue } from "../../../src/providers/mqtt/publish-queue.ts";
 
 const SESSIONS = 16;
 const STEPS = 120;
@@ -16,9 +15,13 @@ test("a # subscriber misses nothing and ends on the newest values, while others 
   const gateway = await startGateway();
   const steady = await gateway.subscribe("#");
   const commander = await gateway.subscribe(TOPICS.summary);
-  // Overlapping filters and no reading fill this one's socket.
   const frozen = await gateway.subscribe(["#", "agentbeacon/#", TOPICS.sessions]);
-  frozen.client.stream.unpipe().pause();
+  // The client reads no further until it has handled a message.
+  let thaw = () => {};
+  frozen.client.handleMessage = (_packet, done) => {
+    frozen.client.handleMessage = (_next, handled) => handled();
+    thaw = done;
+  };
   const joiners = [];
 
   await Promise.all(
@@ -39,7 +42,9 @@ test("a # subscriber misses nothing and ends on the newest values, while others 
     (await gateway.sessions()).map(({ key, episode }) => [sessionTopic(key), { episode }]),
   );
   const everyStep = Array.from({ length: STEPS }, (_, step) => step);
-  for (const subscriber of [steady, ...(await Promise.all(joiners))]) {
+  await expect.poll(() => sessionsIn(steady.latest)).toMatchObject(board);
+  thaw();
+  for (const subscriber of [steady, frozen, ...(await Promise.all(joiners))]) {
     await expect.poll(() => sessionsIn(subscriber.latest)).toMatchObject(board);
     await expect
       .poll(() => subscriber.latest.get(TOPICS.summary).counts)
@@ -53,25 +58,4 @@ test("a # subscriber misses nothing and ends on the newest values, while others 
   }
   for (let session = 0; session < SESSIONS; session++) expect(stepsOf(steady, session)).toEqual(everyStep);
   expect(steady.messages.filter(({ topic }) => topic === TOPICS.alerts)).toHaveLength((SESSIONS * STEPS) / 2);
-  expect(gateway.process.stderr).toContain("drain timeout");
-});
-
-test("behind a subscriber that hangs, state coalesces to the newest and the queue stays bounded", async () => {
-  const sent = [];
-  let release = () => {};
-  const hang = new Promise((resolve) => {
-    release = resolve;
-  });
-  const queue = new PublishQueue(async (publication) => {
-    await hang;
-    sent.push(publication);
-  });
-  for (let value = 0; value < 50_000; value++)
-    queue.push({ topic: `t${value % 10}`, payload: String(value), retain: true });
-  release();
-  await queue.drained();
-  expect(sent.length).toBeLessThan(5000);
-  expect(sent.slice(-10).map(({ payload }) => Number(payload))).toEqual(
-    Array.from({ length: 10 }, (_, index) => 49_990 + index),
-  );
 });
