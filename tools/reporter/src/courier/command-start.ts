@@ -1,4 +1,5 @@
-import type { ProcessInfo, ProcessTable } from "../os/processes.ts";
+import type { KnownProcess, ProcessTree } from "../os/process-tree.ts";
+import type { ProcessInfo } from "../os/processes.ts";
 import { MASK } from "../privacy/mask.ts";
 
 /** Agents quote a command anew for their shell, and `ps` shows it with no quotes at all. */
@@ -84,10 +85,6 @@ function runsLastStep(args: readonly string[], command: string): boolean {
   return lastStepsOf(command).some((step) => lines.some((line) => endsOf(step, line, 0).includes(line.length)));
 }
 
-function descendants(all: readonly ProcessInfo[], pid: number): ProcessInfo[] {
-  return all.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...descendants(all, child.pid)]);
-}
-
 export interface Asked {
   command: string;
   /** When the dialog appeared. */
@@ -96,14 +93,9 @@ export interface Asked {
 }
 
 /** Whether the agent has started the command since it asked. */
-export function hasStarted(
-  { command, at, agentPid }: Asked,
-  all: readonly ProcessInfo[],
-  table: ProcessTable,
-): boolean {
-  return descendants(all, agentPid).some(
-    (found) => table.startedAt(found) >= at && isCommand(found, command, agentPid),
-  );
+export function hasStarted({ command, at, agentPid }: Asked, tree: ProcessTree, now: number): boolean {
+  const isIt = (found: KnownProcess): boolean => found.startedAt() >= at && isCommand(found, command, agentPid);
+  return tree.beneath(agentPid, now, (all) => all.filter(isIt)).length > 0;
 }
 
 function isCommand(found: ProcessInfo, command: string, agentPid: number): boolean {
@@ -112,7 +104,12 @@ function isCommand(found: ProcessInfo, command: string, agentPid: number): boole
 }
 
 /** The processes that run one of the agent's commands, and all beneath them. */
-export function processesOf(command: string, agentPid: number, all: readonly ProcessInfo[]): ProcessInfo[] {
-  const own = descendants(all, agentPid).filter((found) => isCommand(found, command, agentPid));
-  return own.flatMap((found) => [found, ...descendants(all, found.pid)]);
+export function processesOf(command: string, agentPid: number, tree: ProcessTree, now: number): ProcessInfo[] {
+  return tree.beneath(agentPid, now, (parentsFirst) => {
+    const own = new Map<number, KnownProcess>();
+    for (const found of parentsFirst) {
+      if (own.has(found.parent) || isCommand(found, command, agentPid)) own.set(found.pid, found);
+    }
+    return [...own.values()];
+  });
 }

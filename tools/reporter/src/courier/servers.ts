@@ -1,5 +1,6 @@
 import type { ObservationDraft } from "../agents/adapter.ts";
-import { canSee, type ProcessTable } from "../os/processes.ts";
+import { inSamePeriod, type ProcessTree } from "../os/process-tree.ts";
+import { canSee } from "../os/processes.ts";
 import { processesOf } from "./command-start.ts";
 import type { Watch } from "./watches.ts";
 
@@ -11,25 +12,24 @@ const ENDS_BY_ITSELF = /\b(?:tests?|specs?|e2e|pytest|vitest|jest|playwright|cyp
 
 /** Finds out that a background command is a server, which an attended session's result need not wait for. */
 export class ServerFinder {
-  readonly #table: ProcessTable;
+  readonly #tree: ProcessTree;
   readonly #anyListens: (pids: readonly number[]) => boolean;
   /** By task, since when its command has listened on a port. */
   readonly #listening = new Map<string, number>();
-  #lookedAt = 0;
+  #lookedAt?: number;
 
-  constructor(table: ProcessTable, anyListens: (pids: readonly number[]) => boolean) {
-    this.#table = table;
+  constructor(tree: ProcessTree, anyListens: (pids: readonly number[]) => boolean) {
+    this.#tree = tree;
     this.#anyListens = anyListens;
   }
 
   look({ process: agent, attended, commands = {} }: Watch, now: number): ObservationDraft[] {
     const waitedFor = Object.entries(commands).filter(([, command]) => !ENDS_BY_ITSELF.test(command));
     if (!attended || !agent || !canSee(agent) || waitedFor.length === 0) return [];
-    if (Math.abs(now - this.#lookedAt) < LOOK_EVERY_MS) return [];
+    if (inSamePeriod(this.#lookedAt, now, LOOK_EVERY_MS)) return [];
     this.#lookedAt = now;
-    const all = this.#table.all();
     return waitedFor.flatMap(([id, command]): ObservationDraft[] => {
-      const listens = this.#anyListens(processesOf(command, agent.pid, all).map(({ pid }) => pid));
+      const listens = this.#anyListens(processesOf(command, agent.pid, this.#tree, now).map(({ pid }) => pid));
       const since = this.#listening.get(id) ?? now;
       if (listens) this.#listening.set(id, since);
       else this.#listening.delete(id);

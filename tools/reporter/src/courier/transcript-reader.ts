@@ -1,9 +1,11 @@
+import { statSync } from "node:fs";
 import type { Observation } from "@agentbeacon/contract";
 import type { ObservationDraft, TranscriptEvent } from "../agents/adapter.ts";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { fields } from "../agents/payload.ts";
 import { transcriptLines } from "../agents/transcript.ts";
-import { canSee, type ProcessInfo, type ProcessTable, processes } from "../os/processes.ts";
+import { type KnownProcess, ProcessTree } from "../os/process-tree.ts";
+import { canSee, processes } from "../os/processes.ts";
 import type { Watch, WatchedDialog } from "./watches.ts";
 
 /** How long to wait after a process has gone or a transcript shows a turn's end. A hook may still report it, and knows more. */
@@ -23,6 +25,14 @@ type Stop = NonNullable<Watch["stop"]>;
 
 export function unblocked({ actor, call }: WatchedDialog): ObservationDraft {
   return { kind: "unblocked", actor, call };
+}
+
+/** The lines written since the last look. Mostly there are none, and then the file is not even opened. */
+function newLines(transcript: NonNullable<Watch["transcript"]>): unknown[] {
+  if (statSync(transcript.path, { throwIfNoEntry: false })?.size === transcript.offset) return [];
+  const { lines, offset } = transcriptLines(transcript.path, transcript.offset);
+  transcript.offset = offset;
+  return lines;
 }
 
 function dialogsOver(
@@ -56,14 +66,14 @@ function confirmation({ recap }: Watch): ObservationDraft[] {
  * hook has refused, or without one that was only withheld.
  */
 export function lastWordOnStop(watch: Watch, { at, agent, sessionId }: Observation): Observation[] {
-  return new TranscriptReader(processes)
+  return new TranscriptReader(new ProcessTree(processes))
     .lookBack(watch, at)
     .map(({ confirmed: _, ...draft }) => ({ ...draft, at, agent, sessionId }) as Observation);
 }
 
 /** Reads one session's transcript, for what its hooks do not say. */
 export class TranscriptReader {
-  readonly #table: ProcessTable;
+  readonly #tree: ProcessTree;
   /** An end of the turn that no hook has confirmed yet. */
   #end?: { event: TurnEnd; at: number; turnAt: number };
   /** When the transcript last showed each of these. They are kept, since a line may be read before its hook's entry. */
@@ -77,8 +87,8 @@ export class TranscriptReader {
   /** The Stop that was last checked for slow hooks, and when those were found to have exited. */
   #checked?: { stopAt: number; hooksGoneAt?: number };
 
-  constructor(table: ProcessTable) {
-    this.#table = table;
+  constructor(tree: ProcessTree) {
+    this.#tree = tree;
   }
 
   /** The transcript shows how the turn ended, and that is about to be reported. */
@@ -91,18 +101,18 @@ export class TranscriptReader {
     const stop = watch.stop && (watch.stop.withheld || now - watch.stop.at < AFTER_STOP_MS) ? watch.stop : undefined;
     if (this.#end?.turnAt !== turnAt || stop) this.#end = undefined;
     if (!transcript || (turnAt === undefined && !stop)) return [];
-    const { lines, offset } = transcriptLines(transcript.path, transcript.offset);
-    transcript.offset = offset;
     const adapter = ADAPTERS[transcript.agent];
-    const drafts = lines.map(fields).flatMap((line) => {
-      const event = adapter.readTranscriptLine?.(line);
-      const writtenAt = Date.parse(String(line.timestamp));
-      if (event) this.#note(watch, event, writtenAt);
-      // Agents write lazily, so the last turn's end can land after this turn's prompt.
-      return !event || stop || turnAt === undefined || writtenAt < turnAt
-        ? []
-        : this.#inTurn(watch, event, writtenAt, now);
-    });
+    const drafts = newLines(transcript)
+      .map(fields)
+      .flatMap((line) => {
+        const event = adapter.readTranscriptLine?.(line);
+        const writtenAt = Date.parse(String(line.timestamp));
+        if (event) this.#note(watch, event, writtenAt);
+        // Agents write lazily, so the last turn's end can land after this turn's prompt.
+        return !event || stop || turnAt === undefined || writtenAt < turnAt
+          ? []
+          : this.#inTurn(watch, event, writtenAt, now);
+      });
     if (stop) return adapter.logsStopHooks ? this.#afterStop(watch, stop, now) : [];
     // A reopened turn began before the prompt that reports it, and may have ended before it too.
     if (this.#lastEnd && turnAt !== undefined && turnAt === this.#resumedAt)
@@ -179,20 +189,21 @@ export class TranscriptReader {
       this.#checked = { stopAt: stop.at };
       // An unattended run shows no result before its exit, so there is nothing to withhold.
       const isShown = !watch.supervisor || watch.attended;
-      return isShown && stop.canWait && this.#otherHooks(watch, stop).length > 0
+      return isShown && stop.canWait && this.#otherHooks(watch, stop, now).length > 0
         ? [{ kind: "prompt", automatic: true, follows: stop.at, withdraws: true, undecided: true }]
         : [];
     }
     if (this.#checked?.stopAt !== stop.at) this.#checked = { stopAt: stop.at };
-    if (!accepted && this.#otherHooks(watch, stop).length === 0) this.#checked.hooksGoneAt ??= now;
+    if (!accepted && this.#otherHooks(watch, stop, now).length === 0) this.#checked.hooksGoneAt ??= now;
     const isOver = accepted || now - (this.#checked.hooksGoneAt ?? now) >= SETTLE_MS || now - stop.at > LONGEST_HOOK_MS;
     return isOver ? confirmation(watch) : [];
   }
 
   /** The agent's children that began along with our Stop hook. */
-  #otherHooks({ process: agent }: Watch, stop: Stop): ProcessInfo[] {
+  #otherHooks({ process: agent }: Watch, stop: Stop, now: number): KnownProcess[] {
     if (!agent || !canSee(agent)) return [];
-    const began = (child: ProcessInfo): boolean => Math.abs(this.#table.startedAt(child) - stop.at) < SETTLE_MS;
-    return this.#table.all().filter((child) => child.parent === agent.pid && began(child));
+    const began = (child: KnownProcess): boolean =>
+      child.parent === agent.pid && Math.abs(child.startedAt() - stop.at) < SETTLE_MS;
+    return this.#tree.beneath(agent.pid, now, (all) => all.filter(began));
   }
 }

@@ -1,15 +1,10 @@
 import type { Agent, Observation } from "@agentbeacon/contract";
 import type { ObservationDraft } from "../agents/adapter.ts";
 import { ADAPTERS } from "../agents/adapters.ts";
+import { Lifelines } from "../os/lifelines.ts";
 import { anyListens } from "../os/ports.ts";
-import {
-  answersSignal,
-  canSee,
-  type ProcessId,
-  type ProcessInfo,
-  type ProcessTable,
-  processes,
-} from "../os/processes.ts";
+import { ProcessTree } from "../os/process-tree.ts";
+import { canSee, type ProcessTable, processes } from "../os/processes.ts";
 import type { Submission } from "../spool/submit.ts";
 import { hasStarted } from "./command-start.ts";
 import { ServerFinder } from "./servers.ts";
@@ -18,15 +13,8 @@ import type { Watch, WatchedDialog } from "./watches.ts";
 
 const HOUR = 3_600_000;
 
-/**
- * The time between two lookups in the process table, which on macOS run `ps`. In between, signal 0 detects a plain exit
- * cheaply, but not a zombie or a reused pid.
- */
-const PROPER_LOOK_MS = 5000;
-
 /** What has been seen of one session, and is not yet certain. */
 interface Unconfirmed {
-  lookedAt: number;
   goneAt?: number;
   transcript: TranscriptReader;
   servers: ServerFinder;
@@ -46,26 +34,28 @@ export function isWorthWatching({ supervisor, process, turnAt, dialogs, heardAt,
 /** Sees what hooks cannot: a death, an approved command starting, a server, and what only the transcript tells. */
 export class Watcher {
   readonly #unconfirmed = new WeakMap<Watch, Unconfirmed>();
-  readonly #table: ProcessTable;
+  readonly #tree: ProcessTree;
+  readonly #lifelines: Lifelines;
   readonly #listens: typeof anyListens;
 
   constructor(table: ProcessTable = processes, listens: typeof anyListens = anyListens) {
-    this.#table = table;
+    this.#tree = new ProcessTree(table);
+    this.#lifelines = new Lifelines(table);
     this.#listens = listens;
   }
 
+  /** Sessions that are looked at with the same `now` share one reading of the processes. */
   look(watch: Watch, now: number): Submission[] {
     const unconfirmed = this.#unconfirmed.get(watch) ?? {
-      lookedAt: 0,
-      transcript: new TranscriptReader(this.#table),
-      servers: new ServerFinder(this.#table, this.#listens),
+      transcript: new TranscriptReader(this.#tree),
+      servers: new ServerFinder(this.#tree, this.#listens),
     };
     this.#unconfirmed.set(watch, unconfirmed);
     const { agent, sessionId, journal } = watch;
     const drafts = [
       ...unconfirmed.transcript.look(watch, now),
       ...unconfirmed.servers.look(watch, now),
-      ...this.#commandStarts(watch),
+      ...this.#commandStarts(watch, now),
       ...this.#death(watch, unconfirmed, now),
     ];
     return drafts.map(({ undecided, confirmed, ...draft }) => ({
@@ -77,7 +67,7 @@ export class Watcher {
   #death(watch: Watch, unconfirmed: Unconfirmed, now: number): ObservationDraft[] {
     // Under a supervisor the agent's exit is the supervisor's to report, with its code.
     const watched = watch.supervisor ?? watch.process;
-    if (!watched || !canSee(watched) || this.#lives(watched, unconfirmed, now)) {
+    if (!watched || !canSee(watched) || this.#lifelines.lives(watched, now)) {
       unconfirmed.goneAt = undefined;
       return [];
     }
@@ -88,20 +78,10 @@ export class Watcher {
     return [{ kind: "ended", died: !closed }];
   }
 
-  #lives({ pid, started }: ProcessId, unconfirmed: Unconfirmed, now: number): boolean {
-    const recently = unconfirmed.goneAt === undefined && Math.abs(now - unconfirmed.lookedAt) < PROPER_LOOK_MS;
-    if (recently && answersSignal(pid)) return true;
-    unconfirmed.lookedAt = now;
-    return this.#table.find(pid)?.started === started;
-  }
-
-  #commandStarts({ process: agent, dialogs }: Watch): ObservationDraft[] {
-    let all: ProcessInfo[] | undefined;
-    const started = ({ command, at }: WatchedDialog): boolean => {
-      if (!agent || !canSee(agent) || !command) return false;
-      all ??= this.#table.all();
-      return hasStarted({ command, at, agentPid: agent.pid }, all, this.#table);
-    };
+  #commandStarts({ process: agent, dialogs }: Watch, now: number): ObservationDraft[] {
+    if (!agent || !canSee(agent)) return [];
+    const started = ({ command, at }: WatchedDialog): boolean =>
+      !!command && hasStarted({ command, at, agentPid: agent.pid }, this.#tree, now);
     // Where two actors ask for the same command, a process cannot say whose was approved.
     const distinct = dialogs.filter(
       (dialog) => !dialogs.some((other) => other !== dialog && other.command === dialog.command),

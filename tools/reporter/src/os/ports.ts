@@ -15,15 +15,15 @@ function unlessHidden<T>(read: () => T[]): T[] {
 }
 
 function listensOnLinux(pid: number): boolean {
-  const rows = ["tcp", "tcp6"].flatMap((table) =>
-    unlessHidden(() => readFileSync(`/proc/${pid}/net/${table}`, "utf8").split("\n")),
-  );
-  const sockets = rows
-    .map((row) => row.trim().split(/\s+/))
-    .flatMap((cells) => (cells[3] === LISTENING ? `socket:[${cells[9]}]` : []));
-  return unlessHidden(() => readdirSync(`/proc/${pid}/fd`))
+  const open = unlessHidden(() => readdirSync(`/proc/${pid}/fd`))
     .flatMap((fd) => unlessHidden(() => [readlinkSync(`/proc/${pid}/fd/${fd}`)]))
-    .some((target) => sockets.includes(target));
+    .filter((target) => target.startsWith("socket:"));
+  // The tables hold all of the machine's connections, and take the kernel milliseconds to write.
+  if (open.length === 0) return false;
+  return ["tcp", "tcp6"]
+    .flatMap((table) => unlessHidden(() => readFileSync(`/proc/${pid}/net/${table}`, "utf8").split("\n")))
+    .map((row) => row.trim().split(/\s+/))
+    .some((cells) => cells[3] === LISTENING && open.includes(`socket:[${cells[9]}]`));
 }
 
 /** Whether any of these processes listens on a TCP port. */

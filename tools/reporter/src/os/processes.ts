@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { codeOf } from "@agentbeacon/contract";
 import { unlessGone } from "#files";
 import { digest } from "../digest.ts";
@@ -22,7 +22,14 @@ export interface ProcessInfo extends ProcessId {
 /** Where processes are read from: /proc on Linux, `ps` on macOS. Zombies count as gone. */
 export interface ProcessTable {
   find(pid: number): ProcessInfo | undefined;
+  /** Those of the pids that live, in one lookup. */
+  findEach(pids: readonly number[]): ProcessInfo[];
   all(): ProcessInfo[];
+  /**
+   * Returns a function that gives the pids that have appeared since its last call, at far less cost than `all`. That
+   * gives undefined when it cannot tell, as at its first call.
+   */
+  followBirths(): () => number[] | undefined;
   /** When it started, by the wall clock, to within a second. */
   startedAt(id: ProcessId): number;
 }
@@ -39,11 +46,30 @@ function readProc(path: string): string {
 const PTS_MAJOR = 136;
 const MS_PER_TICK = 10;
 
+/** Trying more pids than this, one by one, costs as much as reading all processes. */
+const MOST_PIDS_TRIED = 2000;
+
+/**
+ * Pids are given out in rising order, so the new processes are those between the newest pid then and now. A pid is
+ * given out a moment before its process can be seen, so each is tried twice.
+ */
+export function birthsBy(newestPid: () => number, exists: (pid: number) => boolean): () => number[] | undefined {
+  let [earlier, last] = [Number.NaN, Number.NaN];
+  return () => {
+    const [from, newest] = [earlier, newestPid()];
+    const canTell = newest >= last && newest - from <= MOST_PIDS_TRIED;
+    [earlier, last] = [canTell ? last : newest, newest];
+    return canTell ? Array.from({ length: newest - from }, (_, index) => from + 1 + index).filter(exists) : undefined;
+  };
+}
+
 export const procTable: ProcessTable = {
   find(pid) {
     const stat = readProc(`${pid}/stat`);
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     if (!stat || fields[0] === "Z" || fields[0] === "X") return undefined;
+    // A thread has an id among the pids, and is told by having no exit signal.
+    if (fields[35] === "-1") return undefined;
     const device = Number(fields[4]);
     const minor = (device & 0xff) | ((device >> 12) & 0xfff00);
     return {
@@ -55,7 +81,13 @@ export const procTable: ProcessTable = {
       args: () => readProc(`${pid}/cmdline`).split("\0").filter(Boolean),
     };
   },
-  all: () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && procTable.find(Number(name))) || []),
+  findEach: (pids) => pids.flatMap((pid) => procTable.find(pid) ?? []),
+  all: () => procTable.findEach(readdirSync("/proc").map(Number).filter(Number.isInteger)),
+  followBirths: () =>
+    birthsBy(
+      () => Number.parseInt(readProc("sys/kernel/ns_last_pid"), 10),
+      (pid) => existsSync(`/proc/${pid}`),
+    ),
   startedAt: ({ started }) => Date.now() - Number.parseFloat(readProc("uptime")) * 1000 + Number(started) * MS_PER_TICK,
 };
 
@@ -87,9 +119,29 @@ function ps(selection: string[]): ProcessInfo[] {
   });
 }
 
+/** macOS does not publish its newest pid, but running a program that does nothing shows it. */
+function newestPid(): number {
+  const { pid, error } = process
+    .getBuiltinModule("node:child_process")
+    .spawnSync("/usr/bin/true", { stdio: "ignore", env: {} });
+  if (error) throw error;
+  return pid;
+}
+
+/** Unlike `answersSignal`, it counts another user's process, such as a command under `sudo`. */
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}
+
 export const psTable: ProcessTable = {
   find: (pid) => ps(["-p", String(pid)])[0],
+  findEach: (pids) => (pids.length > 0 ? ps(["-p", pids.join()]) : []),
   all: () => ps(["-A"]),
+  followBirths: () => birthsBy(newestPid, exists),
   startedAt: ({ started }) => Date.parse(`${started} UTC`) + 999,
 };
 

@@ -31,7 +31,12 @@ export function createDesk(settings = {}, { sendText = true, ignoredFolders = []
   const watcher = new Watcher(
     {
       find: (pid) => running.get(pid),
+      findEach: (pids) => pids.flatMap((pid) => running.get(pid) ?? []),
       all: () => [...running.values()],
+      followBirths: () => {
+        let known = FIRST_PID;
+        return () => Array.from({ length: lastPid - known }, () => ++known);
+      },
       startedAt: ({ started }) => Number(started),
     },
     (pids) => pids.some((pid) => running.get(pid).listens),
