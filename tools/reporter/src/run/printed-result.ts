@@ -2,12 +2,35 @@ import type { ObservationOf } from "@agentbeacon/contract";
 import { parseWhole } from "#files";
 import { type Fields, fields, list, text } from "../agents/payload.ts";
 import { dialogFor, toolOf } from "../agents/tools.ts";
-import { LONGEST_LINE } from "./lines.ts";
+import { readDocuments } from "./documents.ts";
+import type { Shape } from "./json-picker.ts";
+import type { LineReader } from "./lines.ts";
 
 export type PrintedResult = NonNullable<ObservationOf<"run_ended">["result"]>;
 
-/** Spares parsing the many lines that cannot matter. */
-const MAY_MATTER = /"type":\s*"(?:result|thread\.started|turn\.\w+|item\.completed|error)"/;
+const plain = (...members: string[]): Record<string, Shape> => Object.fromEntries(members.map((name) => [name, {}]));
+
+/** All that is read of an event. The rest, such as a tool's output, is not kept. */
+const EVENT: Shape = {
+  ...plain("type", "subtype", "is_error", "result", "total_cost_usd", "message"),
+  errors: [{}],
+  permission_denials: [{ tool_name: {}, tool_input: "all" }],
+  subagent_stats: { killed: plain("system") },
+  item: plain("type", "text", "status", "exit_code", "command", "tool"),
+  error: plain("message"),
+  usage: plain("input_tokens", "output_tokens"),
+};
+
+/** Far more than a message can name. */
+const MOST_REFUSED = 100;
+
+/** What the events so far have said. */
+interface Reading {
+  last?: Omit<PrintedResult, "refused">;
+  refused: readonly string[];
+  /** Set once Codex has begun. Until then, an event named `error` is some other program's. */
+  codex?: { said?: string };
+}
 
 function dollars(amount: unknown): string | undefined {
   if (typeof amount !== "number" || amount <= 0) return undefined;
@@ -24,70 +47,72 @@ function apiMessage(message: unknown): string | undefined {
   return text(fields(fields(parseWhole(text(message) ?? "")).error).message, message);
 }
 
-/** Finds the result in what `claude -p` and `codex exec` print as JSON or JSON Lines, among any other lines. */
-export class ResultReader {
-  #last?: Omit<PrintedResult, "refused">;
-  readonly #refused = new Set<string>();
-  /** Set once Codex has begun. Until then, an event named `error` is some other program's. */
-  #codex?: { said?: string };
-  /** An indented document that is not complete yet, as `jq .` prints one. */
-  #document?: string;
+function withRefusal(reading: Reading, what: string): Reading {
+  const { refused } = reading;
+  return refused.includes(what) || refused.length >= MOST_REFUSED
+    ? reading
+    : { ...reading, refused: [...refused, what] };
+}
 
-  get result(): PrintedResult | undefined {
-    return this.#last && { ...this.#last, refused: [...this.#refused].join(", ") || undefined };
-  }
-
-  take(line: string): void {
-    const first = line.charAt(0);
-    if (first === "{" || first === "[") {
-      this.#document = line.trimEnd().length === 1 ? line : undefined;
-      this.#parse(line);
-    } else if (this.#document !== undefined) {
-      this.#document += line;
-      if (first === "}" || first === "]") this.#parse(this.#document);
-      if (first === "}" || first === "]" || this.#document.length > LONGEST_LINE) this.#document = undefined;
-    }
-  }
-
-  #parse(json: string): void {
-    if (!MAY_MATTER.test(json)) return;
-    for (const event of list([parseWhole(json)].flat())) {
-      if (event.type === "result" && typeof event.is_error === "boolean") this.#takeClaudeResult(event);
-      else this.#takeCodexEvent(event);
-    }
-  }
-
-  #takeClaudeResult(event: Fields): void {
-    for (const denial of list(event.permission_denials)) {
-      this.#refused.add(dialogFor(toolOf(denial.tool_name, denial.tool_input)).message ?? "a tool");
-    }
-    // Some versions end with `error_max_turns` and `is_error: false`.
-    const stoppedShort = text(event.subtype)?.startsWith("error") ? `It ended with ${event.subtype}.` : undefined;
-    this.#last = {
+function afterClaudeResult(reading: Reading, event: Fields): Reading {
+  const denied = list(event.permission_denials).map(
+    (denial) => dialogFor(toolOf(denial.tool_name, denial.tool_input)).message ?? "a tool",
+  );
+  // Some versions end with `error_max_turns` and `is_error: false`.
+  const stoppedShort = text(event.subtype)?.startsWith("error") ? `It ended with ${event.subtype}.` : undefined;
+  return {
+    ...denied.reduce(withRefusal, reading),
+    last: {
       outcome: event.is_error || stoppedShort ? "failed" : "completed",
       message: text(event.result, ...[event.errors].flat(), stoppedShort),
       cost: dollars(event.total_cost_usd),
       abandoned: Number(fields(fields(event.subagent_stats).killed).system) > 0 || undefined,
-    };
-  }
+    },
+  };
+}
 
-  #takeCodexEvent({ type, item, error, message, usage }: Fields): void {
-    if (type === "thread.started" || type === "turn.started") {
-      this.#codex = {};
-      this.#last = { outcome: "failed", message: "Its turn never ended. Its work may be half done." };
-    } else if (type === "item.completed") {
-      this.#takeCodexItem(fields(item));
-    } else if (type === "turn.completed") {
-      this.#last = { outcome: "completed", message: this.#codex?.said, cost: tokens(fields(usage)) };
-    } else if (type === "turn.failed" || (type === "error" && this.#codex && this.#last?.outcome === "failed")) {
-      this.#last = { outcome: "failed", message: apiMessage(fields(error).message ?? message) };
-    }
-  }
+function afterCodexItem(before: Reading, item: Fields): Reading {
+  const reading = item.type === "agent_message" ? { ...before, codex: { said: text(item.text) } } : before;
+  // A command whose approval `codex exec` rejected has failed without an exit code.
+  const neverRan = item.type === "command_execution" && item.status === "failed" && item.exit_code === null;
+  const isRefused = neverRan || item.status === "declined";
+  return isRefused ? withRefusal(reading, text(item.command, item.tool) ?? "an edit") : reading;
+}
 
-  #takeCodexItem(item: Fields): void {
-    if (item.type === "agent_message") this.#codex = { said: text(item.text) };
-    // A command whose approval `codex exec` rejected has failed without an exit code.
-    const neverRan = item.type === "command_execution" && item.status === "failed" && item.exit_code === null;
-    if (neverRan || item.status === "declined") this.#refused.add(text(item.command, item.tool) ?? "an edit");
+function after(reading: Reading, event: Fields): Reading {
+  const { type, item, error, message, usage } = event;
+  if (type === "result" && typeof event.is_error === "boolean") return afterClaudeResult(reading, event);
+  if (type === "item.completed") return afterCodexItem(reading, fields(item));
+  if (type === "thread.started" || type === "turn.started") {
+    const last = { outcome: "failed", message: "Its turn never ended. Its work may be half done." } as const;
+    return { ...reading, codex: {}, last };
   }
+  if (type === "turn.completed") {
+    return { ...reading, last: { outcome: "completed", message: reading.codex?.said, cost: tokens(fields(usage)) } };
+  }
+  if (type === "turn.failed" || (type === "error" && reading.codex && reading.last?.outcome === "failed")) {
+    return { ...reading, last: { outcome: "failed", message: apiMessage(fields(error).message ?? message) } };
+  }
+  return reading;
+}
+
+/** Finds the result in what `claude -p` and `codex exec` print as JSON or JSON Lines, among any other lines. */
+export function readResult(): LineReader & { result(): PrintedResult | undefined } {
+  let confirmed: Reading = { refused: [] };
+  let pending = confirmed;
+  const documents = readDocuments(EVENT, {
+    begin() {
+      pending = confirmed;
+    },
+    take(event) {
+      pending = after(pending, fields(event));
+    },
+    confirm() {
+      confirmed = pending;
+    },
+  });
+  return {
+    ...documents,
+    result: () => confirmed.last && { ...confirmed.last, refused: confirmed.refused.join(", ") || undefined },
+  };
 }

@@ -19,9 +19,8 @@ import { outgoing } from "../privacy/outgoing.ts";
 import { agentOf } from "./agent-name.ts";
 import { type Child, type Exit, leave, startChild, warn } from "./child.ts";
 import { doubtAbout } from "./hearing.ts";
-import { readLines } from "./lines.ts";
 import { Output } from "./output.ts";
-import { ResultReader } from "./printed-result.ts";
+import { readResult } from "./printed-result.ts";
 import { stopWork, type Work } from "./stop.ts";
 import { Supervisor } from "./supervisor.ts";
 import { EXIT, exitCodeOf, foldSession } from "./verdict.ts";
@@ -117,12 +116,8 @@ export async function supervise(plan: RunPlan): Promise<never> {
   supervisor.guarded(() => {
     questions = readSwitch(readEnvironment(), "QUESTIONS", questions);
   });
-  const reader = new ResultReader();
-  const lines = readLines(
-    (line) => reader.take(line),
-    (problem) => supervisor.log(problem),
-  );
-  const output = readsOutput(command) ? new Output(lines) : undefined;
+  const reader = readResult();
+  const output = readsOutput(command) ? new Output(reader) : undefined;
 
   const started = startOf(plan, supervisor);
   const { agent, sessionId } = started;
@@ -141,7 +136,7 @@ export async function supervise(plan: RunPlan): Promise<never> {
   if (!stopped && !signal) await awaitLastHooks(fold);
 
   const fault = exit.fault ?? (output?.fault && `Its output could not be written: ${output.fault}`);
-  const result = fault ? { outcome: "failed" as const, message: fault } : reader.result;
+  const result = fault ? { outcome: "failed" as const, message: fault } : reader.result();
   const { hooked, notices } = fold().facts;
   const doubt = exit.fault
     ? undefined

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { agentOf } from "../../src/run/agent-name.ts";
 import { LONGEST_LINE, readLines } from "../../src/run/lines.ts";
-import { ResultReader } from "../../src/run/printed-result.ts";
+import { readResult } from "../../src/run/printed-result.ts";
 import { RECORDINGS } from "./support/shell.ts";
 
 const recorded = (name) => readFileSync(RECORDINGS + name, "utf8");
@@ -11,11 +11,10 @@ const SUCCESS = JSON.parse(recorded("claude-success.json"));
 const DONE = "Done: all tests pass.";
 
 function resultOf(output) {
-  const reader = new ResultReader();
-  const lines = readLines((line) => reader.take(line), expect.unreachable);
-  lines.write(Buffer.from(output));
-  lines.end();
-  return reader.result;
+  const reader = readResult();
+  reader.write(Buffer.from(output));
+  reader.end();
+  return reader.result();
 }
 
 test.each([
@@ -40,6 +39,7 @@ test.each([
   ["with no final line break", (json) => JSON.stringify(json)],
   ["with Windows line ends", (json) => `${JSON.stringify(json, null, 2).replaceAll("\n", "\r\n")}\r\n`],
   ["indented by jq", (json) => `${JSON.stringify(json, null, 2)}\n`],
+  ["indented, and broken inside a text", (json) => JSON.stringify(json, null, 2).replace("修", "修\n")],
   ["in the array of --verbose", (json) => JSON.stringify([{ type: "system" }, json])],
   ["after an earlier turn's result", (json) => `${recorded("claude-success.json")}${JSON.stringify(json)}\n`],
 ])("a result is found %s", (_, print) => {
@@ -62,6 +62,26 @@ test("other programs' JSON, and a result that a tool's output merely quotes, are
   const quoted = { type: "user", message: { content: [{ type: "result", is_error: true }] } };
   const output = ['{"type":"error","message":"lint"}', '{"type":"result","value":3}', "[]", JSON.stringify(quoted)];
   expect(resultOf(output.join("\n"))).toBeUndefined();
+});
+
+test.each([
+  ["is cut short", (json) => `[${json},`],
+  ["is followed by other text on its line", (json) => `${json} and so on`],
+  ["is indented, and cut short by another document", (json) => `[\n  ${json}\n{}\n]`],
+  ["begins in mid-line", (json) => `log: ${json}`],
+])("a result is none in a document that %s", (_, print) => {
+  const failure = JSON.stringify({ ...SUCCESS, is_error: true });
+  expect(resultOf(print(failure))).toBeUndefined();
+  expect(resultOf(`${recorded("claude-success.json")}\n${print(failure)}\n{}\n`).outcome).toBe("completed");
+});
+
+test("a failure is found at the end of a document of any length", () => {
+  const reader = readResult();
+  const chunk = Buffer.alloc(LONGEST_LINE / 64, "x");
+  reader.write(Buffer.from('[{"type":"user","message":{"content":"'));
+  for (let count = 0; count <= 64; count++) reader.write(chunk);
+  reader.write(Buffer.from(`"}},${JSON.stringify({ ...SUCCESS, is_error: true })}]\n`));
+  expect(reader.result().outcome).toBe("failed");
 });
 
 test("lines are the same wherever the chunks break", () => {
