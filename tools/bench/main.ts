@@ -1,7 +1,20 @@
 import { cpus } from "node:os";
 import type { Benchmark } from "./figure.ts";
 
-const BENCHMARKS = ["throughput", "latency", "scale", "memory", "idle", "hook", "waits", "history", "hue"];
+const BENCHMARKS = [
+  "throughput",
+  "latency",
+  "scale",
+  "crowd",
+  "memory",
+  "idle",
+  "hook",
+  "courier",
+  "run",
+  "waits",
+  "history",
+  "hue",
+];
 
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !BENCHMARKS.includes(name));
