@@ -3,8 +3,11 @@ import type { Writable } from "node:stream";
 /** About how much a source should give at once. It is also about all that is buffered for a reader that has frozen. */
 export const PIECE_BYTES = 64 * 1024;
 
-/** A reader whose connection stays full for this long is cut off, which frees what was being kept for it. */
-export const STALL_MS = 30_000;
+/**
+ * A reader whose connection stays full for this long is cut off, which frees what was being kept for it. A slow reader
+ * needs a while: Linux calls a connection full until a third of its buffer, which can be megabytes, has been read.
+ */
+export const STALL_MS = 120_000;
 
 /**
  * Writes to one reader, a piece at a time and no faster than it reads. All writers share one piece for each turn of the
@@ -61,7 +64,7 @@ export class PacedWriter {
       this.#joinLine();
       return true;
     }
-    this.#stall = setTimeout(() => stream.destroy(new Error(`it has read nothing for ${STALL_MS / 1000} s`)), STALL_MS);
+    this.#stall = setTimeout(() => stream.destroy(new Error(`it has stayed full for ${STALL_MS / 1000} s`)), STALL_MS);
     stream.once("drain", () => {
       clearTimeout(this.#stall);
       this.#stall = undefined;

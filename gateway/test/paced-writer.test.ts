@@ -58,6 +58,6 @@ test("one piece is held for a frozen reader, which is cut off in the end, while 
     slow.read();
   }
   await turn();
-  expect([frozen.taken, errors]).toEqual([1, ["it has read nothing for 30 s"]]);
+  expect([frozen.taken, errors]).toEqual([1, ["it has stayed full for 120 s"]]);
   expect(slow.stream.destroyed).toBe(false);
 });

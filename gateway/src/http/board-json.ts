@@ -4,6 +4,8 @@ import type { Context } from "hono";
 import { PacedWriter, PIECE_BYTES } from "../paced-writer.ts";
 import type { AppEnv, Services } from "./request.ts";
 
+const HEADERS = { "content-type": "application/json" };
+
 const serialised = new WeakMap<object, string>();
 
 /** The JSON of a session or an event, made once for all readers. The engine replaces these, and never changes one. */
@@ -37,9 +39,10 @@ export function boardJson(sessions: readonly Session[], before = "", after = "")
 
 /** Answers with the board as it is now. */
 export function sendBoard(c: Context<AppEnv>, { engine }: Pick<Services, "engine">): Response {
-  const { outgoing } = c.env;
+  const { incoming, outgoing } = c.env;
+  if (incoming.method === "HEAD") return c.body(null, 200, HEADERS);
   const nextPiece = boardJson(engine.sessions());
-  outgoing.writeHead(200, { "content-type": "application/json" });
+  outgoing.writeHead(200, HEADERS);
   new PacedWriter(outgoing, () => nextPiece() ?? void outgoing.end()).wake();
   return RESPONSE_ALREADY_SENT;
 }

@@ -8,6 +8,12 @@ import type { AppEnv, Services } from "./request.ts";
 /** A reader that falls this far behind the board is cut off, and catches up when it connects again. */
 const BACKLOG_BYTES = 4 * 1024 * 1024;
 
+const HEADERS = {
+  "content-type": "text/event-stream",
+  "cache-control": "no-store, no-transform",
+  "x-accel-buffering": "no",
+};
+
 /** The events that one reader has yet to be sent. Their JSON is shared with every other reader's. */
 class Backlog {
   bytes = 0;
@@ -37,7 +43,8 @@ class Backlog {
 
 /** The board as server-sent events. The 30 s `gateway` event also keeps a tunnel from closing an idle stream. */
 export function streamBoard(c: Context<AppEnv>, { engine, access, stopping }: Services): Response {
-  const { outgoing } = c.env;
+  const { incoming, outgoing } = c.env;
+  if (incoming.method === "HEAD") return c.body(null, 200, HEADERS);
   const end = (): void => void outgoing.destroy();
   const nextOfBoard = boardJson(engine.sessions(), "retry: 1000\n\nevent: board\ndata: ", "\n\n");
   const backlog = new Backlog();
@@ -54,11 +61,7 @@ export function streamBoard(c: Context<AppEnv>, { engine, access, stopping }: Se
     if (hasBoard) writer.wake();
   }
 
-  outgoing.writeHead(200, {
-    "content-type": "text/event-stream",
-    "cache-control": "no-store, no-transform",
-    "x-accel-buffering": "no",
-  });
+  outgoing.writeHead(200, HEADERS);
   send("summary", engine.summary());
   send("gateway", engine.pulse());
   writer.wake();

@@ -3,6 +3,7 @@ import { setImmediate as turn } from "node:timers/promises";
 import { byUrgency } from "@agentbeacon/contract";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { startGateway } from "../../../test/support/gateway.ts";
 import { createWorld } from "../../../test/support/world.ts";
 import { Board } from "../../src/engine/board.ts";
 import { boardJson, sendBoard } from "../../src/http/board-json.ts";
@@ -33,7 +34,7 @@ function open({ engine }, route = streamBoard) {
   });
   onTestFinished(() => void outgoing.destroy());
   const services = { engine, access: { on: () => () => {} }, stopping: new AbortController().signal };
-  route({ env: { outgoing: Object.assign(outgoing, { writeHead() {} }) }, var: {} }, services);
+  route({ env: { incoming: {}, outgoing: Object.assign(outgoing, { writeHead() {} }) }, var: {} }, services);
   return {
     outgoing,
     text: () => text,
@@ -98,6 +99,15 @@ test("the list of sessions is the board as it was asked for, and is not held who
   caller.thaw();
   await expect.poll(() => caller.outgoing.writableFinished).toBe(true);
   expect(caller.text()).toBe(JSON.stringify({ sessions }));
+});
+
+test("HEAD, as an uptime monitor sends it, is answered for the list and for the stream", async () => {
+  const { url, token, process } = await startGateway();
+  for (const path of ["sessions", "stream"]) {
+    const headers = { authorization: `Bearer ${token}` };
+    expect((await fetch(`${url}/api/v1/${path}`, { method: "HEAD", headers })).status).toBe(200);
+  }
+  expect(process.stderr).not.toContain("ERR_HTTP_HEADERS_SENT");
 });
 
 test.each([0, 1, 2, 3])("a board of %i sessions that each fill a piece is whole JSON", (length) => {

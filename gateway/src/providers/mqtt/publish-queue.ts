@@ -12,8 +12,9 @@ export class PublishQueue {
   #waiting: Publication[] = [];
   #bound = COALESCE_PAST;
 
-  push(publication: Publication): void {
-    if (this.#waiting.push(publication) > this.#bound) this.#coalesce();
+  /** There is room besides for each of the board's `topics`: one change to all of them leaves nothing to cut down. */
+  push(publication: Publication, topics = 0): void {
+    if (this.#waiting.push(publication) > this.#bound + topics) this.#coalesce();
   }
 
   /** Removes and gives the oldest. */

@@ -67,7 +67,7 @@ export class Subscriber {
     // A live `gateway` message would tell the client that its replay is over. It gets one when that is so.
     if (publication.topic === TOPICS.gateway && this.#replays.length > 0) return;
     if (qosFor(this.#filters.values(), publication.topic) === undefined) return;
-    this.#queue.push(publication);
+    this.#queue.push(publication, this.#retained.size);
     this.#writer.wake();
   }
 

@@ -125,7 +125,7 @@ test("for a subscriber that hangs, state coalesces to the newest and the queue s
   thaw();
   await replayed();
   const values = messages.filter(({ topic }) => topic.startsWith("t")).map(({ payload }) => Number(payload));
-  expect(values.length).toBeLessThan(5000);
+  expect(values.length).toBeLessThan(5500);
   expect(values.slice(-10)).toEqual(Array.from({ length: 10 }, (_, index) => 49_990 + index));
 });
 
