@@ -15,8 +15,11 @@ const SESSIONS = 30;
 const OTHER_PROCESSES = 1000;
 const APPROVALS = 10;
 
-/** Each span takes in one heartbeat, and one reading of all processes. */
-const SPAN_MS = 30_000;
+/** In its first minute a courier still compiles code, and collects the garbage of its start. */
+const WARM_UP_MS = 60_000;
+
+/** Each span takes in two heartbeats, and ends before the courier starts to look at a dialog less often. */
+const SPAN_MS = 60_000;
 
 /** Longer than the benchmark, so that a stand-in ends by itself even if the benchmark is killed. */
 const LIFE = "sleep 600";
@@ -53,22 +56,26 @@ async function measure(url: string, home: string, agents: ChildProcess[], other:
     throw new Error(`the board never showed ${count} sessions as ${wanted}`);
   }
 
-  /** Meanwhile ten short programs start each second, and each transcript grows by a line every three seconds. */
-  async function percentOfACore(): Promise<number> {
-    const courier = { pid: readSpoolState(firstSpool(home)).courierPid };
-    await sleep(5000);
-    const [start, before] = [performance.now(), cpuMilliseconds(courier)];
-    for (let step = 0; performance.now() - start < SPAN_MS; step++) {
+  /** Ten short programs start each second, and each transcript grows by a line every three seconds. */
+  async function workFor(ms: number): Promise<void> {
+    for (let step = 0, end = performance.now() + ms; performance.now() < end; step++) {
       other.stdin?.write("sleep 0.3 &\n");
       appendFileSync(transcriptOf(step % SESSIONS), TRANSCRIPT_LINE);
       await sleep(100);
     }
+  }
+
+  async function percentOfACore(): Promise<number> {
+    const courier = { pid: readSpoolState(firstSpool(home)).courierPid };
+    const [start, before] = [performance.now(), cpuMilliseconds(courier)];
+    await workFor(SPAN_MS);
     return (100 * (cpuMilliseconds(courier) - before)) / (performance.now() - start);
   }
 
   for (const index of agents.keys()) writeFileSync(transcriptOf(index), TRANSCRIPT_LINE);
   await hookAll(() => ({ hook_event_name: "UserPromptSubmit", prompt: "Fix the checkout bug." }));
   await untilCount("working", SESSIONS);
+  await workFor(WARM_UP_MS);
   const working = await percentOfACore();
 
   const dialog = { hook_event_name: "PermissionRequest", tool_name: "Bash" };
