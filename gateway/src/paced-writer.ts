@@ -9,6 +9,8 @@ export const PIECE_BYTES = 64 * 1024;
  */
 export const STALL_MS = 120_000;
 
+const LONGEST_TURN_MS = 20;
+
 /**
  * Writes to one reader, a piece at a time and no faster than it reads. All writers share one piece for each turn of the
  * event loop. Node accepts one connection in a turn, so only short turns let a report in behind a crowd of readers.
@@ -17,13 +19,25 @@ export class PacedWriter {
   static readonly #inLine = new Set<PacedWriter>();
   static #isTurnPlanned = false;
 
-  static #takeTurn(): void {
+  static #planTurn(): void {
+    if (PacedWriter.#isTurnPlanned || PacedWriter.#inLine.size === 0) return;
+    PacedWriter.#isTurnPlanned = true;
+    setImmediate(PacedWriter.#takeTurn, performance.now());
+  }
+
+  /** When other work makes turns long, one piece in each would starve the readers. They get half as long as it took. */
+  static async #takeTurn(plannedAt: number): Promise<void> {
+    const now = performance.now();
+    const until = now + Math.min((now - plannedAt) / 2, LONGEST_TURN_MS);
     for (const writer of PacedWriter.#inLine) {
       PacedWriter.#inLine.delete(writer);
-      if (writer.#write()) break;
+      if (!writer.#write()) continue;
+      // A stream that could pass the piece on at once has drained by the next tick, and its writer is in line again.
+      await new Promise((resolve) => process.nextTick(resolve));
+      if (performance.now() >= until) break;
     }
-    PacedWriter.#isTurnPlanned = PacedWriter.#inLine.size > 0;
-    if (PacedWriter.#isTurnPlanned) setImmediate(PacedWriter.#takeTurn);
+    PacedWriter.#isTurnPlanned = false;
+    PacedWriter.#planTurn();
   }
 
   readonly #stream: Writable;
@@ -51,8 +65,7 @@ export class PacedWriter {
 
   #joinLine(): void {
     PacedWriter.#inLine.add(this);
-    if (!PacedWriter.#isTurnPlanned) setImmediate(PacedWriter.#takeTurn);
-    PacedWriter.#isTurnPlanned = true;
+    PacedWriter.#planTurn();
   }
 
   /** Returns whether there was a piece. */

@@ -23,7 +23,22 @@ function reader(pieces, { frozen = false } = {}) {
   return Object.assign(state, { stream, writer });
 }
 
+function stopClock() {
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => void vi.useRealTimers());
+}
+
+test("when other work makes turns long, a reader gets more than one piece in each", async () => {
+  stopClock();
+  const page = reader(10);
+  await Promise.resolve();
+  vi.advanceTimersByTime(100);
+  await turn();
+  expect(page.taken).toBe(10);
+});
+
 test("a crowd of readers shares one piece for each turn of the event loop, and all are served", async () => {
+  stopClock();
   const crowd = Array.from({ length: 20 }, () => reader(10));
   const taken = () => crowd.reduce((sum, each) => sum + each.taken, 0);
   await turn();
