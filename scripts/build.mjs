@@ -34,12 +34,22 @@ const bundles = [
     entryPoints: { hook: "tools/reporter/src/hook/main.ts" },
   },
   {
+    // The launcher keeps a copy of these and of the hook, so they can need no installed package.
+    ...node,
+    external: [],
+    format: "esm",
+    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    entryPoints: {
+      courier: "tools/reporter/src/courier/main.ts",
+      mcp: "tools/reporter/src/status-tool/main.ts",
+    },
+  },
+  {
     ...node,
     external: [],
     format: "esm",
     entryPoints: { "opencode-plugin": "tools/reporter/src/agents/opencode/plugin.ts" },
   },
-  { ...node, format: "esm", entryPoints: { courier: "tools/reporter/src/courier/main.ts" } },
   {
     ...node,
     // esptool-js is published for bundlers only: Node cannot resolve its imports.
@@ -66,6 +76,7 @@ const outputs = new Map(
 for (const name of readdirSync("gateway/dashboard/public")) {
   outputs.set(resolve("dist/dashboard", name), readFileSync(join("gateway/dashboard/public", name)));
 }
+outputs.set(resolve("dist/launcher.sh"), readFileSync("tools/reporter/src/install/launcher.sh"));
 
 // The few packages that are bundled rather than installed keep their licences.
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));

@@ -9,6 +9,7 @@ export { backupFolder } from "./install/backups.ts";
 export { type AgentResult, connectAgent, disconnectAgents } from "./install/connect.ts";
 export { describeFaults, describeResult, titleOf } from "./install/describe.ts";
 export { askVersions, installedAgents, namedAgents, thisUser } from "./install/discover.ts";
+export { installLauncher, removeUnusedLauncher } from "./install/launcher.ts";
 export { NOT_REPORTED } from "./privacy/ignored.ts";
 export { supervise } from "./run/run.ts";
 export { EXIT } from "./run/verdict.ts";

@@ -2,6 +2,8 @@ import { join } from "node:path";
 
 const IN_HOME = {
   log: "reporter.log",
+  /** The script that agents' settings name. Its path must never change. */
+  launcher: "launcher/agentbeacon.sh",
   lastHooks: "hooks/last",
   memories: "hooks/sessions",
   /** For each `run` and `acp`: what the processes beneath it need to know, and its journal. */
@@ -23,6 +25,8 @@ const IN_SPOOL = {
   /** The gateway's address and token, if the hooks' environment names others than the saved connection's. */
   gateway: "spool/gateway.json",
   lock: "courier/lock",
+  /** Where the launcher finds the courier's named pipes. */
+  pipes: "courier/pipes",
   delivery: "courier/delivery.json",
   watches: "courier/watches.json",
   /** How the sessions that are no longer watched ended. */

@@ -19,6 +19,7 @@ import {
   describeFaults,
   describeResult,
   installedAgents,
+  installLauncher,
   namedAgents,
   reviveCouriers,
   thisUser,
@@ -93,6 +94,7 @@ async function run(address: string | undefined, options: Options): Promise<void>
   } else {
     if (writes && !options.yes) await confirm();
     saveConnection(user.paths.home, connection);
+    if (found.length > 0) installLauncher(user);
     // Planned afresh: an agent may have written its settings while the question stood.
     results = found.map((agent) => connectAgent(user, agent));
     reviveCouriers(user.paths);

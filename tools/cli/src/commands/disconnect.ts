@@ -10,6 +10,7 @@ import {
   forgetSpoolTokens,
   namedAgents,
   readSpoolState,
+  removeUnusedLauncher,
   spoolsIn,
   thisUser,
 } from "#reporter";
@@ -33,6 +34,7 @@ function run({ agent, dryRun = false, json }: Options): void {
   const forgetsToken = !agent && existsSync(connectionFile(home)) && !isGatewaysOwn(home);
   if (forgetsToken && !dryRun) forgetConnection(home);
   if (!agent && !dryRun) forgetSpoolTokens(home);
+  if (!dryRun) removeUnusedLauncher(home);
 
   if (json) {
     console.log(JSON.stringify({ forgetsToken, agents: results }, null, 2));

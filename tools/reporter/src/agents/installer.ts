@@ -39,6 +39,13 @@ export interface OwnFile {
 
 export type AgentFile = SharedFile | OwnFile;
 
+/** A file's text now and as it should be. Null is no file. */
+export interface Change {
+  file: AgentFile;
+  before: string | null;
+  after: string | null;
+}
+
 export interface Problem {
   detail: string;
   remedy: string;
@@ -57,5 +64,5 @@ export interface Installer {
   /** What keeps installed hooks from running, and only the person can mend. */
   obstacles?(user: UserAccount): Problem[];
   /** What `connect` cannot do for this agent. */
-  notes?(user: UserAccount, version: string | undefined): string[];
+  notes?(user: UserAccount, version: string | undefined, changes: readonly Change[]): string[];
 }

@@ -12,7 +12,9 @@ import { type NumberedEntry, sessionOf } from "../spool/entry.ts";
 import { type Delivery, readDelivery } from "../spool/state.ts";
 import { spoolOne } from "../spool/submit.ts";
 import { Backlog, type Guard } from "./backlog.ts";
-import { type DesktopNotification, notificationOf, showNotification, undeliveredAlerts } from "./desktop.ts";
+import { type DesktopNotification, showNotification } from "./desktop.ts";
+import { DesktopFallback } from "./desktop-fallback.ts";
+import { HandedHooks } from "./handed-hooks.ts";
 import { type Lock, RENEW_EVERY_MS } from "./lock.ts";
 import { reviveCouriers } from "./revive.ts";
 import { Sender } from "./sender.ts";
@@ -65,7 +67,8 @@ export class Courier {
   readonly #sender: Sender;
   readonly #watcher = new Watcher();
   readonly #presence = new Presence((problem) => this.#warn("presence", problem));
-  readonly #notified = new WeakSet<NumberedEntry>();
+  readonly #desktop: DesktopFallback;
+  readonly #hooks: HandedHooks;
   /** The ends of attended sessions that have not been compared with the keyboard yet. */
   readonly #goodbyes: NumberedEntry[] = [];
   readonly #warnings = new Map<string, string>();
@@ -94,8 +97,15 @@ export class Courier {
     this.#options = { env: process.env, pace: PACE, notify: showNotification, ...options };
     this.#backlog = new Backlog(options.spool, this.#guarded);
     this.#sender = new Sender(options.spool, this.#backlog, this.#guarded);
+    this.#desktop = new DesktopFallback(this.#backlog);
+    this.#hooks = new HandedHooks(options.paths, options.spool);
     this.#latestEnv = this.#options.env;
     this.#machineEnv = this.#options.env;
+  }
+
+  /** The installation whose courier should take over, after an upgrade. */
+  get successor(): InstallPaths | undefined {
+    return this.#hooks.successor;
   }
 
   /** Works until there is nothing to send or watch. Resolves to false if it had to stop before that. */
@@ -104,7 +114,7 @@ export class Courier {
     this.#resume();
     const folder = this.#watchIncoming();
     try {
-      while (lock.held() && this.#connected) {
+      while (lock.held() && this.#connected && !this.successor) {
         const now = performance.now();
         if (now >= this.#due.renewal) this.#renewLock(now);
         this.#takeIn();
@@ -118,6 +128,7 @@ export class Courier {
       return false;
     } finally {
       folder?.close();
+      this.#guarded("the hooks' pipes", () => this.#hooks.close());
       await this.#sending;
     }
   }
@@ -214,6 +225,7 @@ export class Courier {
   #chores(now: number): void {
     const { paths, spool, env, pace } = this.#options;
     this.#due.chores = now + pace.heartbeatMs / 2;
+    this.#guarded("the hooks' pipes", () => this.#hooks.keepOpen());
     this.#guarded("sweeping", () => sweep(spool, Date.now()));
     this.#guarded("other spools", () => reviveCouriers(paths, env));
     if (!this.#settings(this.#latestEnv).presence) {
@@ -230,18 +242,9 @@ export class Courier {
 
   #notifyDesktop(time: number): void {
     const { pace, notify } = this.#options;
-    const overdue = undeliveredAlerts(this.#backlog.queue.entries).filter(
-      (entry) =>
-        !this.#notified.has(entry) &&
-        !this.#backlog.strayEnds.has(entry) &&
-        time - entry.observation.at >= pace.notifyAfterMs,
-    );
-    for (const entry of overdue) this.#notified.add(entry);
-    for (const { observation, leads } of overdue.slice(-5)) {
-      if (!this.#settings(leads?.env ?? this.#latestEnv).desktopNotifications) continue;
-      notify(notificationOf(observation), this.#machineEnv).catch((error) =>
-        this.#warn("cannot raise a desktop notification", error),
-      );
+    for (const { notification, env = this.#latestEnv } of this.#desktop.takeDue(time - pace.notifyAfterMs)) {
+      if (!this.#settings(env).desktopNotifications) continue;
+      notify(notification, this.#machineEnv).catch((error) => this.#warn("cannot raise a desktop notification", error));
     }
   }
 

@@ -9,6 +9,7 @@ import { spoolFor } from "../spool/choose.ts";
 import { directDelivery } from "../spool/direct.ts";
 import { Courier } from "./courier.ts";
 import { acquireLock } from "./lock.ts";
+import { ensureCourier } from "./start.ts";
 
 /**
  * An errand sends observations that the spool could not take. Errands can overtake each other, so one gives up before
@@ -22,7 +23,9 @@ process.title = "agentbeacon courier";
 
 async function carry(spool: Spool): Promise<void> {
   for (let lock = existsSync(spool.folder) && acquireLock(spool); lock; ) {
-    const finished = await new Courier({ paths: ownInstallPaths(home), spool, lock }).run().finally(lock.release);
+    const courier = new Courier({ paths: ownInstallPaths(home), spool, lock });
+    const finished = await courier.run().finally(lock.release);
+    if (courier.successor) return ensureCourier(courier.successor, spool);
     // Check once more after releasing the lock: a hook that saw it held has started no courier, but has written its
     // entry.
     lock = finished && namesIn(pathIn(spool, "incoming")).length > 0 && acquireLock(spool);

@@ -1,14 +1,19 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import type { InstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
-import type { Spool } from "../paths.ts";
+import { pathOf, type Spool } from "../paths.ts";
 import { livingCourier } from "./lock.ts";
 
 function launch({ node, dist, home }: InstallPaths, args: string[], env: Environment): void {
   const { spawn } = process.getBuiltinModule("node:child_process");
-  spawn(node, [join(dist, "courier.js"), ...args], {
+  const script = join(dist, "courier.js");
+  // A status tool or a plugin can outlive the Node and the package that it began with.
+  const isGone = ![node, script].every(existsSync) && existsSync(pathOf(home, "launcher"));
+  const [program, ...words] = isGone ? ["/bin/sh", pathOf(home, "launcher"), "courier"] : [node, script];
+  spawn(program, [...words, ...args], {
     // The courier outlives the agent and serves all projects, so it drops this one's folder, run and Node options.
     cwd: "/",
     env: { ...env, AGENTBEACON_HOME: home, AGENTBEACON_RUN: undefined, NODE_OPTIONS: undefined },

@@ -1,17 +1,11 @@
 import { fstatSync, readSync, writeFileSync } from "node:fs";
-import { AGENTS, type Agent, codeOf, UserError } from "@agentbeacon/contract";
+import { codeOf, UserError } from "@agentbeacon/contract";
 import { homeFolder } from "@agentbeacon/contract/home";
 import { parseWhole } from "#files";
-import { ADAPTERS, actualAgent } from "../agents/adapters.ts";
 import { type Fields, fields } from "../agents/payload.ts";
 import { log } from "../log.ts";
-import { settingsOrCautious } from "../settings.ts";
-import { noteHook } from "../spool/state.ts";
-import { submitForHook } from "../spool/submit.ts";
-import { findAgentProcess } from "./agent-process.ts";
-import { fileMemory, toolCallsOf } from "./memory.ts";
-import { readHook } from "./read-hook.ts";
 import { salvage } from "./salvage.ts";
+import { takeHook } from "./take-hook.ts";
 
 // Whatever happens, this exits 0 and prints nothing but the status tool's rewrite: an agent feeds a hook's output to
 // its model, and takes another exit code as a refusal.
@@ -60,32 +54,22 @@ function readPayload(warn: (problem: unknown) => void): Fields {
 }
 
 function run(home: string, [named, event]: string[], warn: (problem: unknown) => void): void {
-  const { env } = process;
+  const { env, ppid: pid, execPath: node } = process;
   const at = Date.now();
   const payload = readPayload(warn);
-  if (!AGENTS.includes(named as Agent)) throw new UserError(`the agent must be one of ${AGENTS.join(", ")}.`);
-  if (!(event || payload.hook_event_name || payload.hookName || payload.type)) {
-    throw new UserError("the payload names no event. Give its name after the agent's.");
-  }
-  const agent = actualAgent(named as Agent, payload, env);
-  const adapter = ADAPTERS[agent];
-  const { submissions, statusCall } = readHook({
-    agent,
-    adapter,
+  const { output, submit } = takeHook({
+    paths: { node, dist: __dirname, home },
+    named,
     event,
     payload,
     at,
     env,
+    pid,
     warn,
-    memoryOf: (name) => fileMemory(home, `${agent} ${name}`, warn),
-    findAgentProcess: () => findAgentProcess(adapter, env, process.ppid),
-    callsOf: (pid) => toolCallsOf(home, pid, warn),
-    settings: () => settingsOrCautious(home),
   });
   // Not through process.stdout, which would load the streams.
-  if (statusCall && adapter.rewrite && agent === named) writeFileSync(1, JSON.stringify(adapter.rewrite(statusCall)));
-  submitForHook({ node: process.execPath, dist: __dirname, home }, submissions, env);
-  noteHook(home, agent);
+  if (output !== undefined) writeFileSync(1, output);
+  submit();
 }
 
 const args = process.argv.slice(2).flatMap((arg) => (arg.startsWith("--home=") ? ["--home", arg.slice(7)] : arg));

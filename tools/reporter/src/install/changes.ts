@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Agent, UserError } from "@agentbeacon/contract";
-import type { AgentFile, SharedFile } from "../agents/installer.ts";
+import type { AgentFile, Change, SharedFile } from "../agents/installer.ts";
 import type { InstallPaths } from "../install-paths.ts";
 import { backUp } from "./backups.ts";
 import { fingerprint, type InstalledFile, readInstalled, saveRecord } from "./installed.ts";
@@ -15,13 +15,7 @@ import {
   requireWritable,
   targetOf,
 } from "./settings-file.ts";
-
-/** A file's text now and as it should be. Null is no file. */
-export interface Change {
-  file: AgentFile;
-  before: string | null;
-  after: string | null;
-}
+import { leftTo, otherLaunchers, withOthers } from "./sharing.ts";
 
 function plan(file: AgentFile, edit: (before: string | null) => string | null): Change {
   return about(file.path, () => {
@@ -32,10 +26,11 @@ function plan(file: AgentFile, edit: (before: string | null) => string | null): 
   });
 }
 
-export function planInstall(file: AgentFile): Change {
-  return plan(file, (before) =>
-    "text" in file ? file.text : editSettings(file.path, before, (root) => addSettings(root, file.settings)),
-  );
+export function planInstall(home: string, own: AgentFile): Change {
+  return plan(own, (before) => {
+    const file = withOthers(home, own, before);
+    return "text" in file ? file.text : editSettings(file.path, before, (root) => addSettings(root, file.settings));
+  });
 }
 
 function withoutOurs(
@@ -54,8 +49,12 @@ function withoutOurs(
   return wasMade && !hasComments && onlyDefaults(parseSettings(path, rest), settings) ? null : rest;
 }
 
-export function planRemoval(file: AgentFile, record: InstalledFile | undefined): Change {
-  return plan(file, (before) => ("text" in file ? null : withoutOurs(file, before, record)));
+export function planRemoval(home: string, file: AgentFile, record: InstalledFile | undefined): Change {
+  return plan(file, (before) => {
+    const others = otherLaunchers(home, file, before);
+    if (before !== null && others.length > 0) return leftTo(others, file, before);
+    return "text" in file ? null : withoutOurs(file, before, record);
+  });
 }
 
 function firstMissingFolder(path: string): string | undefined {
@@ -91,6 +90,7 @@ export function install(
     version,
     file,
     site: paths,
+    launched: true,
     original: record ? record.original : backup,
     written: !record || record.written === fingerprint(before) ? fingerprint(after) : null,
     madeFolder: record?.madeFolder ?? firstMissingFolder(file.path),

@@ -1,10 +1,11 @@
 import { AGENTS, type Agent, UserError } from "@agentbeacon/contract";
-import type { AgentFile, Problem, UserAccount } from "../agents/installer.ts";
+import type { AgentFile, Change, Problem, UserAccount } from "../agents/installer.ts";
 import { INSTALLERS } from "../agents/installers.ts";
-import { type Change, install, planInstall, planRemoval, uninstall } from "./changes.ts";
+import { install, planInstall, planRemoval, uninstall } from "./changes.ts";
 import type { FoundAgent } from "./discover.ts";
 import { readInstalled } from "./installed.ts";
 import { atLeast, knownEvents } from "./our-settings.ts";
+import { launchersIn } from "./sharing.ts";
 
 /** What happens, or would happen, to one agent's settings. It holds none of their text. */
 export interface AgentResult {
@@ -76,12 +77,12 @@ export function connectAgent(
   return resultOf(agent, (result) => {
     const version = asked ?? lastKnownVersion(user, agent);
     result.version = version;
-    const changes = installer.files(user, version).map(planInstall);
+    const changes = installer.files(user, version).map((file) => planInstall(user.paths.home, file));
     for (const change of changes) {
       if (!dryRun) install(user.paths, { agent, version }, change);
       result.files.push(summarise(change));
     }
-    result.notes = [...versionNotes({ agent, version }), ...(installer.notes?.(user, version) ?? [])];
+    result.notes = [...versionNotes({ agent, version }), ...(installer.notes?.(user, version, changes) ?? [])];
     result.obstacles = installer.obstacles?.(user) ?? [];
   });
 }
@@ -94,9 +95,12 @@ function disconnectAgent(user: UserAccount, agent: Agent, dryRun: boolean): Agen
     // With no record, the usual places are searched: the home folder may have been deleted since.
     const files = recorded.length > 0 ? recorded : INSTALLERS[agent].files(user, undefined);
     // Remove in reverse order, so that a folder made for the first file is empty when that file's turn comes.
-    for (const change of files.map((file) => planRemoval(file, installed[file.path])).reverse()) {
+    for (const change of files.map((file) => planRemoval(home, file, installed[file.path])).reverse()) {
       if (!dryRun) uninstall(home, agent, change);
-      if (change.after !== change.before) result.files.unshift(summarise(change));
+      if (change.after === change.before) continue;
+      result.files.unshift(summarise(change));
+      const others = launchersIn(change.file, change.after).join(" and ");
+      if (others) result.notes.push(`The entries in ${change.file.path} stay for ${others}. Disconnect there too.`);
     }
   });
 }

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Agent, UserError } from "@agentbeacon/contract";
 import { readTextFile } from "@agentbeacon/contract/home";
@@ -13,8 +12,10 @@ export interface InstalledFile {
   /** The agent's, where it was known. */
   version?: string;
   file: AgentFile;
-  /** The install paths that were written into the file's hooks and MCP server. */
+  /** The paths that `connect` ran with. */
   site: InstallPaths;
+  /** The file names the launcher. The first release wrote the paths of `site` into it instead. */
+  launched?: boolean;
   /** The backup from before the first change, or null if there was no file. */
   original: string | null;
   /** The fingerprint of the text that `connect` wrote, or null once anyone else is known to have changed the file. */
@@ -34,11 +35,6 @@ export function readInstalled(home: string): InstalledFiles {
   const saved = parseWhole<{ files?: InstalledFiles }>(readTextFile(installedFile(home)) ?? '{"files":{}}');
   if (!saved?.files) throw new UserError(`${installedFile(home)} is damaged. Delete it, and run this command again.`);
   return saved.files;
-}
-
-/** The program or script that hooks installed with these paths need, and that is no longer there. */
-export function missingHookFile({ node, dist }: InstallPaths): string | undefined {
-  return [node, join(dist, "hook.cjs")].find((path) => !existsSync(path));
 }
 
 export function saveRecord(home: string, path: string, record: InstalledFile | undefined): void {

@@ -1,10 +1,11 @@
 // What connect writes for every agent, and how it is known again among the person's own settings.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { AGENTS, type Agent } from "@agentbeacon/contract";
 import type { HookEvent } from "../agents/events.ts";
 import type { Setting, Table } from "../agents/installer.ts";
 import type { InstallPaths } from "../install-paths.ts";
+import { pathOf } from "../paths.ts";
+import { formatCommand, parseCommand } from "./launch-command.ts";
 
 export const SERVER_NAME = "agentbeacon";
 
@@ -29,16 +30,16 @@ export function lastingPath(path: string): string {
   return existsSync(link) ? link : path;
 }
 
-function quote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+export function launchCommand({ home }: InstallPaths, ...words: string[]): string {
+  return formatCommand({ launchers: [pathOf(home, "launcher")], words: words.join(" ") });
 }
 
-export function hookCommand({ node, dist, home }: InstallPaths, agent: Agent, event?: string): string {
-  return [node, join(dist, "hook.cjs"), agent, ...(event ? [event] : []), "--home", home].map(quote).join(" ");
+export function hookCommand(paths: InstallPaths, agent: Agent, event?: string): string {
+  return launchCommand(paths, "hook", agent, ...(event ? [event] : []));
 }
 
-export function serverCommand({ node, dist, home }: InstallPaths, agent: Agent): { command: string; args: string[] } {
-  return { command: node, args: [join(dist, "agentbeacon.cjs"), "mcp", "--agent", agent, "--home", home] };
+export function serverCommand(paths: InstallPaths, agent: Agent): { command: string; args: string[] } {
+  return { command: "/bin/sh", args: ["-c", launchCommand(paths, "mcp", agent)] };
 }
 
 /** Claude Code's layout of hooks, which Codex and Gemini share. */
@@ -50,19 +51,17 @@ export function isTable(value: unknown): value is Table {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-const OUR_HOOK = new RegExp(`/hook\\.cjs'? (${AGENTS.join("|")})( \\w+)? --home `);
+/** The first release named Node and the package in each command. */
+const DIRECT_HOOK = new RegExp(`/hook\\.cjs'? (${AGENTS.join("|")})( \\w+)? --home `);
+const DIRECT_SERVER = /\/agentbeacon\.cjs$/;
 
-/**
- * Recognises our hook by the command's form, not its paths, so that the hooks of an installation that has moved are
- * replaced too.
- */
+/** Recognises our hook by the command's form, not its paths. */
 export function isOurHook(handler: unknown): handler is Table {
-  return isTable(handler) && OUR_HOOK.test(String(handler.command));
+  return isTable(handler) && (parseCommand(handler.command) !== undefined || DIRECT_HOOK.test(String(handler.command)));
 }
 
 /** A server of the same name that the person set up by hand, over HTTP, is not ours. */
 export function isOurServer(server: unknown): server is Table {
-  return (
-    isTable(server) && [server.command, server.args].flat().some((word) => /\/agentbeacon\.cjs$/.test(String(word)))
-  );
+  const isOurs = (word: unknown): boolean => parseCommand(word) !== undefined || DIRECT_SERVER.test(String(word));
+  return isTable(server) && [server.command, server.args].flat().some(isOurs);
 }

@@ -1,5 +1,6 @@
 import { AGENTS, type Agent, messageOf, UserError } from "@agentbeacon/contract";
-import { missingHookFile, readInstalled } from "../install/installed.ts";
+import { readInstalled } from "../install/installed.ts";
+import { whyHooksFail } from "../install/launcher.ts";
 import { agentOf } from "./agent-name.ts";
 
 /** Why a run's result may be wrong. */
@@ -36,9 +37,10 @@ function agentsIn({ command, agent }: Hearing): Agent[] {
 function doubtAboutHooks(hearing: Hearing): Doubt | undefined {
   const started = agentsIn(hearing);
   const installed = Object.values(readInstalled(hearing.home));
-  const broken = installed.flatMap(({ agent, site: paths }) => {
-    const gone = missingHookFile(paths);
-    return gone ? { agent, remedy: `They run ${gone}, which is gone. Run \`agentbeacon connect\`.` } : [];
+  const broken = AGENTS.flatMap((agent) => {
+    const record = installed.find((each) => each.agent === agent);
+    const why = record && whyHooksFail(record, hearing.home, process.env);
+    return why ? { agent, remedy: `${why} Run \`agentbeacon connect\`.` } : [];
   });
   const own = broken.find(({ agent }) => started.includes(agent));
   if (own) {

@@ -48,12 +48,21 @@ export function readSpoolState(spool: Spool): SpoolState {
   };
 }
 
-/** When that agent last ran the hook with a payload that names a session. */
-export function lastHookAt(home: string, agent: Agent): number | undefined {
-  return writtenAt(pathOf(home, "lastHooks", agent));
+/** The hooks that the first release installed do not come through the launcher, and are noted apart from those that do. */
+function hookNote(home: string, agent: Agent, launched: boolean): string {
+  return pathOf(home, "lastHooks", launched ? `${agent}.launched` : agent);
 }
 
-export function noteHook(home: string, agent: Agent): void {
+export function lastLaunchedHookAt(home: string, agent: Agent): number | undefined {
+  return writtenAt(hookNote(home, agent, true));
+}
+
+/** When that agent last ran the hook with a payload that names a session. */
+export function lastHookAt(home: string, agent: Agent): number | undefined {
+  return Math.max(lastLaunchedHookAt(home, agent) ?? 0, writtenAt(hookNote(home, agent, false)) ?? 0) || undefined;
+}
+
+export function noteHook(home: string, agent: Agent, { launched = false } = {}): void {
   makeFolder(pathOf(home, "lastHooks"));
-  writeFileSync(pathOf(home, "lastHooks", agent), "");
+  writeFileSync(hookNote(home, agent, launched), "");
 }

@@ -12,10 +12,10 @@ import {
   serverCommand,
 } from "../../install/our-settings.ts";
 import { ourHandlers, valueAt } from "../../install/settings.ts";
-import { readSettings } from "../../install/settings-file.ts";
+import { parseSettings, readSettings } from "../../install/settings-file.ts";
 import { switchedOff } from "../../install/switches.ts";
-import { lastHookAt } from "../../spool/state.ts";
-import type { Installer, Problem, UserAccount } from "../installer.ts";
+import { lastLaunchedHookAt } from "../../spool/state.ts";
+import type { Change, Installer, Problem, UserAccount } from "../installer.ts";
 import { EVENTS } from "./events.ts";
 
 /** Codex allows these hooks less time, and warns at every start about one that asks for more. */
@@ -33,7 +33,8 @@ function trustProblems(user: UserAccount): Problem[] {
   const spellings = [path, join(unlessGone(() => realpathSync(folder(user))) ?? "", "hooks.json")];
   const changedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Number.POSITIVE_INFINITY;
   // A later Codex may hash differently, so a hook that has run since the file last changed counts as trusted.
-  const hasRun = (lastHookAt(user.paths.home, "codex") ?? 0) > changedAt;
+  // Only one through the launcher counts: a Codex that is still running has the hooks from before.
+  const hasRun = (lastLaunchedHookAt(user.paths.home, "codex") ?? 0) > changedAt;
 
   const untrusted = Object.entries(isTable(hooks) ? hooks : {}).filter(([event, list]) =>
     ourHandlers(list).some(({ handler: { command, timeout, type }, group, index }) => {
@@ -50,6 +51,22 @@ function trustProblems(user: UserAccount): Problem[] {
       detail: `Codex silently skips hooks that you have not trusted: ${untrusted.map(([event]) => event).join(", ")}.`,
       remedy: "Start `codex` once, and trust AgentBeacon's hooks when it asks, or under /hooks.",
     },
+  ];
+}
+
+function commandsIn(path: string, text: string | null): unknown[] {
+  const { hooks } = parseSettings(path, text);
+  return Object.values(isTable(hooks) ? hooks : {}).flatMap((list) =>
+    ourHandlers(list).map(({ handler }) => handler.command),
+  );
+}
+
+function trustNotes({ file: { path }, before, after }: Change): string[] {
+  const [[old], [fresh]] = [commandsIn(path, before), commandsIn(path, after)];
+  if (old === undefined || old === fresh) return [];
+  return [
+    "The hooks' command changes, so Codex runs none of them until you trust them once more. " +
+      "A new Node, a moved package or an upgrade will not change it again.",
   ];
 }
 
@@ -78,4 +95,5 @@ export const installer: Installer = {
     ...switchedOff(join(folder(user), "config.toml"), { "features.hooks": false }),
     ...trustProblems(user),
   ],
+  notes: (_user, _version, changes) => changes.flatMap(trustNotes),
 };

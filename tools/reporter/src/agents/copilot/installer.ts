@@ -35,9 +35,8 @@ export const installer: Installer = {
   folder,
   files(user, version) {
     const events = knownEvents(EVENTS, version);
-    // Copilot denies a tool whose hook fails, as this one would once Node or AgentBeacon is deleted.
     const hooks = Object.fromEntries(
-      events.map((event) => [event, handlers(`${hookCommand(user.paths, "copilot", event)} || true`)]),
+      events.map((event) => [event, handlers(hookCommand(user.paths, "copilot", event))]),
     );
     const allows = atLeast(version, ALLOW_RULE_SINCE);
     if (allows) hooks.permissionRequest = handlers(ALLOW_RULE);

@@ -37,8 +37,7 @@ export const installer: Installer = {
     const events = knownEvents(EVENTS, version).map((event) => ({
       event,
       trigger: event.charAt(0).toUpperCase() + event.slice(1),
-      // Kiro 3 goes on with the turn when a stop hook exits with 1, as Node does once AgentBeacon is deleted.
-      command: `${hookCommand(user.paths, "kiro", event)} || true`,
+      command: hookCommand(user.paths, "kiro", event),
     }));
     const hooks = events.map(({ event, trigger, command }) => ({
       name: `${SERVER_NAME}-${event}`,

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import { STATUS_TOOL } from "@agentbeacon/contract";
-import { isTable, SERVER_NAME, serverCommand } from "../../install/our-settings.ts";
+import { isTable, launchCommand, SERVER_NAME, serverCommand } from "../../install/our-settings.ts";
 import { readSettings } from "../../install/settings-file.ts";
 import type { InstallPaths } from "../../install-paths.ts";
 import type { Installer, Setting, UserAccount } from "../installer.ts";
@@ -18,11 +17,20 @@ function settingsFile(user: UserAccount): string {
   return existsSync(commented) ? commented : join(folder(user), "opencode.json");
 }
 
+/** It asks the launcher where the program is now, and does nothing where there is none. */
 function plugin(paths: InstallPaths): string {
   return `// Written by \`agentbeacon connect\`, and removed by \`agentbeacon disconnect\`.
-import { agentBeacon } from ${JSON.stringify(pathToFileURL(join(paths.dist, "opencode-plugin.js")))};
+import { execFileSync } from "node:child_process";
+import { pathToFileURL } from "node:url";
 
-export const AgentBeacon = agentBeacon(${JSON.stringify(paths, null, 2)});
+const ASK_LAUNCHER = ${JSON.stringify(launchCommand(paths, "paths"))};
+
+export const AgentBeacon = async (context) => {
+  const [node, dist, home] = execFileSync("/bin/sh", ["-c", ASK_LAUNCHER], { encoding: "utf8" }).split("\\n");
+  if (!home) return {};
+  const { agentBeacon } = await import(pathToFileURL(dist + "/opencode-plugin.js").href);
+  return agentBeacon({ node, dist, home })(context);
+};
 `;
 }
 
