@@ -6,7 +6,9 @@ import type { AddressInfo } from "node:net";
 export const MOST_CURL_HOOKS = 2;
 
 /** The yardstick: a hook that posts its input with `curl`, to a server on this machine that answers at once. */
-export async function withCurlHook<T>(use: (hook: { command: string; url: string; posts(): number }) => Promise<T>): Promise<T> {
+export async function withCurlHook<T>(
+  use: (hook: { command: string; url: string; posts(): number }) => Promise<T>,
+): Promise<T> {
   let posts = 0;
   const server = createServer((request, response) => {
     posts++;

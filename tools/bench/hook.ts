@@ -51,7 +51,12 @@ async function timeHook(command: string, payload: Payload, env: Environment): Pr
 }
 
 /** Alternates tool calls with `curl` hooks, so that other load on the machine slows both alike. */
-function measure(agent: keyof typeof AGENTS, gateway: string, curl: string, [state, url]: [string, string]): Promise<Figure> {
+function measure(
+  agent: keyof typeof AGENTS,
+  gateway: string,
+  curl: string,
+  [state, url]: [string, string],
+): Promise<Figure> {
   return withFolder(async (userHome) => {
     const home = join(userHome, ".agentbeacon");
     const env = {
@@ -89,7 +94,8 @@ function measure(agent: keyof typeof AGENTS, gateway: string, curl: string, [sta
 
     const { waiting, deliveredAt, courierPid } = readSpoolState(firstSpool(home));
     if (courierPid) process.kill(courierPid);
-    if (state === "up" ? !deliveredAt : waiting === 0) throw new Error(`with the gateway ${state}, the hooks did no work`);
+    if (state === "up" ? !deliveredAt : waiting === 0)
+      throw new Error(`with the gateway ${state}, the hooks did no work`);
     const ratio = median(ours) / median(curls);
     return {
       name: `the ${(fired - 1) / CALLS} hooks of a tool call of ${AGENTS[agent].title}, with the gateway ${state}`,

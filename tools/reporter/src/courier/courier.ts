@@ -1,4 +1,3 @@
-import { type FSWatcher, watch as watchFolder } from "node:fs";
 import { messageOf, TIMING } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { writeJson } from "#files";
@@ -15,6 +14,7 @@ import { Backlog, type Guard } from "./backlog.ts";
 import { type DesktopNotification, showNotification } from "./desktop.ts";
 import { DesktopFallback } from "./desktop-fallback.ts";
 import { HandedHooks } from "./handed-hooks.ts";
+import { watchIncoming } from "./incoming.ts";
 import { type Lock, RENEW_EVERY_MS } from "./lock.ts";
 import { reviveCouriers } from "./revive.ts";
 import { Sender } from "./sender.ts";
@@ -41,11 +41,6 @@ export const PACE = {
   /** How long an idle courier stays, because a script's next report usually follows at once. */
   lingerMs: 2000,
 };
-
-/**
- * The delay before reading a new entry. The agent is waiting for the hook that wrote it, so let that hook exit first.
- */
-const HOOK_EXIT_MS = 10;
 
 /** Linux notes a terminal's last input only to within 8 s. */
 const TYPING_MS = 10_000;
@@ -110,9 +105,13 @@ export class Courier {
 
   /** Works until there is nothing to send or watch. Resolves to false if it had to stop before that. */
   async run(): Promise<boolean> {
-    const { lock, pace } = this.#options;
+    const { spool, lock, pace } = this.#options;
     this.#resume();
-    const folder = this.#watchIncoming();
+    const hasDialogs = (): boolean => this.#watches().some(({ dialogs }) => dialogs.length > 0);
+    // If the system has no file watchers left, the regular checks still find new entries.
+    const folder = this.#guarded("cannot watch the spool", () =>
+      watchIncoming(spool, hasDialogs, () => this.#wake()).on("error", (error) => this.#warn("spool", error)),
+    );
     try {
       while (lock.held() && this.#connected && !this.successor) {
         const now = performance.now();
@@ -155,17 +154,6 @@ export class Courier {
     if (!env) return;
     this.#latestEnv = env;
     this.#machineEnv = { ...this.#machineEnv, ...machineVariables(env) };
-  }
-
-  /**
-   * Wakes the courier when an entry arrives. If the system has no file watchers left, the regular checks still find new
-   * entries.
-   */
-  #watchIncoming(): FSWatcher | undefined {
-    const wakeSoon = (): void => void setTimeout(() => this.#wake(), HOOK_EXIT_MS);
-    return this.#guarded("cannot watch the spool", () =>
-      watchFolder(pathIn(this.#options.spool, "incoming"), wakeSoon).on("error", (error) => this.#warn("spool", error)),
-    );
   }
 
   #nap(): Promise<void> {

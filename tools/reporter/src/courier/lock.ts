@@ -65,6 +65,14 @@ function takeTurn(spool: Spool, turn: number, holder: Holder | undefined): boole
   return true;
 }
 
+/** The folders of the spools whose lock this process has taken and not released. */
+const taken = new Set<string>();
+
+/** Whether this process is the spool's courier. It reads no file. */
+export function isOwnSpool({ folder }: Spool): boolean {
+  return taken.has(folder);
+}
+
 export interface Lock {
   /** False once the lock is lost, as when the home folder is deleted. */
   held(): boolean;
@@ -80,6 +88,7 @@ export function acquireLock(spool: Spool): Lock | null {
   if (before.holder && isHeld(spool, before.turn, before.holder, isRunning)) return null;
   const self = identify(process.pid);
   if (!takeTurn(spool, turn, self && { ...self, of: pathDigest(spool) })) return null;
+  taken.add(spool.folder);
   const held = (): boolean => {
     const now = latest(spool);
     return now.turn === turn && now.holder?.pid === process.pid;
@@ -87,6 +96,9 @@ export function acquireLock(spool: Spool): Lock | null {
   return {
     held,
     renew: () => lutimesSync(linkPath(spool, turn), new Date(), new Date()),
-    release: () => void (held() && takeTurn(spool, turn + 1, undefined)),
+    release() {
+      taken.delete(spool.folder);
+      if (held()) takeTurn(spool, turn + 1, undefined);
+    },
   };
 }

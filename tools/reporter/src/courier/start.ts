@@ -5,7 +5,7 @@ import type { Environment } from "@agentbeacon/contract/home";
 import type { InstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
 import { pathOf, type Spool } from "../paths.ts";
-import { livingCourier } from "./lock.ts";
+import { isOwnSpool, livingCourier } from "./lock.ts";
 
 function launch({ node, dist, home }: InstallPaths, args: string[], env: Environment): void {
   const { spawn } = process.getBuiltinModule("node:child_process");
@@ -29,7 +29,7 @@ function launch({ node, dist, home }: InstallPaths, args: string[], env: Environ
  * first and then looks at the spool once more, so one of the two sees the other.
  */
 export function ensureCourier(paths: InstallPaths, spool: Spool, env: Environment = process.env): void {
-  if (livingCourier(spool)) return;
+  if (isOwnSpool(spool) || livingCourier(spool)) return;
   launch(paths, [spool.folder], { ...env, AGENTBEACON_URL: undefined, AGENTBEACON_TOKEN: undefined });
 }
 

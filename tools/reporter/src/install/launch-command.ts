@@ -25,7 +25,9 @@ export function formatCommand({ launchers, words }: LaunchCommand): string {
       ? `test -f ${path} && exec /bin/sh ${path} ${words}`
       : `test -f ${path} && /bin/sh ${path} ${words} && exit`,
   );
-  return [...steps, "true"].join("; ");
+  // An agent reports an error if a hook leaves a long input unread.
+  const drain = words.startsWith("hook ") ? ["cat >/dev/null 2>&1"] : [];
+  return [...steps, ...drain, "true"].join("; ");
 }
 
 const STEP = /test -f ((?:'[^']*'|\\'|[^\s'\\])+) && (?:exec )?\/bin\/sh \1 ([\w -]*\w)/g;

@@ -12,12 +12,14 @@
 # Variables begin with ab_, because assigning to one that the agent has exported would pass it on.
 # shellcheck disable=SC2015,SC3013 # All three shells have `test -ef`.
 
+# bash takes these options from an exported SHELLOPTS.
+set +aefu
 ab_folder=${0%/*}
 ab_home=${ab_folder%/*}
 
-# Replaces this subshell with a standard program. An agent's PATH may lack them.
+# Replaces this subshell with a standard program. An agent's PATH may lack them, and a locale takes time to load.
 tool() {
-  PATH=/usr/bin:/bin:$PATH
+  export PATH="/usr/bin:/bin:$PATH" LC_ALL=C
   exec "$@"
 }
 
@@ -37,21 +39,30 @@ find_program() {
   [ -n "$ab_own" ] && [ -f "$ab_folder/spare/hook.cjs" ] && ab_dist=$ab_folder/spare
 }
 
-# Replaces ab_node if it is gone: with another version from the same version manager, or else with any that is new enough.
+# Sets ab_node to this Node if it is new enough, and remembers it.
+try_node() {
+  [ -x "$1" ] || return
+  # Ask for its real path, because a shim chooses a version by the current folder.
+  ab_node=$("$1" -p 'var v = process.versions.node.split(".");
+    v[0] * 1000 + Number(v[1]) >= 20019 && process.getBuiltinModule ? process.execPath : ""' </dev/null)
+  [ -x "$ab_node" ] || return
+  printf '%s\n' "$ab_node" >"$ab_folder/node"
+  (tool rm -f "$ab_folder/told")
+  return 0
+} 2>/dev/null
+
+# Replaces ab_node if it is gone: with another version from the same version manager, or else with any other.
 find_node() {
   [ -x "$ab_node" ] && return
   ab_gone=$ab_node
   [ -f "$ab_folder/node" ] && IFS= read -r ab_node <"$ab_folder/node" && [ -x "$ab_node" ] && return
-  for ab_node in "${ab_gone%/*/bin/node}"/*/bin/node "${ab_gone%/*/installation/bin/node}"/*/installation/bin/node \
-    "$(command -v node)" /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node; do
-    [ -x "$ab_node" ] || continue
-    # Ask for its real path, because a shim chooses a version by the current folder.
-    ab_node=$("$ab_node" -p 'var v = process.versions.node.split(".");
-      v[0] * 1000 + Number(v[1]) >= 20019 && process.getBuiltinModule ? process.execPath : ""' </dev/null)
-    [ -x "$ab_node" ] || continue
-    printf '%s\n' "$ab_node" >"$ab_folder/node"
-    return 0
-  done 2>/dev/null
+  for ab_other in "${ab_gone%/*/bin/node}"/*/bin/node "${ab_gone%/*/installation/bin/node}"/*/installation/bin/node; do
+    # Beside /home/ann/bin/node lie other users' programs.
+    [ -O "$ab_other" ] && try_node "$ab_other" && return
+  done
+  for ab_other in "$(command -v node)" /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node; do
+    try_node "$ab_other" && return
+  done
   return 1
 }
 
@@ -102,17 +113,17 @@ claim_pipe() {
   return 1
 }
 
-start_timer() {
-  tool sleep "$1" </dev/null >/dev/null &
+await_answer() {
+  tool sleep "$1" >/dev/null &
   ab_timer=$!
+  [ -n "$ab_answer" ] || wait "$ab_timer"
 }
 
 # Gives the input to the courier, which does all that hook.cjs would. Succeeds only once that is done, so order holds,
 # and a courier that dies loses nothing. The other side is tools/reporter/src/courier/hook-pipes.ts.
 hand_over() {
   [ "${#ab_input}" -le 1000000 ] && claim_pipe || return
-  ab_answer=''
-  start_timer 0.2
+  ab_answer='' ab_timer=''
   trap 'ab_answer=taken; kill -9 "$ab_timer"' URG
   trap 'ab_answer=declined; kill -9 "$ab_timer"' WINCH
   {
@@ -121,15 +132,14 @@ hand_over() {
     printf '\000%s\000' "$ab_input"
   } >"$ab_pipe" &
   ab_writer=$!
-  wait "$ab_timer"
+  await_answer 0.2
   if [ -z "$ab_answer" ]; then
     # The courier is frozen, busy or dead. It must not spool this input later, behind newer events. It begins nothing
     # once `stalled` is there, and is ended if it has begun and does not finish. The hook below starts another.
     true >>"$ab_pipes/stalled"
     kill -9 "$ab_writer"
     if [ -e "$ab_pipes/reading.$$" ]; then
-      start_timer 1
-      [ -n "$ab_answer" ] || wait "$ab_timer"
+      await_answer 1
       [ -z "$ab_answer" ] && [ -e "$ab_pipes/reading.$$" ] && kill -9 "$ab_courier"
     fi
   fi
@@ -152,9 +162,11 @@ read_input() {
 hook() {
   export AGENTBEACON_LAUNCHED=1
   if [ -t 0 ] || ! find_courier 2>/dev/null; then exec "$ab_node" "$ab_dist/hook.cjs" "$@" --home "$ab_home"; fi
-  read_input 2>/dev/null
-  hand_over "$@" 2>/dev/null && exit
-  printf %s "$ab_input" | "$ab_node" "$ab_dist/hook.cjs" "$@" --home "$ab_home"
+  # A shell remarks on each child that it has killed, and on a pipe that is claimed.
+  exec 3>&2 2>/dev/null
+  read_input
+  hand_over "$@" && exit
+  printf %s "$ab_input" | "$ab_node" "$ab_dist/hook.cjs" "$@" --home "$ab_home" 2>&3
   exit 0
 }
 

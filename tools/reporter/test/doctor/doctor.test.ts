@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { saveConnection } from "../../../../shared/client/src/connection.ts";
@@ -10,7 +10,7 @@ import { checkGateway } from "../../src/doctor/gateway.ts";
 import { firstSpool } from "../../src/paths.ts";
 import { readSpoolState } from "../../src/spool/state.ts";
 import { workMachine } from "../install/commands.ts";
-import { workplace } from "../install/workplace.ts";
+import { fakePackage, workplace } from "../install/workplace.ts";
 
 const byName = (checks) => Object.fromEntries(checks.map((check) => [check.name, check]));
 const says = (state, detail, remedy) => ({
@@ -121,8 +121,8 @@ test("a machine that was never connected is told how to be, and a wrong setting 
 });
 
 test("an agent's hooks that were removed, broken, switched off or left without their program are found", async () => {
-  const machine = workplace({ "dist/hook.cjs": "" });
-  Object.assign(machine.user.paths, { node: process.execPath, dist: machine.path("dist") });
+  const machine = workplace();
+  const dist = fakePackage(machine.user);
   machine.connect("gemini");
   const file = ".gemini/settings.json";
   const settings = machine.settings(file);
@@ -136,7 +136,10 @@ test("an agent's hooks that were removed, broken, switched off or left without t
   const off = { ...settings, hooksConfig: { enabled: false } };
   expect(await check(off)).toMatchObject(says("failed", "hooksConfig.enabled is false", "Remove it"));
 
-  machine.user.paths.node = machine.path("deleted/node");
-  machine.connect("gemini");
-  expect(await check(settings)).toMatchObject(says("failed", "deleted/node, which is gone", reconnect));
+  rmSync(dist, { recursive: true });
+  expect(byName(await checkAgents(machine.user)).launcher).toMatchObject(says("warning", "a copy", "connect"));
+  rmSync(join(machine.user.paths.home, "launcher/spare"), { recursive: true });
+  expect(await check(settings)).toMatchObject(says("failed", "its program is gone", reconnect));
+  rmSync(join(machine.user.paths.home, "launcher"), { recursive: true });
+  expect(await check(settings)).toMatchObject(says("failed", "agentbeacon.sh, which is gone", reconnect));
 });

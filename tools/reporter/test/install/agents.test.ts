@@ -1,11 +1,11 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { chmodSync, readdirSync, symlinkSync } from "node:fs";
+import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connectAgent } from "../../src/install/connect.ts";
 import { askVersions, installedAgents, namedAgents } from "../../src/install/discover.ts";
 import { lastingPath } from "../../src/install/our-settings.ts";
-import { workplace } from "./workplace.ts";
+import { fakePackage, workplace } from "./workplace.ts";
 
 const claudeEvents = (machine) => Object.keys(machine.settings(".claude/settings.json").hooks);
 
@@ -38,31 +38,31 @@ test("connecting again with the program off the PATH takes no hook away", () => 
   expect(files.map(({ action }) => action)).toEqual(["keep", "keep"]);
 });
 
-test("paths with spaces, quotes and dollars reach the hook, the server and the plugin unchanged", () => {
+test("a home folder with spaces, quotes and dollars reaches the hook, the server and the plugin unchanged", () => {
   const machine = workplace();
   const odd = `Ann's "new" $HOME \`x\` \\ #é`;
-  machine.write(`${odd}/hook.cjs`, "console.log(JSON.stringify(process.argv.slice(2)))");
-  const paths = { node: machine.path(`${odd}/node`), dist: machine.path(odd), home: join(machine.root, odd) };
-  symlinkSync(process.execPath, paths.node);
-  machine.user.paths = paths;
+  const home = join(machine.root, odd);
+  machine.user.paths.home = home;
+  const echo = "console.log(JSON.stringify(process.argv.slice(2)))";
+  const plugin = "export const agentBeacon = (paths) => async () => paths;";
+  const dist = fakePackage(machine.user, { "hook.cjs": echo, "mcp.js": echo, "opencode-plugin.js": plugin });
   const names = readdirSync(machine.user.userHome);
   for (const agent of ["codex", "opencode"]) machine.connect(agent);
+  const printed = (program, args) =>
+    JSON.parse(execFileSync(program, args, { encoding: "utf8", env: {}, stdio: ["ignore"] }));
 
   const { command } = machine.settings(".codex/hooks.json").hooks.Stop[0].hooks[0];
-  expect(JSON.parse(execFileSync("sh", ["-c", command], { encoding: "utf8" }))).toEqual([
-    "codex",
-    "--home",
-    paths.home,
-  ]);
-  expect(machine.settings(".codex/config.toml").mcp_servers.agentbeacon).toEqual({
-    command: paths.node,
-    args: [join(paths.dist, "agentbeacon.cjs"), "mcp", "--agent", "codex", "--home", paths.home],
+  for (const shell of ["/bin/sh", "/bin/bash", "/bin/zsh"]) {
+    expect(printed(shell, ["-c", command])).toEqual(["codex", "--home", home]);
+  }
+  const server = machine.settings(".codex/config.toml").mcp_servers.agentbeacon;
+  expect(printed(server.command, server.args)).toEqual(["codex", home]);
+  const load = `${machine.text(".config/opencode/plugins/agentbeacon.js")} console.log(JSON.stringify(await AgentBeacon()));`;
+  expect(printed(process.execPath, ["--input-type=module", "-e", load])).toEqual({
+    node: process.execPath,
+    dist,
+    home,
   });
-  const [, url, options] = /from (".*");.*agentBeacon\((.*)\);/s.exec(
-    machine.text(".config/opencode/plugins/agentbeacon.js"),
-  );
-  expect(decodeURIComponent(JSON.parse(url))).toBe(`file://${paths.dist}/opencode-plugin.js`);
-  expect(JSON.parse(options)).toEqual(paths);
 
   expect(machine.connect("codex").files.map(({ action }) => action)).toEqual(["keep", "keep"]);
   machine.disconnect();
@@ -71,7 +71,6 @@ test("paths with spaces, quotes and dollars reach the hook, the server and the p
 
 test("Copilot's allow rule allows the status tool and nothing else, and a deleted hook denies nothing", () => {
   const machine = workplace();
-  machine.user.paths.node = machine.path("deleted/node");
   machine.connect("copilot");
   const { hooks } = machine.settings(".copilot/hooks/agentbeacon.json");
   function answer(event, payload) {
@@ -110,7 +109,7 @@ test("Cursor's allow lists grow only where they exist, since a new one would ove
   expect(machine.settings(".cursor/permissions.json")).toEqual({ terminalAllowlist: [] });
   expect(machine.settings(".cursor/hooks.json")).toMatchObject({
     version: 1,
-    hooks: { stop: [{ command: expect.stringContaining("hook.cjs cursor stop --home") }] },
+    hooks: { stop: [{ command: expect.stringContaining("agentbeacon.sh hook cursor stop") }] },
   });
 });
 

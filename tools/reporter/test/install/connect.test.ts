@@ -53,7 +53,7 @@ test("on the gateway's own machine, connect needs no address or token, also afte
   await expect.poll(() => serving.stdout).toContain("agentbeacon connect");
 
   expect(await machine.run(["connect"], { input: "yes\n" })).toMatchObject({ code: 0 });
-  expect(machine.text(CLAUDE)).toContain("hook.cjs claude-code");
+  expect(machine.text(CLAUDE)).toContain("agentbeacon.sh hook claude-code");
   await machine.run(["disconnect"]);
   expect(existsSync(machine.path(CLAUDE))).toBe(false);
   expect(await machine.run(["connect", "--yes"])).toMatchObject({ code: 0 });
@@ -90,7 +90,7 @@ test("a broken settings file is named and left alone, and the other agents are c
   const { code, stderr } = await machine.connect(await startGateway());
   expect([code, stderr]).toEqual([1, expect.stringContaining(`${machine.path(CLAUDE)}: line 3 is not valid JSON`)]);
   expect(machine.text(CLAUDE)).toBe(broken);
-  expect(machine.text(".codex/hooks.json")).toContain("hook.cjs codex");
+  expect(machine.text(".codex/hooks.json")).toContain("agentbeacon.sh hook codex");
 });
 
 test("behind an access proxy, the saved headers go with every report, and never to another address", async () => {

@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, cpSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { AGENTS } from "@agentbeacon/contract";
 import { describe, expect, test } from "vitest";
@@ -67,9 +67,9 @@ describe.each(Object.entries(SAVED_AS))("settings saved %s", (_name, save) => {
     expect(machine.text(CLAUDE)).toMatch(/bell\.aiff" }] }, \/\/ keep this/);
     expect(machine.settings(CLAUDE).hooks.Stop.map(({ hooks }) => hooks[0].command)).toEqual([
       "afplay bell.aiff",
-      expect.stringContaining("/opt/agentbeacon/dist/hook.cjs claude-code"),
+      expect.stringContaining("/launcher/agentbeacon.sh hook claude-code"),
     ]);
-    expect(machine.text(CODEX)).toMatch(/^\[mcp_servers\.agentbeacon]\r?\ncommand = .\/usr\/bin\/node.\r?$/m);
+    expect(machine.text(CODEX)).toMatch(/^\[mcp_servers\.agentbeacon]\r?\ncommand = .\/bin\/sh.\r?$/m);
   });
 
   test("keep what the person changes while connected, and lose only our entries", () => {
@@ -162,8 +162,8 @@ test("linked dotfiles stay links, also one whose target does not exist yet, and 
   const mode = (name) => statSync(machine.path(name)).mode & 0o777;
 
   machine.connect("claude-code");
-  expect(machine.text("dotfiles/claude.json")).toContain("hook.cjs");
-  expect(machine.text("dotfiles/state.json")).toContain("agentbeacon.cjs");
+  expect(machine.text("dotfiles/claude.json")).toContain("agentbeacon.sh");
+  expect(machine.text("dotfiles/state.json")).toContain("agentbeacon.sh mcp");
   expect([mode(CLAUDE), mode(".claude.json")]).toEqual([0o664, 0o600]);
 
   machine.disconnect();
@@ -201,15 +201,31 @@ test("a hook that the person put beside ours stays, and a copy of ours goes", ()
   expect(machine.settings(CLAUDE)).toEqual({ hooks: { Stop: [{ hooks: [settings.hooks.Stop[0].hooks[1]] }] } });
 });
 
-test("after AgentBeacon moves, connecting again replaces its entries where they stand", () => {
+test("after the package moves nothing changes, and after the home folder does its entries are replaced where they stand", () => {
   const { machine, before } = connectBoth();
+  const { paths } = machine.user;
   const connected = JSON.stringify(machine.contents());
-  machine.user.paths.dist = "/srv/beacon/dist";
-  machine.connect("claude-code");
-  machine.connect("codex");
-  expect(JSON.stringify(machine.contents())).toBe(connected.replaceAll("/opt/agentbeacon/dist", "/srv/beacon/dist"));
+  function connectAgain() {
+    for (const agent of ["claude-code", "codex"]) machine.connect(agent);
+    return JSON.stringify(machine.contents());
+  }
+  paths.dist = "/srv/beacon/dist";
+  expect(connectAgain()).toBe(connected);
+
+  const first = paths.home;
+  paths.home = join(machine.root, "copied");
+  cpSync(first, paths.home, { recursive: true });
+  expect(connectAgain()).toBe(connected.replaceAll(first, paths.home));
   machine.disconnect();
   expect(machine.contents()).toEqual(before);
+});
+
+test("connecting with a new, empty home folder takes the old one's launcher out", () => {
+  const { machine } = connectBoth();
+  const first = machine.user.paths.home;
+  machine.user.paths.home = join(machine.root, "new");
+  for (const agent of ["claude-code", "codex"]) machine.connect(agent);
+  expect(JSON.stringify(machine.contents())).not.toContain(first);
 });
 
 test("a server that was set up by hand gives way, with its token, and comes back", () => {
@@ -236,7 +252,7 @@ test("disconnect finds a settings folder that only the environment of connect na
   machine.user.env = { CLAUDE_CONFIG_DIR: machine.path("work"), CODEX_HOME: machine.path("other") };
   machine.connect("claude-code");
   machine.connect("codex");
-  expect(readFileSync(machine.path("work/.claude.json"), "utf8")).toContain("agentbeacon.cjs");
+  expect(readFileSync(machine.path("work/.claude.json"), "utf8")).toContain("agentbeacon.sh mcp");
   expect(Object.keys(machine.contents())).toContain("other/hooks.json");
   machine.user.env = {};
   machine.disconnect();

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { connectAgent, disconnectAgents } from "../../src/install/connect.ts";
+import { installLauncher } from "../../src/install/launcher.ts";
 import { readSettings } from "../../src/install/settings-file.ts";
 
 /** Everything under a folder: each file's text, and each folder as null. */
@@ -14,6 +15,19 @@ export function contentsOf(folder: string) {
       return [name, lstatSync(path).isDirectory() ? null : readFileSync(path, "utf8")];
     }),
   );
+}
+
+/** Installs the real launcher, for a package whose other files hold these texts or nothing. Returns its folder. */
+export function fakePackage(user, files = {}) {
+  const dist = join(dirname(user.userHome), "package #1");
+  const launcher = readFileSync(new URL("../../src/install/launcher.sh", import.meta.url), "utf8");
+  const empty = { "hook.cjs": "", "courier.js": "", "mcp.js": "", "opencode-plugin.js": "" };
+  const all = { ...empty, "package.json": '{ "type": "module" }', "launcher.sh": launcher, ...files };
+  mkdirSync(dist);
+  for (const [name, text] of Object.entries(all)) writeFileSync(join(dist, name), text);
+  Object.assign(user.paths, { node: process.execPath, dist });
+  installLauncher(user);
+  return dist;
 }
 
 /** A scratch home with these files in it, connected and disconnected in process. */
