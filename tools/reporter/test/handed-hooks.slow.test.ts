@@ -141,7 +141,10 @@ test("a courier that is killed with a hook in its pipe loses nothing, and its su
 test("more hooks at once than there are pipes are each reported once, and whole", async () => {
   const { machine, sent } = await inTurn();
   const commands = Array.from({ length: 24 }, (_, index) => `echo ${String(index).repeat(40_000)}`);
-  const results = await Promise.all(commands.map((command) => machine.hook(bash("PreToolUse", command))));
+  // Each in a session of its own, or the courier would leave out all but the last.
+  const results = await Promise.all(
+    commands.map((command, index) => machine.hook(bash("PreToolUse", command, { session_id: `s${index}` }))),
+  );
   expect(results).toEqual(commands.map(() => QUIET));
   expect((await sent()).map((each) => each.call).sort()).toEqual(commands.map(call).sort());
 });

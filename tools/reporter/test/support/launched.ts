@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
@@ -33,15 +33,20 @@ export const bash = (name, command, fields = {}) =>
 
 /** A user with a copy of the package, whose hooks are run as Claude Code runs them. This process stands in for it. */
 export function launchedMachine({ claudeFolder = undefined } = {}) {
-  const userHome = scratchFolder();
+  const root = scratchFolder();
+  const userHome = join(root, "user");
   const [home, app, bin, temp] = [".agentbeacon", "app", "bin", "tmp"].map((name) => join(userHome, name));
-  for (const folder of [bin, temp]) mkdirSync(folder);
+  for (const folder of [bin, temp]) mkdirSync(folder, { recursive: true });
   cpSync(dirname(COMMAND), join(app, "dist"), { recursive: true });
   cpSync(join(ROOT, "package.json"), join(app, "package.json"));
   symlinkSync(join(ROOT, "node_modules"), join(app, "node_modules"));
   if (claudeFolder) symlinkSync(claudeFolder, join(userHome, ".claude"));
   writeFileSync(join(bin, "claude"), "#!/bin/sh\necho 2.1.358", { mode: 0o755 });
-  onTestFinished(() => killCouriers(home));
+  onTestFinished(() => {
+    killCouriers(home);
+    // In one step, since a spare courier that is still starting would write into a folder that is half deleted.
+    renameSync(userHome, join(root, "gone"));
+  });
 
   const env = {
     HOME: userHome,
