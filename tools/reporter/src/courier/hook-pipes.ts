@@ -21,6 +21,7 @@ import { sendSignal } from "../run/signals.ts";
 
 // Starting Node costs a hook many times what its work does. So install/launcher.sh claims one of the courier's named
 // pipes, writes its input there, and waits for a signal. Unless that says "taken", it starts Node after all.
+// Only `connect` replaces a launcher, so after an upgrade this must still understand the earlier ones.
 //
 // A pipe keeps unmasked text off the disk. The pipes are in the temporary folder, because a home folder may be copied,
 // or lie on a disk that has none.
