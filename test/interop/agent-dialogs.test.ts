@@ -128,7 +128,7 @@ describe.each(["claude-code", "codex"] as const)("the real %s, connected and in 
     await expect.poll(() => machine.model.requests.some(({ tools }) => tools.length > 0)).toBe(true);
     // The process that runs the turn is the MCP server's parent. Codex's is a daemon, not the one in the terminal.
     const { stdout } = await machine.run(["ps", "-eo", "ppid,args"]);
-    await machine.run(["kill", "-KILL", /(\d+) .*agentbeacon\.cjs mcp/.exec(stdout)[1]]);
+    await machine.run(["kill", "-KILL", /(\d+) .*\/mcp\.js /.exec(stdout)[1]]);
     await shows({ status: "failed", reason: "no_verdict", ended: true });
   });
 });

@@ -147,8 +147,7 @@ describe.each(["claude-code", "codex"] as const)("the real %s, in a terminal", (
     await building.reached();
     await shows(WORKING);
     // The process that runs the turn is the MCP server's parent. The one in the terminal may be a launcher.
-    const parent = async () =>
-      /(\d+) .*agentbeacon\.cjs mcp/.exec((await machine.run(["ps", "-eo", "ppid,args"])).stdout)?.[1];
+    const parent = async () => /(\d+) .*\/mcp\.js /.exec((await machine.run(["ps", "-eo", "ppid,args"])).stdout)?.[1];
     await expect.poll(parent).toBeDefined();
     await machine.run(["kill", "-TERM", await parent()]);
     await shows({ status: "failed", reason: "no_verdict", ended: true, acknowledged: false });
