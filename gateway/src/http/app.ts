@@ -19,6 +19,7 @@ import { addDashboard } from "../dashboard/index.ts";
 import { storageFault } from "../store/database.ts";
 import { readHistoryInSlices } from "../store/history.ts";
 import { VERSION } from "../version.ts";
+import { sendBoard } from "./board-json.ts";
 import { addButtons } from "./buttons.ts";
 import { addMutes } from "./mutes.ts";
 import { checkOrigin } from "./origin.ts";
@@ -64,7 +65,7 @@ function addReporting(app: App, services: Services): void {
 function addBoard(app: App, services: Services): void {
   const { engine, database } = services;
   const viewer = allow(services, "view");
-  app.get("/api/v1/sessions", viewer, (c) => c.json({ sessions: engine.sessions() }));
+  app.get("/api/v1/sessions", viewer, (c) => sendBoard(c, services));
   app.get("/api/v1/stream", viewer, (c) => streamBoard(c, services));
   app.get("/api/v1/events", allow(services, "history"), async (c) =>
     c.json(await readHistoryInSlices(database, parseInput(historyQuerySchema, c.req.query()))),

@@ -12,6 +12,7 @@ import {
   type Session,
 } from "@agentbeacon/contract";
 import { readEnvironment, readSwitch } from "@agentbeacon/contract/home";
+import { withoutMarkdown } from "@agentbeacon/contract/markdown";
 import { DEFAULT_RULES, type Effects } from "#rules";
 import { processes } from "../os/processes.ts";
 import { type Project, projectOf } from "../os/project.ts";
@@ -94,7 +95,8 @@ async function awaitLastHooks(fold: () => Effects): Promise<void> {
 }
 
 function explain({ status, reason, message, wait, limit }: Session, code: number): string {
-  const why = status === "waiting" ? `The wait "${wait?.id}" is still open.` : oneLine(message ?? "");
+  const why =
+    status === "waiting" ? `The wait "${wait?.id}" is still open.` : oneLine(withoutMarkdown(message ?? "", reason));
   const cause = limit ? `usage limit${limit.resetsAt ? `, until ${limit.resetsAt}` : ""}` : reason;
   return `${LABELS[status]}${cause ? ` (${cause})` : ""}, so the exit code is ${code}. ${why}`.trimEnd();
 }
