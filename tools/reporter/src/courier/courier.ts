@@ -42,6 +42,10 @@ export const PACE = {
   lingerMs: 2000,
 };
 
+/** While no dialog is open and no hook has run for this long, the checks are this many times further apart. */
+const QUIET_AFTER_MS = 15_000;
+const QUIET_SLOWER = 2.5;
+
 /** Linux notes a terminal's last input only to within 8 s. */
 const TYPING_MS = 10_000;
 
@@ -189,7 +193,10 @@ export class Courier {
     for (const watch of this.#watches()) this.#guarded(`watching ${watch.agent}`, () => this.#lookAt(watch, time));
     const isFresh = ({ dialogs, stop }: Watch): boolean =>
       dialogs.some(({ at }) => time - at < pace.freshDialogMs) || time - (stop?.at ?? 0) < pace.freshStopMs;
-    this.#due.look = now + (this.#watches().some(isFresh) ? pace.dialogLookMs : pace.lookMs);
+    const isQuiet = ({ dialogs, stop, heardAt }: Watch): boolean =>
+      dialogs.length === 0 && !stop?.withheld && time - heardAt > QUIET_AFTER_MS;
+    const pause = this.#watches().every(isQuiet) && this.#isWatching() ? QUIET_SLOWER * pace.lookMs : pace.lookMs;
+    this.#due.look = now + (this.#watches().some(isFresh) ? pace.dialogLookMs : pause);
     if (this.#failures > 0) this.#guarded("desktop", () => this.#notifyDesktop(time));
   }
 

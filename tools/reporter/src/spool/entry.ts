@@ -27,7 +27,7 @@ export interface CourierHints {
   confirmed?: boolean;
   /** The journal of the run that the session belongs to. */
   journal?: string;
-  /** The variables of the hook's environment that the courier goes by. It holds no token. */
+  /** The variables of the hook's environment that the courier goes by. It holds no token, but may hold a proxy's password. */
   env?: Environment;
 }
 
