@@ -91,7 +91,7 @@ test("from a fresh clone and the README, the real Claude Code's dialogs reach a 
   for (const line of readme.rest) printed += await type(line);
   await rings("Hello");
   await expectDashboard(/http:\S+\/login\/\S+/.exec(printed)[0], "Hello");
-  expect(readFileSync(join(machine.home, ".claude/settings.json"), "utf8")).toContain(join(clone, "dist"));
+  expect(readFileSync(join(machine.home, ".agentbeacon/launcher/installs"), "utf8")).toContain(join(clone, "dist"));
 
   // The phone waits for two minutes after a person's last key. So all three agents get their prompts now, and think
   // until the test lets them ask: by then the person has walked away, and only the first dialog pays for that wait.
