@@ -12,8 +12,8 @@ const MOST_MEGABYTES = 110;
 const CLIENTS = 32;
 const SOAK = 500_000;
 const READINGS = 50;
-/** V8 may take up to 100 s to release the memory that a burst of reports used. */
-const REST_MS = 120_000;
+/** Long enough for V8 to release the memory that a burst of reports used. */
+const REST_MS = 45_000;
 
 async function soak({ http, process }: BenchGateway): Promise<Figure[]> {
   const send = (client: number, step: number): Promise<void> =>
