@@ -16,9 +16,14 @@ const SIZE = { databaseHeader: 100, walHeader: 32, frameHeader: 24, indexHeader:
 const WORD = { lastFrame: 4, salt: 8, checkpointed: 24, checkpointBegun: 32 };
 const PAGE_SIZE_HALF_WORD = 7;
 
+/** The same word in the header of the -wal file. */
+const WAL_SALT_WORD = 4;
+
 /** What SQLite's index in the -shm file says of the other two files. */
 interface Index {
   walBytes: number;
+  /** Changes each time SQLite begins the -wal file anew, and is written in that file's header with its first frame. */
+  salt: number | undefined;
   /** Changes with every checkpoint, which is the only time that SQLite writes to the database file. Null during one. */
   checkpoint: string | null;
 }
@@ -44,6 +49,7 @@ export class OpenFiles {
   readonly #opened: Map<string, BigIntStats>;
   // Closing any descriptor of a file drops all of the process's locks on it, so these stay open as long as SQLite's do.
   readonly #database: number;
+  readonly #wal: number;
   readonly #index: number;
   #seen: { checkpoint: string | null; content: string } | undefined;
 
@@ -53,14 +59,14 @@ export class OpenFiles {
     this.#path = path;
     this.#opened = new Map(paths.map((each) => [each, statSync(each, { bigint: true })]));
     this.#database = openSync(path, "r");
+    this.#wal = openSync(`${path}-wal`, "r");
     this.#index = openSync(`${path}-shm`, "r");
     this.findLoss();
   }
 
   /** Call it only once the database is closed. */
   close(): void {
-    closeSync(this.#database);
-    closeSync(this.#index);
+    for (const descriptor of [this.#database, this.#wal, this.#index]) closeSync(descriptor);
   }
 
   /** Whether this name still leads to the file that was opened by it. */
@@ -79,15 +85,19 @@ export class OpenFiles {
     }
     const [databaseBytes, walBytes = 0] = sizes;
     const content = `${databaseBytes} ${readStart(this.#database, SIZE.databaseHeader).toString("hex")}`;
+    const walSalt = new Uint32Array(readStart(this.#wal, SIZE.walHeader).buffer)[WAL_SALT_WORD];
+    const after = this.#readIndex();
     // Another process, such as `token add`, may be in the middle of a checkpoint. The files then change for a good
     // reason, so no overwrite is reported.
-    const checkpoint = index.checkpoint === this.#readIndex().checkpoint ? index.checkpoint : null;
+    const checkpoint = index.checkpoint === after.checkpoint ? index.checkpoint : null;
     const seen = this.#seen;
     this.#seen = { checkpoint, content };
-    if (checkpoint === null) return null;
-    if (checkpoint === seen?.checkpoint && content !== seen.content)
+    if (checkpoint !== null && checkpoint === seen?.checkpoint && content !== seen.content)
       return { name: basename(this.#path), how: "overwritten" };
-    return walBytes < index.walBytes ? { name: `${basename(this.#path)}-wal`, how: "overwritten" } : null;
+    const hasFrames = index.walBytes > 0 && after.walBytes >= index.walBytes && after.salt === index.salt;
+    // Its length alone is not enough: a commit that is under way when the file is emptied makes it as long as before.
+    const isWalLost = hasFrames && (walBytes < index.walBytes || walSalt !== index.salt);
+    return isWalLost ? { name: `${basename(this.#path)}-wal`, how: "overwritten" } : null;
   }
 
   #readIndex(): Index {
@@ -98,6 +108,7 @@ export class OpenFiles {
     const [begun = 0, done = 0] = [words[WORD.checkpointBegun], words[WORD.checkpointed]];
     return {
       walBytes: frames && SIZE.walHeader + frames * (SIZE.frameHeader + pageBytes),
+      salt: words[WORD.salt],
       checkpoint: begun === done ? `${words[WORD.salt]} ${done}` : null,
     };
   }
