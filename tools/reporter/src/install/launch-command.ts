@@ -6,7 +6,11 @@ export interface LaunchCommand {
   launchers: string[];
   /** The launcher's arguments, such as `hook codex`. They need no quotes. */
   words: string;
+  /** Where the agent's shell is /bin/sh, it runs the launcher itself. That saves a tenth of a tool call's hook. */
+  sourced?: boolean;
 }
+
+const IS_SH = 'test "$0" = /bin/sh';
 
 function quote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
@@ -17,14 +21,16 @@ function unquote(word: string): string {
 }
 
 /** It reads the same in sh, zsh and fish. Codex asks for trust again whenever this text changes. */
-export function formatCommand({ launchers, words }: LaunchCommand): string {
-  const steps = launchers.map(quote).map((path, index) =>
+export function formatCommand({ launchers, words, sourced }: LaunchCommand): string {
+  const steps = launchers.map(quote).flatMap((path, index) => {
     // A server replaces the shell where it can, so that the agent's signals reach it. A hook must not: an agent takes any
     // exit code but 0 as a refusal.
-    words.startsWith("mcp ") && index === launchers.length - 1
-      ? `test -f ${path} && exec /bin/sh ${path} ${words}`
-      : `test -f ${path} && /bin/sh ${path} ${words} && exit`,
-  );
+    if (words.startsWith("mcp ") && index === launchers.length - 1)
+      return [`test -f ${path} && exec /bin/sh ${path} ${words}`];
+    const started = `test -f ${path} && /bin/sh ${path} ${words} && exit`;
+    // With `command`, a damaged launcher does not end the shell.
+    return sourced ? [`${IS_SH} && test -f ${path} && set -- ${path} ${words} && command . "$1"`, started] : [started];
+  });
   // An agent reports an error if a hook leaves a long input unread.
   const drain = words.startsWith("hook ") ? ["cat >/dev/null 2>&1"] : [];
   return [...steps, ...drain, "true"].join("; ");
@@ -36,7 +42,7 @@ export function parseCommand(command: unknown): LaunchCommand | undefined {
   const steps = typeof command === "string" ? [...command.matchAll(STEP)] : [];
   const launchers = steps.map(([, path = ""]) => unquote(path));
   const isOurs = steps.length > 0 && launchers.every((path) => path.endsWith("/launcher/agentbeacon.sh"));
-  return isOurs ? { launchers, words: steps[0]?.[2] ?? "" } : undefined;
+  return isOurs ? { launchers, words: steps[0]?.[2] ?? "", sourced: String(command).startsWith(IS_SH) } : undefined;
 }
 
 type Relist = (launchers: string[]) => string[];

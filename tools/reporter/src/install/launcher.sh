@@ -7,14 +7,19 @@
 #   courier [SPOOL]      run a courier
 #   paths                print the Node, the program's folder and the home folder, one a line
 #
-# It exits with 1, in silence and with its input unread, where AgentBeacon is absent. It is for dash, BusyBox and bash
+# It ends with 1, in silence and with its input unread, where AgentBeacon is absent. It is for dash, BusyBox and bash
 # 3.2. Each program that it starts costs every tool call a millisecond, so the usual path is nearly all built-ins.
+# For the same reason an agent's own /bin/sh may read it with `.`, giving its path as a first argument. So a hook must
+# never exit with anything but 0, which the agent would take as a refusal.
 # Variables begin with ab_, because assigning to one that the agent has exported would pass it on.
 # shellcheck disable=SC2015,SC3013 # All three shells have `test -ef`.
 
 # bash takes these options from an exported SHELLOPTS.
 set +aefu
-ab_folder=${0%/*}
+case $1 in
+/*) ab_folder=${1%/*} && shift ;;
+*) ab_folder=${0%/*} ;;
+esac
 ab_home=${ab_folder%/*}
 
 # Replaces this subshell with a standard program. An agent's PATH may lack them, and a locale takes time to load.
@@ -161,7 +166,10 @@ read_input() {
 
 hook() {
   export AGENTBEACON_LAUNCHED=1
-  if [ -t 0 ] || ! find_courier 2>/dev/null; then exec "$ab_node" "$ab_dist/hook.cjs" "$@" --home "$ab_home"; fi
+  if [ -t 0 ] || ! find_courier 2>/dev/null; then
+    "$ab_node" "$ab_dist/hook.cjs" "$@" --home "$ab_home"
+    exit 0
+  fi
   # A shell remarks on each child that it has killed, and on a pipe that is claimed.
   exec 3>&2 2>/dev/null
   read_input
@@ -183,6 +191,7 @@ else
   esac
   exit
 fi
-[ -n "$ab_own" ] || exit 1
-tell "$@"
-exit 0
+[ -n "$ab_own" ] && {
+  tell "$@"
+  exit 0
+}

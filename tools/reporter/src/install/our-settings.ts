@@ -38,6 +38,11 @@ export function hookCommand(paths: InstallPaths, agent: Agent, event?: string): 
   return launchCommand(paths, "hook", agent, ...(event ? [event] : []));
 }
 
+/** For the hooks of every tool call, in an agent that runs them with /bin/sh. */
+export function sourcedHookCommand({ home }: InstallPaths, agent: Agent): string {
+  return formatCommand({ launchers: [pathOf(home, "launcher")], words: `hook ${agent}`, sourced: true });
+}
+
 export function serverCommand(paths: InstallPaths, agent: Agent): { command: string; args: string[] } {
   return { command: "/bin/sh", args: ["-c", launchCommand(paths, "mcp", agent)] };
 }

@@ -104,9 +104,11 @@ test("a host and a container share their settings, each reports as itself, and e
   async function promptOn(side, away, session_id) {
     renameSync(away.home, `${away.home}-away`);
     // A long input must be read also where nothing takes it.
-    const result = await side.hook({ ...PROMPT, session_id, more: "x".repeat(900_000) }, { PATH: "/usr/bin:/bin" });
+    for (const payload of [PROMPT, bash("PreToolUse", "make")]) {
+      const long = { ...payload, session_id, more: "x".repeat(900_000) };
+      expect(await side.hook(long, { PATH: "/usr/bin:/bin" })).toEqual(QUIET);
+    }
     renameSync(`${away.home}-away`, away.home);
-    expect(result).toEqual(QUIET);
   }
   const keys = async () => (await gateway.sessions()).map(({ key }) => key).sort();
 
@@ -130,8 +132,32 @@ test("a host and a container share their settings, each reports as itself, and e
 test("a container that has the home folder but no package is silent", async () => {
   const { machine } = await connected();
   rmSync(machine.app, { recursive: true });
-  expect(await machine.hook(PROMPT, { HOME: "/home/container" })).toEqual(QUIET);
+  for (const payload of [PROMPT, bash("PreToolUse", "make")])
+    expect(await machine.hook(payload, { HOME: "/home/container" })).toEqual(QUIET);
   expect([machine.courier(), machine.log()]).toEqual([undefined, ""]);
+});
+
+test.each(["/bin/dash", "/bin/bash", "/bin/busybox"])(
+  "under %s, neither a Node that crashes nor a damaged launcher refuses a tool call",
+  async (shell) => {
+    const { machine } = await connected();
+    machine.shell = join(machine.bin, "sh");
+    symlinkSync(shell, machine.shell);
+    put(join(machine.bin, "crashes"), "#!/bin/sh\nexit 2");
+    machine.setNode(join(machine.bin, "crashes"));
+    expect(await machine.hook(bash("PreToolUse", "make"))).toEqual(QUIET);
+    writeFileSync(machine.launcher, readFileSync(machine.launcher, "utf8").replace(/(?<=^hook\(\) \{\n).*/ms, ""));
+    expect(await machine.hook(bash("PreToolUse", "make"))).toMatchObject({ code: 0, stdout: "" });
+  },
+);
+
+test.each(["/bin/sh", "/bin/bash"])("a tool call's hook runs once when the agent's shell is %s", async (shell) => {
+  const { gateway, machine } = await connected();
+  machine.countNodeStarts();
+  const input = JSON.stringify(bash("PreToolUse", "make"));
+  expect(await runProgram(shell, ["-c", machine.command("PreToolUse")], machine.env, input)).toEqual(QUIET);
+  expect(machine.nodeStarts()).toBe(1);
+  await expect.poll(gateway.sessions).toMatchObject([{ status: "working" }]);
 });
 
 /** Codex as the first release connected it, with its hooks trusted. */

@@ -80,12 +80,14 @@ export function launchedMachine({ claudeFolder = undefined } = {}) {
       const { checks } = JSON.parse((await machine.run("doctor", "--no-test-alert", "--json")).stdout);
       return Object.fromEntries(checks.map((check) => [check.name, check]));
     },
-    command: () =>
-      JSON.parse(readFileSync(join(userHome, ".claude/settings.json"), "utf8")).hooks.Stop[0].hooks[0].command,
+    command(name = "Stop") {
+      const { hooks } = JSON.parse(readFileSync(join(userHome, ".claude/settings.json"), "utf8"));
+      return (hooks[name] ?? hooks.Stop)[0].hooks[0].command;
+    },
     hook: (payload, more = {}) =>
       runProgram(
-        "/bin/sh",
-        ["-c", machine.command().replaceAll("/bin/sh", machine.shell)],
+        machine.shell,
+        ["-c", machine.command(payload.hook_event_name).replaceAll("/bin/sh", machine.shell)],
         { ...env, ...more },
         typeof payload === "string" ? payload : JSON.stringify(payload),
       ),

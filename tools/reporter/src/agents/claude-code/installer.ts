@@ -7,11 +7,15 @@ import {
   knownEvents,
   SERVER_NAME,
   serverCommand,
+  sourcedHookCommand,
 } from "../../install/our-settings.ts";
 import { readSettings } from "../../install/settings-file.ts";
 import { switchedOff } from "../../install/switches.ts";
-import type { Installer, UserAccount } from "../installer.ts";
+import type { Installer, Table, UserAccount } from "../installer.ts";
 import { EVENTS } from "./events.ts";
+
+/** The other events keep a process of their own, which still reports if the agent ends their shell as it quits. */
+const WITH_EVERY_CALL = ["PreToolUse", "PostToolUse", "PostToolBatch"];
 
 function folder({ env, userHome }: UserAccount): string {
   return resolve(env.CLAUDE_CONFIG_DIR || join(userHome, ".claude"));
@@ -32,7 +36,10 @@ export const installer: Installer = {
     return /^\d+\.\d+\.\d+/.exec(String(lastReleaseNotesSeen ?? lastOnboardingVersion))?.[0];
   },
   files(user, version) {
-    const handler = { command: hookCommand(user.paths, "claude-code"), timeout: HOOK_TIMEOUT_SECONDS };
+    const handlerFor = (event: string): Table => ({
+      command: (WITH_EVERY_CALL.includes(event) ? sourcedHookCommand : hookCommand)(user.paths, "claude-code"),
+      timeout: HOOK_TIMEOUT_SECONDS,
+    });
     // Without alwaysLoad the tool hides behind tool search, and the model never thinks of it.
     const server = { type: "stdio", ...serverCommand(user.paths, "claude-code"), alwaysLoad: true };
     return [
@@ -40,7 +47,7 @@ export const installer: Installer = {
         path: join(folder(user), "settings.json"),
         settings: [
           { kind: "rule", at: ["permissions", "allow"], value: `mcp__${SERVER_NAME}__${STATUS_TOOL}` },
-          ...knownEvents(EVENTS, version).map((event) => groupedHook(event, handler)),
+          ...knownEvents(EVENTS, version).map((event) => groupedHook(event, handlerFor(event))),
         ],
       },
       { path: stateFile(user), settings: [{ kind: "server", at: ["mcpServers", SERVER_NAME], value: server }] },
