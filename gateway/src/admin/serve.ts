@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Environment } from "@agentbeacon/contract/home";
 import { addressForSelf, httpAddress, mqttAddress } from "../addresses.ts";
 import { startGateway } from "../gateway.ts";
@@ -34,6 +35,8 @@ function warningsOf({ unknown, tokens }: Settings): string[] {
 
 /** Makes this process the gateway, until SIGTERM, SIGINT or the loss of its database's files. */
 export async function serveUntilStopped(env: Environment, { init, onServing }: ServeOptions): Promise<void> {
+  // Otherwise V8 lets garbage grow to several times the live heap, and keeps it for minutes after a burst of reports.
+  setFlagsFromString("--optimize-for-size");
   const settings = readSettings(env);
   const log = createLog({ level: settings.logLevel, secrets: settings.secrets });
   for (const warning of warningsOf(settings)) log.warn(warning);
