@@ -162,7 +162,11 @@ export class Courier {
 
   #nap(): Promise<void> {
     const now = performance.now();
-    const next = Math.min(...Object.values(this.#due).filter((time) => time > now), this.#due.look);
+    // Waking costs a quiet courier more than its work does. The lock is renewed when it wakes anyway, and one that
+    // watches a session is not about to leave.
+    const { look, retry, heartbeat, chores, leave } = this.#due;
+    const others = [retry, heartbeat, chores, ...(this.#isWatching() ? [] : [leave])];
+    const next = Math.min(...others.filter((time) => time > now), look);
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, Math.max(0, next - now));
       this.#wake = () => {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { homeFolder } from "@agentbeacon/contract/home";
 import { namesIn } from "#files";
 import { ownInstallPaths } from "../install-paths.ts";
@@ -20,6 +21,8 @@ const ERRAND_RETRIES_MS = [1000, 4000, 10_000, 15_000];
 const [, , folder] = process.argv;
 const home = homeFolder();
 process.title = "agentbeacon courier";
+// The courier mostly waits on files. V8's optimising compiler costs it more processor time than it saves.
+setFlagsFromString("--no-opt");
 
 async function carry(spool: Spool): Promise<void> {
   for (let lock = existsSync(spool.folder) && acquireLock(spool); lock; ) {
