@@ -50,6 +50,7 @@ typedef enum {
 #define FIELD_SESSION_STALE "stale"
 #define FIELD_SESSION_ENDED "ended"
 #define FIELD_SESSION_WAIT "wait"
+#define FIELD_SESSION_ASK "ask"
 #define FIELD_SESSION_LIMIT "limit"
 #define FIELD_SESSION_MUTED_UNTIL "mutedUntil"
 

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { findConnection, saveConnection } from "#client";
+import { findConnection, readSavedConnection, saveConnection } from "#client";
 import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
 import { hashToken, issueToken, loadTokens } from "../store/tokens.ts";
@@ -22,7 +22,7 @@ export function ensureFirstToken(database: Database, { home, tokens }: Settings)
     tokens.some((token) => token.secret === secret);
   const first =
     stored.length + tokens.length === 0
-      ? issueToken(database, { name, kind: "machine", parent: null, history: true, createdAt: Date.now() })
+      ? issueToken(database, { name, kind: "machine", parent: null, createdAt: Date.now() })
       : (tokens.find((token) => token.name === name) ?? tokens[0])?.secret;
 
   const isLocal = saved && URL.parse(saved.url)?.hostname === "127.0.0.1";
@@ -30,7 +30,7 @@ export function ensureFirstToken(database: Database, { home, tokens }: Settings)
   if (!token) return () => false;
   // Save a new token at once, with a placeholder address: its secret is known only now, and the start may yet fail on a
   // port that is in use.
-  const save = (url: string): void => saveConnection(home, { headers: {}, ...saved, url, token });
+  const save = (url: string): void => saveConnection(home, { headers: {}, ...readSavedConnection(home), url, token });
   if (token !== saved?.token) save("http://127.0.0.1");
   return (url) => {
     if (!saved || isLocal) save(url);

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { appendFileSync, type FSWatcher, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type TokenKind, UserError } from "@agentbeacon/contract";
+import { type Right, rightsOf, type TokenKind, UserError } from "@agentbeacon/contract";
 import type { Logger } from "pino";
 import { Emitter } from "../emitter.ts";
 import type { Settings } from "../settings.ts";
@@ -12,7 +12,7 @@ import { hashToken, issueToken, loadTokens, revokeToken } from "../store/tokens.
 export interface Caller {
   name: string;
   kind: TokenKind;
-  history: boolean;
+  rights: readonly Right[];
   hash: Buffer;
 }
 
@@ -111,14 +111,19 @@ export class Access extends Emitter<{ changed: null }> {
   #load(): void {
     const stored = loadTokens(this.#database);
     const configured = this.#settings.tokens.map(
-      ({ name, secret }): Caller => ({ name, kind: "machine", history: true, hash: hashToken(secret) }),
+      ({ name, secret }): Caller => ({
+        name,
+        kind: "machine",
+        rights: rightsOf({ kind: "machine" }),
+        hash: hashToken(secret),
+      }),
     );
     const names = new Set([...stored, ...configured].map(({ name }) => name));
     this.#callers = [
       ...configured,
       ...stored
         .filter(({ parent }) => parent === null || names.has(parent))
-        .map(({ name, kind, history, hash }) => ({ name, kind, history, hash: Buffer.from(hash, "hex") })),
+        .map(({ name, kind, rights, hash }) => ({ name, kind, rights, hash: Buffer.from(hash, "hex") })),
     ];
     this.emit("changed", null);
   }

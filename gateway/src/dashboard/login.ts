@@ -58,7 +58,7 @@ export function addLogin(app: App, services: Services): void {
   const idOf = (code: string): string => hashToken(code).toString("hex");
   const browserOf = (c: Context<AppEnv>): Caller | null => access.identify(getCookie(c, LOGIN_COOKIE) ?? "");
   const stateOf = (caller: Caller | null): LoginState => ({
-    viewer: caller && { name: caller.name, history: caller.history },
+    viewer: caller && { name: caller.name, history: caller.rights.includes("history"), rights: [...caller.rights] },
     notice: settings.dashboardNotice,
   });
   function refuseTooMany(c: Context<AppEnv>): void {
@@ -66,7 +66,7 @@ export function addLogin(app: App, services: Services): void {
       throw new UserError("too many wrong tokens from this address. Try again in a minute.", "too_many_attempts");
   }
 
-  app.post("/api/v1/login-links", allow(services, "report"), async (c) => {
+  app.post("/api/v1/login-links", allow(services, "manage"), async (c) => {
     const { name, history = true } = await readBody(c, loginLinkRequestSchema);
     const code = randomBytes(16).toString("base64url");
     const expiresAt = engine.clock.now() + LINK_LASTS_MS;

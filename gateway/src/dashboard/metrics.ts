@@ -37,7 +37,7 @@ export function addMetrics(app: App, services: Services): void {
   const alerts = new Map(ALERT_TYPES.map((type) => [type, 0]));
   engine.on("alert", ({ type }) => alerts.set(type, (alerts.get(type) ?? 0) + 1));
 
-  app.get("/metrics", allow(services, "history"), (c) => {
+  app.get("/metrics", allow(services, "metrics"), (c) => {
     const { version, startedAt, machines, subscribers, providers, pendingAlerts } = services.health();
     const { user, system } = process.cpuUsage();
     const text = [

@@ -27,9 +27,11 @@ import type { Settings } from "../settings.ts";
 import type { Database } from "../store/database.ts";
 import { loadMachines, type Machine } from "../store/machines.ts";
 import { loadProgress, loadSession } from "../store/sessions.ts";
+import { Asks } from "./asks.ts";
 import { takeBatch } from "./batches.ts";
 import { Housekeeping } from "./housekeeping.ts";
 import { takeAck, takeEpisodeAck, takeReport, takeResolution } from "./intake.ts";
+import { MachineLinks } from "./machine-links.ts";
 import { mutesAnswer, takeMute, takeUnmute } from "./mutes.ts";
 import { Outbox } from "./outbox/outbox.ts";
 import { retryAlert } from "./outbox/records.ts";
@@ -51,6 +53,8 @@ export interface EngineParts {
 /** The gateway without its sockets: what the routes call, and what providers listen to. */
 export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> implements Feed {
   readonly clock: Clock;
+  readonly links = new MachineLinks();
+  readonly asks: Asks;
   readonly #database: Database;
   readonly #log: Logger;
   readonly #writer: Writer;
@@ -72,6 +76,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     this.#database = database;
     this.#log = log;
     this.#writer = writer;
+    this.asks = new Asks(writer, this.links);
     this.#reconciler = new Reconciler(writer, clock, log);
     this.#housekeeping = new Housekeeping(writer, clock, settings.keepHistory, log);
     for (const destination of destinations) this.addDestination(destination);
@@ -95,6 +100,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
 
   start(): void {
     this.#writer.load();
+    this.asks.start();
     this.#writer.followClock();
     this.#writer.on("session", (session) => this.emit("session", session));
     this.#writer.on("left", (left) => this.emit("left", left));

@@ -19,13 +19,14 @@ import { addDashboard } from "../dashboard/index.ts";
 import { storageFault } from "../store/database.ts";
 import { readHistoryInSlices } from "../store/history.ts";
 import { VERSION } from "../version.ts";
+import { addAsks } from "./asks.ts";
 import { sendBoard } from "./board-json.ts";
 import { addButtons } from "./buttons.ts";
 import { addMutes } from "./mutes.ts";
 import { checkOrigin } from "./origin.ts";
 import { addPackage } from "./package.ts";
 import { type App, type AppEnv, allow, readBody, readJson, type Services } from "./request.ts";
-import { streamBoard } from "./stream.ts";
+import { streamBoard, streamLink } from "./stream.ts";
 
 const ERROR_HEADERS: Partial<Record<ErrorCode, Record<string, string>>> = {
   unauthorized: { "www-authenticate": "Bearer" },
@@ -64,14 +65,21 @@ function addReporting(app: App, services: Services): void {
 
 function addBoard(app: App, services: Services): void {
   const { engine, database } = services;
-  const viewer = allow(services, "view");
+  const [viewer, acknowledger] = [allow(services, "view"), allow(services, "acknowledge")];
   app.get("/api/v1/sessions", viewer, (c) => sendBoard(c, services));
-  app.get("/api/v1/stream", viewer, (c) => streamBoard(c, services));
+  app.get(
+    "/api/v1/stream",
+    (c, next) => (c.req.query("link") ? allow(services, "report") : viewer)(c, next),
+    (c) => {
+      const link = c.req.query("link");
+      return link ? streamLink(c, services, link) : streamBoard(c, services);
+    },
+  );
   app.get("/api/v1/events", allow(services, "history"), async (c) =>
     c.json(await readHistoryInSlices(database, parseInput(historyQuerySchema, c.req.query()))),
   );
 
-  app.post("/api/v1/sessions/:key/ack", viewer, async (c) => {
+  app.post("/api/v1/sessions/:key/ack", acknowledger, async (c) => {
     const { episode } = await readBody(c, ackRequestSchema);
     // A key is already percent-encoded, so some callers put it in the path as it is and others encode it again. Take it
     // as sent if that names a live session, and otherwise decoded.
@@ -80,10 +88,10 @@ function addBoard(app: App, services: Services): void {
     const [session] = await engine.acknowledge({ key, episode });
     return c.json({ session });
   });
-  app.post("/api/v1/ack", viewer, async (c) =>
+  app.post("/api/v1/ack", acknowledger, async (c) =>
     c.json({ sessions: await engine.acknowledge(await readBody(c, ackCommandSchema)) }),
   );
-  app.post("/api/v1/alerts/:id/retry", allow(services, "history"), async (c) => {
+  app.post("/api/v1/alerts/:id/retry", allow(services, "history", "acknowledge"), async (c) => {
     await engine.retryAlert(c.req.param("id"));
     return c.json({ queued: true });
   });
@@ -91,16 +99,17 @@ function addBoard(app: App, services: Services): void {
 
 function addAdministration(app: App, services: Services): void {
   const { engine, access } = services;
-  app.get("/api/v1/whoami", allow(services, "view"), (c) => {
-    const { name, kind, history } = c.var.caller;
+  app.get("/api/v1/whoami", allow(services), (c) => {
+    const { name, kind, rights } = c.var.caller;
+    const history = rights.includes("history");
     const time = new Date(engine.clock.wall()).toISOString();
-    return c.json<WhoAmI>({ name, kind, history, version: VERSION, time, mqtt: services.mqtt() });
+    return c.json<WhoAmI>({ name, kind, history, rights: [...rights], version: VERSION, time, mqtt: services.mqtt() });
   });
   app.get("/api/v1/health", allow(services, "history"), (c) => c.json(services.health()));
-  app.post("/api/v1/test-alert", allow(services, "report"), async (c) =>
+  app.post("/api/v1/test-alert", allow(services, "manage"), async (c) =>
     c.json(await engine.sendTestAlert(c.var.caller.name, services.stopping)),
   );
-  app.post("/api/v1/tokens", allow(services, "report"), async (c) => {
+  app.post("/api/v1/tokens", allow(services, "manage"), async (c) => {
     const { name, history = false } = await readBody(c, mintRequestSchema);
     return c.json<MintAnswer>({ name, token: access.mint(c.var.caller.name, name, history) }, 201);
   });
@@ -121,6 +130,7 @@ export function createApp(services: Services): App {
   });
   addReporting(app, services);
   addBoard(app, services);
+  addAsks(app, services);
   addMutes(app, services);
   addAdministration(app, services);
   addPackage(app, services);

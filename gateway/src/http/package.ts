@@ -19,7 +19,7 @@ export function addPackage(app: App, services: Services): void {
     return latest;
   }
 
-  app.get("/api/v1/package", allow(services, "view"), async (c) => {
+  app.get("/api/v1/package", allow(services), async (c) => {
     const { version, build, sha256 } = await current();
     return c.json<PackageOffer>({ version, build, sha256 });
   });

@@ -1,5 +1,5 @@
-import type { Health, WhoAmI } from "@agentbeacon/contract";
-import { LIMITS, messageOf, parseInput, UserError } from "@agentbeacon/contract";
+import type { Health, Right, WhoAmI } from "@agentbeacon/contract";
+import { LIMITS, messageOf, parseInput, RIGHTS, UserError } from "@agentbeacon/contract";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context, Hono, MiddlewareHandler } from "hono";
 import { getCookie } from "hono/cookie";
@@ -38,8 +38,16 @@ export interface Services {
 /** Holds a browser's viewer token. */
 export const LOGIN_COOKIE = "agentbeacon";
 
-/** Lets through a caller who may `view` the board, read `history`, or `report`. */
-export function allow({ access, throttle }: Services, right: "view" | "history" | "report"): MiddlewareHandler<AppEnv> {
+function lacks({ kind }: Caller, right: Right): UserError {
+  const remedies: Partial<Record<Right, string>> = {
+    answer: " On the gateway's own machine, `agentbeacon open --answer` logs in a device that may.",
+    ...(kind === "viewer" && { report: " Use a machine's.", manage: " Use a machine's." }),
+  };
+  return new UserError(`this ${kind} token may not ${RIGHTS[right]}.${remedies[right] ?? ""}`, "forbidden");
+}
+
+/** Lets through a caller who has all of these rights. With none, any valid token will do. */
+export function allow({ access, throttle }: Services, ...rights: Right[]): MiddlewareHandler<AppEnv> {
   return (c, next) => {
     const { headers, socket } = c.env.incoming;
     const secret = /^Bearer\s+(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? getCookie(c, LOGIN_COOKIE);
@@ -52,12 +60,8 @@ export function allow({ access, throttle }: Services, right: "view" | "history" 
         "unauthorized",
       );
     }
-    if (caller.kind === "viewer" && (right === "report" || (right === "history" && !caller.history))) {
-      throw new UserError(
-        `this viewer token may not ${right === "report" ? "do this; use a machine's" : "read history"}.`,
-        "forbidden",
-      );
-    }
+    const missing = rights.find((right) => !caller.rights.includes(right));
+    if (missing) throw lacks(caller, missing);
     c.set("caller", caller);
     return next();
   };

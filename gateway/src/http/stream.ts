@@ -1,9 +1,12 @@
 import type { StreamEvents } from "@agentbeacon/contract";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
+import type { SendOnLink } from "../engine/machine-links.ts";
 import { PacedWriter, PIECE_BYTES } from "../paced-writer.ts";
 import { boardJson, sharedJson } from "./board-json.ts";
 import type { AppEnv, Services } from "./request.ts";
+
+type Send = SendOnLink & (<Name extends keyof StreamEvents>(name: Name, event: StreamEvents[Name]) => void);
 
 /** A reader that falls this far behind the board is cut off, and catches up when it connects again. */
 const BACKLOG_BYTES = 4 * 1024 * 1024;
@@ -20,7 +23,7 @@ class Backlog {
   readonly #names: string[] = [];
   readonly #data: string[] = [];
 
-  push<Name extends keyof StreamEvents>(name: Name, event: StreamEvents[Name]): void {
+  push(name: string, event: object): void {
     const json = sharedJson(event);
     this.#names.push(name);
     this.#data.push(json);
@@ -41,42 +44,64 @@ class Backlog {
   }
 }
 
-/** The board as server-sent events. The 30 s `gateway` event also keeps a tunnel from closing an idle stream. */
-export function streamBoard(c: Context<AppEnv>, { engine, access, stopping }: Services): Response {
+/**
+ * Server-sent events: first `opening`, a piece at each call, and then what `follow` sends. The 30 s `gateway` event also
+ * keeps a tunnel from closing an idle stream.
+ */
+function stream(
+  c: Context<AppEnv>,
+  { engine, access, stopping }: Services,
+  opening: () => string | undefined,
+  follow: (send: Send) => (() => void)[],
+): Response {
   const { incoming, outgoing } = c.env;
   if (incoming.method === "HEAD") return c.body(null, 200, HEADERS);
   const end = (): void => void outgoing.destroy();
-  const nextOfBoard = boardJson(engine.sessions(), "retry: 1000\n\nevent: board\ndata: ", "\n\n");
   const backlog = new Backlog();
-  let hasBoard = false;
+  let hasOpened = false;
   const writer = new PacedWriter(outgoing, () => {
-    const piece = nextOfBoard();
-    hasBoard = piece === undefined;
+    const piece = opening();
+    hasOpened = piece === undefined;
     return piece ?? backlog.take();
   });
-  function send<Name extends keyof StreamEvents>(name: Name, event: StreamEvents[Name]): void {
+  const send = (name: string, event: object): void => {
     if (backlog.bytes > BACKLOG_BYTES) end();
     else backlog.push(name, event);
-    // News goes out of turn, but it cannot pass the board.
-    if (hasBoard) writer.wake();
-  }
+    // News goes out of turn, but it cannot pass the opening.
+    if (hasOpened) writer.wake();
+  };
 
   outgoing.writeHead(200, HEADERS);
-  send("summary", engine.summary());
-  send("gateway", engine.pulse());
-  writer.wake();
-
   const stops = [
-    engine.on("session", (session) => send("session", session)),
-    engine.on("left", (left) => send("left", left)),
-    engine.on("summary", (summary) => send("summary", summary)),
+    ...follow(send),
     engine.on("pulse", (pulse) => send("gateway", pulse)),
     access.on("changed", () => access.isValid(c.var.caller) || end()),
     () => stopping.removeEventListener("abort", end),
   ];
+  send("gateway", engine.pulse());
+  writer.wake();
   stopping.addEventListener("abort", end);
   outgoing.on("close", () => {
     for (const stop of stops) stop();
   });
   return RESPONSE_ALREADY_SENT;
+}
+
+export function streamBoard(c: Context<AppEnv>, services: Services): Response {
+  const { engine } = services;
+  return stream(c, services, boardJson(engine.sessions(), "retry: 1000\n\nevent: board\ndata: ", "\n\n"), (send) => {
+    send("summary", engine.summary());
+    return [
+      engine.on("session", (session) => send("session", session)),
+      engine.on("left", (left) => send("left", left)),
+      engine.on("summary", (summary) => send("summary", summary)),
+    ];
+  });
+}
+
+/** What is meant for one courier, and nothing of the board: a courier that listens all day must cost next to nothing. */
+export function streamLink(c: Context<AppEnv>, services: Services, name: string): Response {
+  const { name: machine, rights } = c.var.caller;
+  const open = (send: Send): (() => void)[] => [services.engine.links.open({ machine, name, rights, send })];
+  return stream(c, services, () => undefined, open);
 }

@@ -74,4 +74,13 @@ export const MIGRATIONS: readonly string[] = [
   -- Small values of which a gateway has one each, as JSON: kept.ts lists them.
   CREATE TABLE kept (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   `,
+  `
+  -- A token's rights, with spaces between. Each keeps what it could do, and gains nothing.
+  ALTER TABLE tokens ADD COLUMN rights TEXT NOT NULL DEFAULT '';
+  UPDATE tokens SET rights = CASE
+    WHEN kind = 'machine' THEN 'report view acknowledge history metrics manage'
+    WHEN history THEN 'view acknowledge history metrics'
+    ELSE 'view acknowledge' END;
+  ALTER TABLE tokens DROP COLUMN history;
+  `,
 ];

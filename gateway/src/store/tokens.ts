@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { type TokenKind, UserError } from "@agentbeacon/contract";
+import { type Grant, type Right, rightsOf, type TokenKind, UserError } from "@agentbeacon/contract";
 import type { Database } from "./database.ts";
 
 export interface Token {
@@ -9,7 +9,7 @@ export interface Token {
   hash: string;
   /** The machine that minted this viewer. */
   parent: string | null;
-  history: boolean;
+  rights: Right[];
   createdAt: number;
 }
 
@@ -19,14 +19,16 @@ export function hashToken(secret: string | Buffer): Buffer {
 
 export function loadTokens(database: Database): Token[] {
   return database
-    .all<Token>("SELECT name, kind, hash, parent, history, created_at AS createdAt FROM tokens ORDER BY name")
-    .map((token) => ({ ...token, history: Boolean(token.history) }));
+    .all<Omit<Token, "rights"> & { rights: string }>(
+      "SELECT name, kind, hash, parent, rights, created_at AS createdAt FROM tokens ORDER BY name",
+    )
+    .map((token) => ({ ...token, rights: token.rights.split(" ") as Right[] }));
 }
 
 /** Makes a token, or a new secret for one that exists. The secret is returned once and never stored. */
-export function issueToken(database: Database, token: Omit<Token, "hash">): string {
+export function issueToken(database: Database, token: Omit<Token, "hash" | "rights"> & Grant): string {
   const secret = `abt_${randomBytes(24).toString("base64url")}`;
-  const { name, kind, parent, history, createdAt } = token;
+  const { name, kind, parent, createdAt } = token;
   database.write(() => {
     const existing = loadTokens(database).find((other) => other.name === name);
     if (existing && (existing.kind !== kind || (parent !== null && existing.parent !== parent))) {
@@ -37,12 +39,12 @@ export function issueToken(database: Database, token: Omit<Token, "hash">): stri
     }
     const hash = hashToken(secret).toString("hex");
     database.run(
-      "INSERT OR REPLACE INTO tokens VALUES (?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO tokens (name, kind, hash, parent, rights, created_at) VALUES (?, ?, ?, ?, ?, ?)",
       name,
       kind,
       hash,
       parent,
-      Number(history),
+      rightsOf(token).join(" "),
       createdAt,
     );
   });

@@ -12,6 +12,18 @@ export interface Connection {
   headers: Record<string, string>;
 }
 
+export const ANSWER_MODES = ["off", "dialogs", "all"] as const;
+
+/** What may be answered from elsewhere. `dialogs`: permissions, questions and plans. `all`: also a typed reply. */
+export type AnswerMode = (typeof ANSWER_MODES)[number];
+
+/** What `connect` saves. No setting overrides the optional parts. */
+export interface SavedConnection extends Connection {
+  answers?: AnswerMode;
+  /** The variables for a proxy and for certificates by which `connect` reached the gateway. */
+  way?: Environment;
+}
+
 export function connectionFile(home: string): string {
   return join(home, "connection.json");
 }
@@ -25,7 +37,7 @@ export function gatewayUrl(text: string): string {
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
-function readSaved(home: string): Partial<Connection> {
+function readSaved(home: string): Partial<SavedConnection> {
   const path = connectionFile(home);
   const text = readTextFile(path) ?? "{}";
   try {
@@ -34,6 +46,13 @@ function readSaved(home: string): Partial<Connection> {
     // The parser's own message would quote the token.
     throw new UserError(`${path} is not valid JSON. Delete it, and run \`agentbeacon connect\` again.`);
   }
+}
+
+/** The connection as `connect` saved it, whatever the settings say. */
+export function readSavedConnection(home: string): SavedConnection | null {
+  const { url, token, headers = {}, answers, way } = readSaved(home);
+  const mode = ANSWER_MODES.find((each) => each === answers);
+  return url && token ? { url: gatewayUrl(url), token, headers, answers: mode, way } : null;
 }
 
 /**
@@ -57,7 +76,7 @@ export function requireConnection(env: Environment = process.env): Connection {
   );
 }
 
-export function saveConnection(home: string, connection: Connection): void {
+export function saveConnection(home: string, connection: SavedConnection): void {
   writeJson(connectionFile(home), { v: 1, ...connection }, { flush: true });
 }
 

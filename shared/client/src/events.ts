@@ -1,13 +1,15 @@
-import { type StreamEvents, TIMING } from "@agentbeacon/contract";
+import { type LinkEvents, type StreamEvents, TIMING } from "@agentbeacon/contract";
 import { createParser } from "eventsource-parser";
 import { openGateway, type Target } from "./call.ts";
 
-export type GatewayEvent = {
-  [Name in keyof StreamEvents]: { name: Name; data: StreamEvents[Name] };
-}[keyof StreamEvents];
+type Events = StreamEvents & LinkEvents;
+export type GatewayEvent = { [Name in keyof Events]: { name: Name; data: Events[Name] } }[keyof Events];
 
-/** The gateway's events, beginning with the whole board, until the connection breaks or `stop` fires. */
-export async function* gatewayEvents(target: Target, stop: AbortSignal): AsyncGenerator<GatewayEvent> {
+/**
+ * The gateway's events, until the connection breaks or `stop` fires. They begin with the whole board. With `link`, they
+ * are those for the courier that listens under that name.
+ */
+export async function* gatewayEvents(target: Target, stop: AbortSignal, link?: string): AsyncGenerator<GatewayEvent> {
   // The gateway sends an event with every heartbeat, so a longer silence is a dead connection.
   const silence = new AbortController();
   const watchdog = setTimeout(() => silence.abort(), TIMING.silenceMs);
@@ -16,7 +18,8 @@ export async function* gatewayEvents(target: Target, stop: AbortSignal): AsyncGe
     onEvent: ({ event, data }) => events.push({ name: event, data: JSON.parse(data) } as GatewayEvent),
   });
   try {
-    const response = await openGateway(target, "/api/v1/stream", { signal: AbortSignal.any([stop, silence.signal]) });
+    const path = `/api/v1/stream${link ? `?link=${link}` : ""}`;
+    const response = await openGateway(target, path, { signal: AbortSignal.any([stop, silence.signal]) });
     for await (const text of response.setEncoding("utf8")) {
       watchdog.refresh();
       parser.feed(text);

@@ -1,12 +1,16 @@
 // Calling a gateway: the saved connection, HTTP, its event stream, and the package that it offers.
 export { callGateway, type Target } from "./call.ts";
 export {
+  ANSWER_MODES,
+  type AnswerMode,
   type Connection,
   connectionFile,
   findConnection,
   forgetConnection,
   gatewayUrl,
+  readSavedConnection,
   requireConnection,
+  type SavedConnection,
   saveConnection,
 } from "./connection.ts";
 export { type GatewayEvent, gatewayEvents } from "./events.ts";

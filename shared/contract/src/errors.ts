@@ -19,6 +19,7 @@ export const ERROR_STATUS = {
   too_many_attempts: 429,
   internal: 500,
   unreachable: 502,
+  machine_offline: 503,
   storage_failed: 503,
   disk_full: 507,
 } as const;

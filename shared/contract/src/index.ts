@@ -1,9 +1,12 @@
 // Only the files under schemas/ load zod. The rest is safe to bundle into the hook and the page.
+export * from "./answers.ts";
 export * from "./duration.ts";
 export * from "./errors.ts";
 export * from "./identity.ts";
 export * from "./limits.ts";
+export * from "./rights.ts";
 export * from "./schemas/api.ts";
+export * from "./schemas/ask.ts";
 export * from "./schemas/history.ts";
 export * from "./schemas/login.ts";
 export * from "./schemas/mute.ts";

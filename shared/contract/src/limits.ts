@@ -17,6 +17,12 @@ export const LIMITS = {
   longestMuteMs: 7 * 24 * 3_600_000,
   mutes: 100,
   historyPage: 500,
+  /** The command, diff, question or plan that an ask shows. */
+  askBytes: 16 * 1024,
+  askQuestions: 10,
+  askOptions: 20,
+  asksPerSession: 50,
+  replyChars: 4000,
 } as const;
 
 export const TIMING = {

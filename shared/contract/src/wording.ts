@@ -33,6 +33,7 @@ const ACTIONS: Readonly<Record<string, string>> = {
   "left expired": "Left the board",
   "left evicted": "Left the full board",
   "wait late": "A wait's result came late",
+  "answer gone": "Answer not applied",
   "alert retrying": "Alert not yet delivered",
 };
 

@@ -13,6 +13,9 @@ const DESK_HOLD_MOST = 3 * MINUTE;
  */
 const RESENT_HOLD_LEAST = 2000;
 
+/** Even with `HOLD` at 0, a dialog that can be answered is held this long, so that its alert can carry the buttons. */
+const ANSWERABLE_HOLD_LEAST = 2000;
+
 const typeOf = (shown: Shown): AlertType => (shown.stale ? "stale" : shown.status);
 
 /** Returns false if the session is muted. */
@@ -78,7 +81,8 @@ export function planAlert(step: Step, shown: Shown, news: News | null): void {
     // ever.
     const since = news?.heldSince ?? context.now;
     if (news) news.heldSince = since;
-    const hold = step.final || shown.stale ? 0 : Math.max(context.rules.hold, step.resent ? RESENT_HOLD_LEAST : 0);
+    const least = Math.max(step.resent ? RESENT_HOLD_LEAST : 0, news?.answerable ? ANSWERABLE_HOLD_LEAST : 0);
+    const hold = step.final || shown.stale ? 0 : Math.max(context.rules.hold, least);
     shown.held = { since, until: since + hold, atDesk: false };
     const why = isOldNews(step) ? "It arrived late" : "Inferred from hooks";
     const detail = `${why}, so it waits ${formatDuration(hold)} in case it passes.`;

@@ -1,5 +1,6 @@
 import type { Declaration, Observation, ReportAnswer, Resolution, Session } from "@agentbeacon/contract";
 import { announceSilentMachine, endMute, takeBackAlert } from "./alerts.ts";
+import { type AskChange, changeAsk, settleAsks } from "./asks.ts";
 import { declare, isOutOfOrder, recordReport } from "./declarations.ts";
 import { publicWait, sessionOf } from "./derive.ts";
 import { acknowledge, leave, settle } from "./episodes.ts";
@@ -19,6 +20,7 @@ export type Input =
   | { kind: "observation"; observation: Observation; at: Instant }
   | { kind: "resolve"; wait: HandleState; resolution: Resolution }
   | { kind: "ack"; episode?: number }
+  | ({ kind: "ask" } & AskChange)
   /** Time has passed, or the mutes have changed. */
   | { kind: "time" }
   /**
@@ -79,6 +81,9 @@ function applyInput(step: Step, input: Input): void {
       break;
     case "ack":
       acknowledge(step, input.episode);
+      break;
+    case "ask":
+      changeAsk(step, input);
       break;
     case "time":
       passTime(step);
@@ -142,6 +147,7 @@ export function apply(before: Facts, input: Input, context: Context): Effects {
   applyInput(step, input);
   trackRunDeadline(step);
   settle(step);
+  settleAsks(step);
   facts.mutedUntil = mutedUntil(context.mutes ?? [], facts, context.now);
   if ((before.mutedUntil || input.kind === "alert_muted") && !facts.mutedUntil) endMute(step);
 

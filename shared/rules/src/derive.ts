@@ -1,4 +1,5 @@
 import { rankOf, type Session, type Status, type Wait } from "@agentbeacon/contract";
+import { askOf } from "./asks.ts";
 import { type Facts, type Instant, isBadNews, isDeclaredWait, type News, type OpenWait, type Shown } from "./facts.ts";
 import { isQuestion } from "./questions.ts";
 import { titleOf } from "./titles.ts";
@@ -88,6 +89,7 @@ export function sessionOf(facts: Facts, shown: Shown): Session {
     ...flags,
     ended: facts.ended,
     wait: wait ? publicWait(wait) : null,
+    ask: askOf(facts, shown),
     ...(limit && { limit: limit.resetsAt === undefined ? {} : { resetsAt: iso(limit.resetsAt) } }),
     ...(facts.mutedUntil && { mutedUntil: iso(facts.mutedUntil) }),
   };

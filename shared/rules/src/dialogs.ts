@@ -11,9 +11,11 @@ const UNSAID = { permission: "It asks for a permission.", question: "It has a qu
  */
 const REVIEWER_ANSWERS_WITHIN = 10_000;
 
+const isAnsweredRemotely = (dialog: Dialog): boolean => dialog.answeredRemotely === true;
+
 export function openDialog(
   step: Step,
-  { reason, message = UNSAID[reason], call, echo, actor = MAIN }: ObservationOf<"blocked">,
+  { reason, message = UNSAID[reason], call, echo, answerable, actor = MAIN }: ObservationOf<"blocked">,
 ): void {
   const { facts } = step;
   if (echo && facts.blocks.length > 0) return;
@@ -21,7 +23,10 @@ export function openDialog(
   if (facts.blocks.some((open) => sameCall(open) && (call !== undefined || open.message === message))) return;
 
   const news = createNews(step, { status: "needs_attention", reason, message, inferred: true });
-  facts.blocks = [...facts.blocks.filter((open) => !sameCall(open)), { ...news, actor, call: call ?? null }];
+  facts.blocks = [
+    ...facts.blocks.filter((open) => !sameCall(open)),
+    { ...news, actor, call: call ?? null, answerable },
+  ];
 }
 
 export function closeDialogs(step: Step, matches: (dialog: Dialog) => boolean): Dialog[] {
@@ -44,7 +49,7 @@ export function passDialogs(step: Step, actor: string, call: string | undefined)
     (open) => open.actor === actor && (!call || open.call === null || open.call === call),
   );
   if (passed.some(({ reason }) => reason === "question") && facts.attended) {
-    seePerson(step);
+    if (!passed.some(isAnsweredRemotely)) seePerson(step);
     // An agent that declares its question and then asks it in a dialog has had its answer.
     if (actor === MAIN && facts.declared?.status === "needs_attention") facts.declared = null;
     if (actor === MAIN) dropEarlierQuestion(step);
@@ -57,7 +62,9 @@ export function answerDialog(step: Step, { call, refused, actor = MAIN }: Observ
   const passed = passDialogs(step, actor, call);
   if (passed.length === 0) return;
   const waited = step.at - (facts.shown?.since ?? step.at);
-  if (facts.attended && (refused || waited > REVIEWER_ANSWERS_WITHIN)) seePerson(step);
+  const atTerminal = facts.attended && !passed.some(isAnsweredRemotely);
+  if (atTerminal && (refused || waited > REVIEWER_ANSWERS_WITHIN)) seePerson(step);
   if (refused) noteRefusals(step, passed);
-  if (actor === MAIN) facts.justDenied = refused === true && facts.attended;
+  // A denial from elsewhere lets the turn go on, and nobody at the terminal sees how it ends.
+  if (actor === MAIN) facts.justDenied = refused === true && atTerminal;
 }

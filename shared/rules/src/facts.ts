@@ -1,4 +1,6 @@
 import {
+  type Answer,
+  type AskKind,
   type BackgroundTask,
   type Identity,
   type Outcome,
@@ -35,6 +37,8 @@ export interface News {
   limit?: { resetsAt?: number; sleeps?: boolean };
   /** A turn ended at this dialog, which stays open until the next prompt. */
   atDialog?: boolean;
+  /** An ask for it is on its way from the work machine. */
+  answerable?: boolean;
 }
 
 /** An agent's permission or question prompt that is open. */
@@ -43,6 +47,21 @@ export interface Dialog extends News {
   call: string | null;
   /** An automatic turn began while it was open. The end of that turn does not answer it. */
   predatesTurn?: boolean;
+  /** An answer was sent from elsewhere, so its closing is no sign of the person at the desk. */
+  answeredRemotely?: boolean;
+}
+
+/** The offer to answer a dialog, or to reply to a turn, from elsewhere. */
+export interface HeldAsk {
+  id: string;
+  kind: AskKind;
+  /** Of all that it shows. */
+  hash: string;
+  /** Its dialog's. Null for a reply. */
+  serial: number | null;
+  sent?: { answer: Answer; by: string };
+  /** Its dialog has closed since the answer was sent. */
+  over?: boolean;
 }
 
 /** News that stays while the agent goes on using tools, such as a missed deadline or a subagent's question. */
@@ -151,6 +170,9 @@ export interface Facts extends Identity {
   inTick?: boolean;
   /** It lives within a tool call of another session, and is kept off the board. */
   helper?: boolean;
+  asks?: HeldAsk[];
+  /** A reply was sent from elsewhere, so the next prompt is no sign of the person at the desk. */
+  repliedRemotely?: boolean;
   title?: Title;
   /** When the mute that covered it at its last input ends. */
   mutedUntil?: Instant;

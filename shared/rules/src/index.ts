@@ -5,7 +5,15 @@ export { apply, type Effects, type Input, viewOf, waitAnswer } from "./apply.ts"
 export { type ClockMove, moveBack, moveDeadline, moveFacts, movePast } from "./clock-move.ts";
 export { readClosing } from "./closing/read-closing.ts";
 export { iso } from "./derive.ts";
-export { differsBeyondHeardAt, type Facts, type Instant, newFacts, type OpenWait } from "./facts.ts";
+export {
+  differsBeyondHeardAt,
+  type Facts,
+  type HeldAsk,
+  type Instant,
+  MAIN,
+  newFacts,
+  type OpenWait,
+} from "./facts.ts";
 export { isSameProject, type Mute, mutedUntil } from "./mutes.ts";
 export { factsAfter } from "./offline.ts";
 export { isQuiet, parseQuietHours, type QuietHours } from "./quiet-hours.ts";

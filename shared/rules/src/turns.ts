@@ -61,7 +61,8 @@ export function beginTurn(step: Step, prompt: ObservationOf<"prompt">): void {
   }
 
   closeDialogs(step, ({ actor }) => actor === MAIN);
-  if (facts.attended) seePerson(step);
+  if (facts.attended && !facts.repliedRemotely) seePerson(step);
+  facts.repliedRemotely = undefined;
   if (!facts.supervisor?.ownsTask) facts.task = task ?? facts.task;
   facts.declared = null;
   facts.refused = null;

@@ -1,7 +1,9 @@
 // What the command uses of the work machine's program.
 export { tap } from "./acp/tap.ts";
+export { forgetAnsweringFaults } from "./answering/mode.ts";
 export { reviveCouriers } from "./courier/revive.ts";
 export { checkAgents } from "./doctor/agents.ts";
+export { checkAnswering, whyNoAnswers } from "./doctor/answering.ts";
 export type { Check } from "./doctor/check.ts";
 export { checkGateway } from "./doctor/gateway.ts";
 export { checkSettings, checkSpools } from "./doctor/spool.ts";
@@ -13,6 +15,7 @@ export { installLauncher, removeUnusedLauncher } from "./install/launcher.ts";
 export { NOT_REPORTED } from "./privacy/ignored.ts";
 export { supervise } from "./run/run.ts";
 export { EXIT } from "./run/verdict.ts";
+export { wayVariables } from "./settings.ts";
 export { forgetSpoolTokens, spoolsIn } from "./spool/choose.ts";
 export { readSpoolState } from "./spool/state.ts";
 export { sendReport } from "./status-tool/report.ts";

@@ -8,6 +8,10 @@ const IN_HOME = {
   memories: "hooks/sessions",
   /** For each `run` and `acp`: what the processes beneath it need to know, and its journal. */
   runs: "runs",
+  /** For each agent whose interface has failed, why answering is off for it. */
+  answeringFaults: "answering/faults",
+  /** A folder for each session whose plugin takes replies. */
+  inboxes: "answering/inboxes",
   /** A folder for each spool but the first, which lies in the home folder itself. */
   moreSpools: "spools",
   /** A link whose text is the name of the first spool. */
@@ -32,6 +36,8 @@ const IN_SPOOL = {
   /** How the sessions that are no longer watched ended. */
   past: "courier/past",
   answers: "courier/answers",
+  /** The dialogs that can be answered from elsewhere. */
+  asks: "courier/asks",
 } as const;
 
 /** One queue of reports, for one gateway, with a courier of its own. */

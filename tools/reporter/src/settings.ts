@@ -47,6 +47,11 @@ export function proxyVariables(env: Environment): Environment {
   return pick(env, PROXY_VARIABLES);
 }
 
+/** The variables that say how a gateway is reached. */
+export function wayVariables(env: Environment): Environment {
+  return pick(env, [...PROXY_VARIABLES, "NODE_EXTRA_CA_CERTS"]);
+}
+
 /**
  * The variables of a hook's environment that are stored with each entry. The courier's own may be weeks out of date.
  * A proxy's address may hold a password, so they are never sent or logged.

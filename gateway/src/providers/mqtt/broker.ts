@@ -7,6 +7,7 @@ import {
   messageOf,
   type ProviderHealth,
   parseInput,
+  RIGHTS,
   TOPICS,
 } from "@agentbeacon/contract";
 import { Aedes, type AedesOptions, type AuthenticateError, type Client } from "aedes";
@@ -162,6 +163,7 @@ export class Broker implements Provider {
       const throttled = throttle.fail(this.#connections.get(client.conn));
       return refusal("wrong name or token", throttled || !password ? CONNACK.notAuthorised : CONNACK.badCredentials);
     }
+    if (!caller.rights.includes("view")) return refusal(`${name} may not ${RIGHTS.view}`, CONNACK.notAuthorised);
     if ([...this.#clients].some(([other, holder]) => other.id === client.id && holder.caller.name !== name)) {
       return refusal("another token holds this client id", CONNACK.identifierRejected);
     }
@@ -170,8 +172,9 @@ export class Broker implements Provider {
     return null;
   }
 
-  async #acknowledge(payload: string, { name }: Caller): Promise<void> {
+  async #acknowledge(payload: string, { name, rights }: Caller): Promise<void> {
     try {
+      if (!rights.includes("acknowledge")) throw new Error("its token may only read");
       await this.#parts.feed.acknowledge(parseInput(ackCommandSchema, JSON.parse(payload)));
     } catch (error) {
       this.#parts.log.warn({ from: name }, `could not act on ${TOPICS.ack}: ${messageOf(error)}`);

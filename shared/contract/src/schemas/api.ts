@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { ErrorCode } from "../errors.ts";
+import type { Right } from "../rights.ts";
 import { optional } from "./fields.ts";
 import type { GatewayMessage, Session, Summary, Wait } from "./session.ts";
 
@@ -39,6 +40,8 @@ export interface WhoAmI {
   name: string;
   kind: TokenKind;
   history: boolean;
+  /** Absent from the first release's answer. */
+  rights?: Right[];
   version: string;
   /** The gateway's wall clock. */
   time: string;

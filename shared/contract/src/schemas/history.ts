@@ -4,7 +4,7 @@ import { type AlertType, STATUSES } from "../status.ts";
 import { isoTime, name, optional, statusAmong } from "./fields.ts";
 import type { Session } from "./session.ts";
 
-export const EVENT_TYPES = ["status", "report", "ack", "left", "wait", "alert"] as const;
+export const EVENT_TYPES = ["status", "report", "ack", "left", "wait", "alert", "answer"] as const;
 
 /**
  * | type | `action` |
@@ -15,6 +15,7 @@ export const EVENT_TYPES = ["status", "report", "ack", "left", "wait", "alert"] 
  * | left | `closed`, `expired`, `evicted`: the session left the board |
  * | wait | `opened`, `extended`, `completed`, `failed`, `late`, `expired`, `ended`; `ref` is the wait's id |
  * | alert | `held`, `dropped`, `queued`, `retrying`, `refused`, `delivered`, `given_up`, `withdrawn`; `ref` is the alert's id once it is queued |
+ * | answer | `sent`, `applied`, `gone`: an answer from elsewhere; `detail` names its token |
  */
 export const historyEventSchema = z.object({
   id: z.int(),

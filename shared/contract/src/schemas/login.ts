@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Right } from "../rights.ts";
 import { tokenNameSchema } from "./api.ts";
 import { optional } from "./fields.ts";
 
@@ -20,6 +21,6 @@ export const loginRequestSchema = z.object({ code: z.string() });
 
 /** `GET /api/v1/login`: what the page needs to know first. `viewer` is null when the browser is not logged in. */
 export interface LoginState {
-  viewer: { name: string; history: boolean } | null;
+  viewer: { name: string; history: boolean; rights: Right[] } | null;
   notice: string | null;
 }

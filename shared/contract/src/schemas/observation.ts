@@ -83,6 +83,8 @@ export const observationSchema = z.discriminatedUnion("kind", [
     message: optional(message),
     call,
     echo: flag,
+    /** The work machine is about to offer an ask for it. */
+    answerable: flag,
   }),
 
   /** A dialog was answered, or its approved command has started. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ASK_KINDS } from "../answers.ts";
 import { ALERT_TYPES, STATUSES } from "../status.ts";
 
 const time = z.iso.datetime();
@@ -28,6 +29,11 @@ export const sessionSchema = z.object({
   stale: z.boolean(),
   ended: z.boolean(),
   wait: waitSchema.nullable().describe("The open wait that is due first."),
+  ask: z
+    .object({ id: z.string(), kind: z.enum(ASK_KINDS) })
+    .nullable()
+    .optional()
+    .describe("What can be answered now, from the dashboard or a notification."),
   limit: z
     .object({ resetsAt: time.optional() })
     .optional()
@@ -38,7 +44,7 @@ export type Session = z.infer<typeof sessionSchema>;
 
 /** Something that the person can do from a notification. Only the webhook gets these, since each holds a secret. */
 export const alertActionSchema = z.object({
-  action: z.string().describe("`acknowledge`."),
+  action: z.string().describe("`acknowledge`, `allow` or `deny`."),
   label: z.string(),
   url: z.string().describe("A POST here does it, once, with no token and no body."),
   page: z.string().describe("A page with a button that does it, for where only a link can be shown."),

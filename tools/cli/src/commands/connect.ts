@@ -1,13 +1,16 @@
 import { createInterface } from "node:readline";
 import { AGENTS, UserError } from "@agentbeacon/contract";
 import { readEnvironment } from "@agentbeacon/contract/home";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import {
+  ANSWER_MODES,
+  type AnswerMode,
   type Connection,
   findConnection,
   gatewayUrl,
   identify,
   parseHeaders,
+  readSavedConnection,
   requireConnection,
   saveConnection,
 } from "#client";
@@ -18,18 +21,21 @@ import {
   connectAgent,
   describeFaults,
   describeResult,
+  forgetAnsweringFaults,
   installedAgents,
   installLauncher,
   namedAgents,
   reviveCouriers,
   thisUser,
   titleOf,
+  wayVariables,
 } from "#reporter";
 
 interface Options {
   token?: string;
   agent?: string[];
   header?: string[];
+  answers?: AnswerMode;
   yes?: boolean;
   dryRun?: boolean;
   json?: boolean;
@@ -51,6 +57,18 @@ function connectionFor(address: string | undefined, options: Options): Connectio
   }
   return { url, token, headers: options.header ? parseHeaders(options.header) : (saved?.headers ?? {}) };
 }
+
+/** Leave to answer is given to one gateway. Another does not inherit it. */
+function answerModeFor({ url }: Connection, home: string, given: AnswerMode | undefined): AnswerMode {
+  const saved = readSavedConnection(home);
+  return given ?? (saved?.url === url ? saved.answers : undefined) ?? "off";
+}
+
+const ANSWERS_MEAN: Readonly<Record<AnswerMode, string>> = {
+  off: "Answering is off: nothing here can be answered from another device.",
+  dialogs: "Answering is on: a device with the right to answer can allow what agents here ask to do.",
+  all: "Answering is on: a device with the right to answer can allow what agents here ask to do, and give them prompts.",
+};
 
 async function confirm(): Promise<void> {
   process.stderr.write("Go ahead? [y/N] ");
@@ -77,11 +95,15 @@ function nextSteps(results: AgentResult[], connection: Connection): string[] {
 async function run(address: string | undefined, options: Options): Promise<void> {
   if (options.json && !options.yes && !options.dryRun) throw new UserError("--json needs --yes or --dry-run.");
   const say = (text: string): void => void (options.json || console.log(text));
-  const user = thisUser();
   const named = namedAgents(options.agent);
   const connection = connectionFor(address, options);
+  const account = thisUser();
+  const answers = answerModeFor(connection, account.paths.home, options.answers);
+  const user = { ...account, answers };
   const { name } = await identify(connection);
   say(`The gateway at ${connection.url} knows this machine as ${name}.\n`);
+
+  if (options.answers || answers !== "off") say(`${ANSWERS_MEAN[answers]}\n`);
 
   const found = await askVersions(user, named.length > 0 ? named : installedAgents(user));
   let results = found.map((agent) => connectAgent(user, agent, { dryRun: true }));
@@ -93,7 +115,13 @@ async function run(address: string | undefined, options: Options): Promise<void>
     say("Nothing was changed.");
   } else {
     if (writes && !options.yes) await confirm();
-    saveConnection(user.paths.home, connection);
+    const way = wayVariables(user.env);
+    saveConnection(user.paths.home, {
+      ...connection,
+      ...(answers !== "off" && { answers }),
+      ...(Object.keys(way).length > 0 && { way }),
+    });
+    forgetAnsweringFaults(user.paths.home);
     if (found.length > 0) installLauncher(user);
     // Planned afresh: an agent may have written its settings while the question stood.
     results = found.map((agent) => connectAgent(user, agent));
@@ -102,7 +130,8 @@ async function run(address: string | undefined, options: Options): Promise<void>
     say(`Connected.${edited ? ` The files as they were are in ${backupFolder(user.paths.home)}.` : ""}`);
     say(["Next:", ...nextSteps(results, connection)].join("\n  - "));
   }
-  if (options.json) console.log(JSON.stringify({ url: connection.url, machine: name, agents: results }, null, 2));
+  if (options.json)
+    console.log(JSON.stringify({ url: connection.url, machine: name, answers, agents: results }, null, 2));
   const faults = describeFaults(results, "connect");
   if (faults) throw new UserError(faults);
 }
@@ -113,6 +142,11 @@ export default function connect(command: Command): void {
     .option("--token <token>", "this machine's token, from `agentbeacon token add`")
     .option("--agent <agent>", `only this agent, and may be repeated: ${AGENTS.join(", ")}`, collect)
     .option("--header <header>", "'Name: value' to send with every request, and may be repeated", collect)
+    .addOption(
+      new Option("--answers <what>", "what may be answered from another device (default: as before, or off)").choices(
+        ANSWER_MODES,
+      ),
+    )
     .option("-y, --yes", "do not ask first")
     .option("--dry-run", "show what would change, and change nothing")
     .option("--json", "print the result as JSON")

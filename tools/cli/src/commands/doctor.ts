@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { styleText } from "node:util";
 import type { Command } from "commander";
 import type { Check } from "#reporter";
-import { checkAgents, checkGateway, checkSettings, checkSpools, thisUser } from "#reporter";
+import { checkAgents, checkAnswering, checkGateway, checkSettings, checkSpools, thisUser } from "#reporter";
 
 const COLOURS = { ok: "green", off: "dim", warning: "yellow", failed: "red" } as const;
 const STATE_WIDTH = "warning".length;
@@ -17,11 +17,18 @@ function describe({ name, state, detail, remedy }: Check, nameWidth: number): st
 async function run({ testAlert, json }: { testAlert: boolean; json?: boolean }): Promise<void> {
   const user = thisUser();
   const { env, paths } = user;
-  const [gateway, agents] = await Promise.all([
+  const [gateway, agents, answering] = await Promise.all([
     checkGateway(paths.home, env, { testAlert, packageFolder: dirname(paths.dist) }),
     checkAgents(user),
+    checkAnswering(paths.home, env),
   ]);
-  const checks = [...gateway, checkSettings(paths.home, env), ...checkSpools(paths.home, gateway), ...agents];
+  const checks = [
+    ...gateway,
+    checkSettings(paths.home, env),
+    ...checkSpools(paths.home, gateway),
+    ...agents,
+    ...answering,
+  ];
   const ok = checks.every(({ state }) => state !== "failed");
   const nameWidth = Math.max(...checks.map(({ name }) => name.length));
   console.log(

@@ -1,6 +1,6 @@
 import { declarationSchema, parseInput, timeUntilDeadline, UserError } from "@agentbeacon/contract";
 import { type Command, Option } from "commander";
-import { EXIT, supervise } from "#reporter";
+import { EXIT, supervise, whyNoAnswers } from "#reporter";
 import { durationOption } from "../duration-option.ts";
 
 interface Options {
@@ -9,6 +9,7 @@ interface Options {
   onDeadline: "alert" | "stop";
   grace: string;
   requireVerdict?: boolean;
+  ask?: boolean;
   agent?: string;
   session?: string;
   result?: string;
@@ -31,6 +32,8 @@ Exit codes:
 function start(command: string[], { task, deadline, onDeadline, grace, ...options }: Options): Promise<never> {
   const stops = onDeadline === "stop";
   if (stops && deadline === undefined) throw new UserError("--on-deadline stop needs a --deadline, such as 2h.");
+  const obstacle = options.ask && whyNoAnswers(process.env);
+  if (obstacle) throw new UserError(`--ask: ${obstacle}`);
   const names = declarationSchema.pick({ agent: true, sessionId: true });
   return supervise({
     command,
@@ -39,6 +42,7 @@ function start(command: string[], { task, deadline, onDeadline, grace, ...option
     deadlineMs: deadline === undefined ? undefined : timeUntilDeadline(deadline, Date.now(), "--deadline"),
     graceMs: stops ? durationOption("--grace", grace, LONGEST_GRACE_MS) : undefined,
     resultFile: options.result,
+    ask: options.ask,
     requireVerdict: options.requireVerdict ?? false,
   });
 }
@@ -56,6 +60,7 @@ export default function run(command: Command): void {
     )
     .option("--grace <duration>", "with stop: the time between SIGTERM and SIGKILL", "10s")
     .option("--require-verdict", "fail unless it declares a result, by the status tool or `agentbeacon report`")
+    .option("--ask", "a permission waits for your answer until the deadline, and is not refused at once")
     .option("--agent <agent>", "its name on the board (default: from the command)")
     .option("--session <id>", "the last part of its key (default: a new one)")
     .option("--result <file>", "write the exit code and the session there as JSON, which tells of a usage limit")

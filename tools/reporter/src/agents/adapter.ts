@@ -1,5 +1,6 @@
 import type { Observation } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
+import type { DialogHook, HookAsk } from "../answering/answerer.ts";
 import type { HookMemory } from "../hook/memory.ts";
 import type { CourierHints } from "../spool/entry.ts";
 import type { Fields } from "./payload.ts";
@@ -70,6 +71,10 @@ export interface Adapter {
   /** What the hook prints to give the status tool these arguments. */
   rewrite?(input: Fields): unknown;
   readTranscriptLine?(line: Fields): TranscriptEvent | undefined;
+  /** While answering is on: the ask that this hook can hold by waiting, without hiding or delaying its dialog. */
+  askByHook?(hook: DialogHook): HookAsk | undefined;
+  /** In an attended session, the courier holds the asks for its dialogs. */
+  asksByCourier?: boolean;
   /** The agent reports a dialog's answer itself, so an approved command is never mistaken for a waiting one. */
   reportsAnswers?: boolean;
   /** Its transcript shows whether the other hooks have accepted a Stop. */

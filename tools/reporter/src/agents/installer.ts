@@ -1,4 +1,5 @@
 import type { Environment } from "@agentbeacon/contract/home";
+import type { AnswerMode } from "#client";
 import type { InstallPaths } from "../install-paths.ts";
 import type { HookEvent } from "./events.ts";
 
@@ -8,6 +9,8 @@ export interface UserAccount {
   /** The person's home folder, not AgentBeacon's. */
   userHome: string;
   paths: InstallPaths;
+  /** What may be answered from elsewhere. Absent, nothing. */
+  answers?: AnswerMode;
 }
 
 export type Table = Record<string, unknown>;

@@ -1,6 +1,7 @@
 import { messageOf, TIMING } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { writeJson } from "#files";
+import { Answering } from "../answering/answering.ts";
 import type { InstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
 import { Presence } from "../os/presence.ts";
@@ -15,6 +16,7 @@ import { type DesktopNotification, showNotification } from "./desktop.ts";
 import { DesktopFallback } from "./desktop-fallback.ts";
 import { HandedHooks } from "./handed-hooks.ts";
 import { watchIncoming } from "./incoming.ts";
+import { Link } from "./link.ts";
 import { type Lock, RENEW_EVERY_MS } from "./lock.ts";
 import { reviveCouriers } from "./revive.ts";
 import { Sender } from "./sender.ts";
@@ -68,6 +70,8 @@ export class Courier {
   readonly #presence = new Presence((problem) => this.#warn("presence", problem));
   readonly #desktop: DesktopFallback;
   readonly #hooks: HandedHooks;
+  readonly #link: Link;
+  readonly #answering: Answering;
   /** The ends of attended sessions that have not been compared with the keyboard yet. */
   readonly #goodbyes: NumberedEntry[] = [];
   readonly #warnings = new Map<string, string>();
@@ -98,6 +102,16 @@ export class Courier {
     this.#sender = new Sender(options.spool, this.#backlog, this.#guarded);
     this.#desktop = new DesktopFallback(this.#backlog);
     this.#hooks = new HandedHooks(options.paths, options.spool);
+    this.#link = new Link(options.spool, (problem) => this.#warn("link", problem));
+    this.#answering = new Answering({
+      spool: options.spool,
+      backlog: this.#backlog,
+      link: this.#link,
+      takeIn: () => this.#takeIn(),
+      wake: () => this.#wake(),
+      sendText: ({ env }) => this.#settings(env).sendText,
+      warn: (problem) => this.#warn("answering", problem),
+    });
     this.#latestEnv = this.#options.env;
     this.#machineEnv = this.#options.env;
   }
@@ -111,6 +125,7 @@ export class Courier {
   async run(): Promise<boolean> {
     const { spool, lock, pace } = this.#options;
     this.#resume();
+    this.#answering.start();
     const hasDialogs = (): boolean => this.#watches().some(({ dialogs }) => dialogs.length > 0);
     // If the system has no file watchers left, the regular checks still find new entries.
     const folder = this.#guarded("cannot watch the spool", () =>
@@ -123,15 +138,18 @@ export class Courier {
         this.#takeIn();
         if (now >= this.#due.look) this.#look(now);
         if (now >= this.#due.chores) this.#chores(now);
+        this.#guarded("answering", () => this.#answering.look(this.#watches()));
         if (this.#sender.hasEntries || this.#isWatching()) this.#due.leave = now + pace.lingerMs;
         if (!this.#sending && this.#hasToSend(now)) this.#sending = this.#send(now);
-        if (!this.#sending && now >= this.#due.leave) return true;
+        if (!this.#sending && !this.#answering.isBusy && now >= this.#due.leave) return true;
         await this.#nap();
       }
       return false;
     } finally {
       folder?.close();
       this.#guarded("the hooks' pipes", () => this.#hooks.close());
+      await this.#answering.stop();
+      this.#link.want(false);
       await this.#sending;
     }
   }
@@ -188,7 +206,16 @@ export class Courier {
     // For anything but tool activity, retry now: a dialog should not wait out a backoff, and a caller awaiting an
     // answer learns at once if the gateway is down.
     if (claimed.some(({ observation }) => observation.kind !== "activity")) this.#due.retry = 0;
-    if (claimed.some(({ observation }) => ["blocked", "turn_ended"].includes(observation.kind))) this.#due.look = 0;
+    if (!claimed.some(({ observation }) => ["blocked", "turn_ended"].includes(observation.kind))) return;
+    this.#due.look = 0;
+    this.#keepLink();
+  }
+
+  #keepLink(): void {
+    this.#guarded("link", () => {
+      this.#answering.readSetting();
+      this.#link.want(this.#inView && this.#answering.isOn);
+    });
   }
 
   #look(now: number): void {
@@ -225,6 +252,7 @@ export class Courier {
     const { paths, spool, env, pace } = this.#options;
     this.#due.chores = now + pace.heartbeatMs / 2;
     this.#guarded("the hooks' pipes", () => this.#hooks.keepOpen());
+    this.#keepLink();
     this.#guarded("sweeping", () => sweep(spool, Date.now()));
     this.#guarded("other spools", () => reviveCouriers(paths, env));
     if (!this.#settings(this.#latestEnv).presence) {
@@ -280,6 +308,8 @@ export class Courier {
       this.#expected = !(await this.#sender.send(target, { presentAt: this.#presentAt, last: !this.#isWatching() }));
       if (this.#delivery.error) log(spool.home, "courier", "the gateway is reached again.");
       this.#warnings.delete("courier");
+      if (this.#failures > 0) this.#link.hurry();
+      this.#answering.delivered();
       this.#failures = 0;
       this.#due.heartbeat = now + pace.heartbeatMs;
       this.#delivery = { deliveredAt: Date.now() };

@@ -7,6 +7,8 @@ import { log } from "../log.ts";
 import { pathOf, type Spool } from "../paths.ts";
 import { isOwnSpool, livingCourier } from "./lock.ts";
 
+const WITHOUT_NODE_OPTIONS = { NODE_OPTIONS: undefined, NODE_USE_ENV_PROXY: undefined };
+
 function launch({ node, dist, home }: InstallPaths, args: string[], env: Environment): void {
   const { spawn } = process.getBuiltinModule("node:child_process");
   const script = join(dist, "courier.js");
@@ -16,7 +18,7 @@ function launch({ node, dist, home }: InstallPaths, args: string[], env: Environ
   spawn(program, [...words, ...args], {
     // The courier outlives the agent and serves all projects, so it drops this one's folder, run and Node options.
     cwd: "/",
-    env: { ...env, AGENTBEACON_HOME: home, AGENTBEACON_RUN: undefined, NODE_OPTIONS: undefined },
+    env: { ...env, AGENTBEACON_HOME: home, AGENTBEACON_RUN: undefined, ...WITHOUT_NODE_OPTIONS },
     detached: true,
     stdio: "ignore",
   })

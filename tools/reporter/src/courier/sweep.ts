@@ -31,12 +31,14 @@ export function sweep(spool: Spool, now: number): void {
     { folder: pathIn(spool, "answers"), after: 10 * MINUTE, prefix: "" },
     { folder: pathIn(spool, "incoming"), after: DAY, prefix: "." },
     { folder: pathIn(spool, "unreadable"), after: 7 * DAY, prefix: "" },
+    { folder: pathIn(spool, "asks"), after: 8 * DAY, prefix: "" },
+    { folder: pathOf(spool.home, "inboxes"), after: 8 * DAY, prefix: "" },
     { folder: pathOf(spool.home, "memories"), after: 7 * DAY, prefix: "" },
   ];
   for (const { folder, after, prefix } of leftovers) {
     for (const name of unlessGone(() => readdirSync(folder)) ?? []) {
       if (name.startsWith(prefix) && isOlder(join(folder, name), after, now))
-        rmSync(join(folder, name), { force: true });
+        rmSync(join(folder, name), { recursive: true, force: true });
     }
   }
   for (const name of namesIn(pathIn(spool, "past")).slice(0, -PAST_SESSIONS_KEPT)) {

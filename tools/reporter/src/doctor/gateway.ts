@@ -82,6 +82,10 @@ export async function checkGateway(
     const detail = `${connection.url} answers${proxy ? ` through the proxy ${proxy}` : ""}, with version ${me.version}.`;
     checks.push({ name: "gateway", state: "ok", detail });
     checks.push(checkToken(me, home), checkClock(me));
+    if (me.rights?.includes("history") === false) {
+      const why = "This token may only report, so the gateway's health is not checked.";
+      return [...checks, { name: "health", state: "off", detail: why }];
+    }
 
     const providers = async (): Promise<ProviderHealth[]> =>
       (await callGateway<Health>(connection, "/api/v1/health")).providers;

@@ -7,8 +7,8 @@ import { log } from "../log.ts";
 import { salvage } from "./salvage.ts";
 import { takeHook } from "./take-hook.ts";
 
-// Whatever happens, this exits 0 and prints nothing but the status tool's rewrite: an agent feeds a hook's output to
-// its model, and takes another exit code as a refusal.
+// Whatever happens, this exits 0 and prints nothing but the status tool's rewrite or the person's answer: an agent
+// feeds a hook's output to its model, and takes another exit code as a refusal.
 
 const MB = 1_000_000;
 const NOTABLE_BYTES = 8 * MB;
@@ -39,7 +39,7 @@ function readInput(): { chunks: Buffer[]; size: number } {
   return { chunks, size };
 }
 
-function readPayload(warn: (problem: unknown) => void): Fields {
+function readPayload(warn: (problem: unknown) => void): { payload: Fields; isSalvaged?: boolean } {
   const { chunks, size } = readInput();
   if (size === 0) throw new UserError("standard input was empty, where the agent's JSON was expected.");
   if (size > NOTABLE_BYTES)
@@ -47,21 +47,20 @@ function readPayload(warn: (problem: unknown) => void): Fields {
   // The parser's own message would quote the payload.
   const json = new TextDecoder().decode(Buffer.concat(chunks));
   const payload = size > MOST_BYTES ? undefined : parseWhole(json);
-  if (payload === fields(payload)) return fields(payload);
+  if (payload === fields(payload)) return { payload: fields(payload) };
   if (size <= MOST_BYTES)
     warn("standard input is not a JSON object, so only the texts that can be found in it are read.");
-  return salvage(json);
+  return { payload: salvage(json), isSalvaged: true };
 }
 
-function run(home: string, [named, event]: string[], warn: (problem: unknown) => void): void {
+async function run(home: string, [named, event]: string[], warn: (problem: unknown) => void): Promise<void> {
   const { env, ppid: pid, execPath: node } = process;
   const at = Date.now();
-  const payload = readPayload(warn);
-  const { output, submit } = takeHook({
+  const { output, submit, wait } = takeHook({
+    ...readPayload(warn),
     paths: { node, dist: __dirname, home },
     named,
     event,
-    payload,
     at,
     env,
     pid,
@@ -70,14 +69,11 @@ function run(home: string, [named, event]: string[], warn: (problem: unknown) =>
   // Not through process.stdout, which would load the streams.
   if (output !== undefined) writeFileSync(1, output);
   submit();
+  await wait();
 }
 
 const args = process.argv.slice(2).flatMap((arg) => (arg.startsWith("--home=") ? ["--home", arg.slice(7)] : arg));
 const [, givenHome] = args.includes("--home") ? args.splice(args.indexOf("--home"), 2) : [];
 const home = homeFolder(givenHome ? { AGENTBEACON_HOME: givenHome } : process.env);
 const warn = (problem: unknown): void => log(home, ["hook", ...args].join(" "), problem);
-try {
-  run(home, args, warn);
-} catch (error) {
-  warn(error);
-}
+run(home, args, warn).catch(warn);

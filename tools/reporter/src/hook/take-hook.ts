@@ -2,6 +2,8 @@ import { AGENTS, type Agent, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { ADAPTERS, actualAgent } from "../agents/adapters.ts";
 import type { Fields } from "../agents/payload.ts";
+import { planAsk } from "../answering/hook-ask.ts";
+import { waitForAnswer } from "../answering/waiting-hook.ts";
 import type { InstallPaths } from "../install-paths.ts";
 import { settingsOrCautious } from "../settings.ts";
 import { noteHook } from "../spool/state.ts";
@@ -21,14 +23,22 @@ export interface CommandHook {
   env: Environment;
   /** A process that the agent started for the hook, or the agent itself. */
   pid: number;
+  /** Only a part of the payload could be read. */
+  isSalvaged?: boolean;
   warn(problem: unknown): void;
 }
 
-/**
- * Reads a hook, in its own process or in the courier's. `output` is what the agent must be given on standard output,
- * and `submit` spools what the hook said.
- */
-export function takeHook(hook: CommandHook): { output?: string; submit(): void } {
+export interface TakenHook {
+  /** What the agent must be given on standard output. */
+  output?: string;
+  /** Spools what the hook said. */
+  submit(): void;
+  /** Holds the hook's dialog open for an answer from elsewhere, if it can be answered. Call it after `submit`. */
+  wait(): Promise<void>;
+}
+
+/** Reads a hook, in its own process or in the courier's. */
+export function takeHook(hook: CommandHook): TakenHook {
   const { paths, named, event, payload, at, env, pid, warn } = hook;
   const { home } = paths;
   if (!AGENTS.includes(named as Agent)) throw new UserError(`the agent must be one of ${AGENTS.join(", ")}.`);
@@ -50,7 +60,15 @@ export function takeHook(hook: CommandHook): { output?: string; submit(): void }
     callsOf: (each) => toolCallsOf(home, each, warn),
     settings: () => settingsOrCautious(home, env),
   });
+  let asking: ReturnType<typeof planAsk>;
+  try {
+    if (agent === named && !hook.isSalvaged) asking = planAsk({ home, agent, adapter, payload, env, submissions });
+  } catch (error) {
+    // The dialog is reported all the same.
+    warn(error);
+  }
   return {
+    wait: async () => asking && waitForAnswer({ ...asking, paths, env, warn }),
     output: statusCall && adapter.rewrite && agent === named ? JSON.stringify(adapter.rewrite(statusCall)) : undefined,
     submit() {
       submitForHook(paths, submissions, env);

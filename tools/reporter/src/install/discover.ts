@@ -3,6 +3,8 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { AGENTS, type Agent, UserError } from "@agentbeacon/contract";
+import { connectionFile, type SavedConnection } from "#client";
+import { readJson } from "#files";
 import type { UserAccount } from "../agents/installer.ts";
 import { INSTALLERS } from "../agents/installers.ts";
 import { ownInstallPaths } from "../install-paths.ts";
@@ -18,7 +20,8 @@ export interface FoundAgent {
 
 export function thisUser(): UserAccount {
   const paths = ownInstallPaths();
-  return { env: process.env, userHome: homedir(), paths: { ...paths, node: lastingPath(paths.node) } };
+  const answers = readJson<SavedConnection>(connectionFile(paths.home))?.answers;
+  return { env: process.env, userHome: homedir(), answers, paths: { ...paths, node: lastingPath(paths.node) } };
 }
 
 /** The agents that `--agent` names, by name or by program, repeated or with commas. */

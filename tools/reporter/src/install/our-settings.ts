@@ -1,8 +1,8 @@
 // What connect writes for every agent, and how it is known again among the person's own settings.
 import { existsSync } from "node:fs";
-import { AGENTS, type Agent } from "@agentbeacon/contract";
+import { AGENTS, type Agent, LIMITS } from "@agentbeacon/contract";
 import type { HookEvent } from "../agents/events.ts";
-import type { Setting, Table } from "../agents/installer.ts";
+import type { Setting, Table, UserAccount } from "../agents/installer.ts";
 import type { InstallPaths } from "../install-paths.ts";
 import { pathOf } from "../paths.ts";
 import { formatCommand, parseCommand } from "./launch-command.ts";
@@ -11,6 +11,11 @@ export const SERVER_NAME = "agentbeacon";
 
 /** The hook returns in a fraction of this. It is generous so that a machine that is swapping loses no event. */
 export const HOOK_TIMEOUT_SECONDS = 10;
+
+/** A permission's hook waits for an answer from elsewhere, if that is on: for as long as a dialog is watched. */
+export function timeoutFor(event: string, { answers = "off" }: UserAccount): number {
+  return event === "PermissionRequest" && answers !== "off" ? LIMITS.longestWaitMs / 1000 : HOOK_TIMEOUT_SECONDS;
+}
 
 export function atLeast(version: string | undefined, wanted: string): boolean {
   return version !== undefined && version.localeCompare(wanted, "en", { numeric: true }) >= 0;

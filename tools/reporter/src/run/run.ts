@@ -36,6 +36,8 @@ export interface RunPlan {
   /** Set if the deadline stops the work: the time between SIGTERM and SIGKILL. */
   graceMs?: number;
   requireVerdict: boolean;
+  /** A permission waits for an answer from elsewhere, until the deadline. */
+  ask?: boolean;
   /** A file to write the exit code and the session to, as JSON. */
   resultFile?: string;
 }
@@ -123,7 +125,8 @@ export async function supervise(plan: RunPlan): Promise<never> {
 
   const started = startOf(plan, supervisor);
   const { agent, sessionId } = started;
-  supervisor.start({ agent, sessionId, journal });
+  const asksUntil = plan.ask ? started.at + (plan.deadlineMs ?? DEFAULT_RULES.runDeadline) : undefined;
+  supervisor.start({ agent, sessionId, journal, asksUntil });
   supervisor.report([{ observation: started, leads: { supervisor: supervisor.id } }]);
   await supervisor.sent();
   const runFile = supervisor.file;

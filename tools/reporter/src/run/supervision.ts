@@ -28,6 +28,8 @@ export interface Supervision {
    * declaration keeps its session if that is one of these, and otherwise goes to `sessionId`.
    */
   tapped?: string[];
+  /** With `run --ask`: until when its dialogs wait for an answer. */
+  asksUntil?: number;
   /** Set once the supervisor is done. A daemon that was started under it keeps the variable for good. */
   endedAt?: number;
 }

@@ -4,6 +4,7 @@ import { readClaudeDialect, STATUS_DIALOG } from "../claude-dialect.ts";
 import { fields, list, text } from "../payload.ts";
 import { isStatusTool, toolOf } from "../tools.ts";
 import { transcriptLines } from "../transcript.ts";
+import { askByHook } from "./answers.ts";
 import { backgroundOf, endForeground, followSubagents } from "./background.ts";
 import { readTranscriptLine } from "./transcript.ts";
 import { IN_LOOP, isTick, nextWakeUp } from "./wake-ups.ts";
@@ -127,5 +128,6 @@ export const claudeCode: Adapter = {
   },
   rewrite: (updatedInput) => ({ hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } }),
   readTranscriptLine,
+  askByHook,
   logsStopHooks: true,
 };

@@ -2,12 +2,12 @@ import { join, resolve } from "node:path";
 import { STATUS_TOOL } from "@agentbeacon/contract";
 import {
   groupedHook,
-  HOOK_TIMEOUT_SECONDS,
   hookCommand,
   knownEvents,
   SERVER_NAME,
   serverCommand,
   sourcedHookCommand,
+  timeoutFor,
 } from "../../install/our-settings.ts";
 import { readSettings } from "../../install/settings-file.ts";
 import { switchedOff } from "../../install/switches.ts";
@@ -38,7 +38,7 @@ export const installer: Installer = {
   files(user, version) {
     const handlerFor = (event: string): Table => ({
       command: (WITH_EVERY_CALL.includes(event) ? sourcedHookCommand : hookCommand)(user.paths, "claude-code"),
-      timeout: HOOK_TIMEOUT_SECONDS,
+      timeout: timeoutFor(event, user),
     });
     // Without alwaysLoad the tool hides behind tool search, and the model never thinks of it.
     const server = { type: "stdio", ...serverCommand(user.paths, "claude-code"), alwaysLoad: true };

@@ -1,0 +1,187 @@
+import { createHash } from "node:crypto";
+import {
+  type Answer,
+  type Ask,
+  type AskContent,
+  type AskNews,
+  type AskNewsAnswer,
+  type AskOffer,
+  type AskState,
+  checkAnswer,
+  formOf,
+  formsTakenBy,
+  LIMITS,
+  sessionKey,
+  shownOf,
+  UserError,
+} from "@agentbeacon/contract";
+import { type Facts, type HeldAsk, MAIN } from "#rules";
+import type { MachineLink, MachineLinks } from "./machine-links.ts";
+import type { Transaction } from "./transaction.ts";
+import type { Writer } from "./writer.ts";
+
+/** This many closed asks are remembered, without their texts, so that a late tap is told what happened. */
+const CLOSED_KEPT = 1000;
+
+interface LiveAsk {
+  key: string;
+  machine: string;
+  held: HeldAsk;
+  /** Only in memory. After a restart its courier offers it again. */
+  offered?: { content: AskContent; link: string };
+}
+
+const hashOf = (content: AskContent): string => createHash("sha256").update(shownOf(content)).digest("hex");
+
+const heldIn = (facts: Facts | undefined, id: string): HeldAsk | undefined => facts?.asks?.find((ask) => ask.id === id);
+
+function viewOf({ key, held: { id, kind, sent }, offered }: LiveAsk, state: AskState): Ask {
+  const content = offered?.content;
+  return {
+    id,
+    kind,
+    key,
+    text: content?.text ?? "",
+    whole: content?.whole ?? false,
+    explanation: content?.explanation ?? null,
+    options: content?.questions.map(({ options }) => options) ?? [],
+    questions: content?.questions.map(({ text, multiple }) => ({ text, multiple })) ?? [],
+    takes: content && state === "open" ? formsTakenBy(content) : [],
+    state,
+    answered: sent ? { form: formOf(sent.answer), by: sent.by } : null,
+  };
+}
+
+const tooLate = (isAnswered: boolean): UserError =>
+  new UserError(
+    isAnswered ? "this has been answered already." : "this was already answered at the terminal, or has closed.",
+    "conflict",
+  );
+
+const offline = ({ machine }: LiveAsk): UserError =>
+  new UserError(`${machine} is offline, so nothing can reach its agent. The dialog is still open.`, "machine_offline");
+
+/** What can be answered from elsewhere. The sessions' facts say which asks are open, and this holds their texts. */
+export class Asks {
+  readonly #writer: Writer;
+  readonly #links: MachineLinks;
+  readonly #live = new Map<string, LiveAsk>();
+  readonly #idsBySession = new Map<string, string[]>();
+  readonly #closed = new Map<string, Ask & { machine: string }>();
+
+  constructor(writer: Writer, links: MachineLinks) {
+    this.#writer = writer;
+    this.#links = links;
+  }
+
+  start(): void {
+    for (const { facts } of this.#writer.state.board.all()) this.#follow(facts);
+    this.#writer.on("committed", ({ changes }) => {
+      for (const { facts } of changes) this.#follow(facts);
+    });
+  }
+
+  read(id: string): Ask {
+    const live = this.#live.get(id);
+    if (live && !live.offered && !live.held.sent) throw offline(live);
+    if (live) return viewOf(live, live.held.sent ? "sent" : "open");
+    const closed = this.#closed.get(id);
+    if (!closed) throw new UserError("no ask has this id. It may have closed long ago.", "not_found");
+    const { machine: _, ...ask } = closed;
+    return ask;
+  }
+
+  /** The ask, if it takes an answer now. */
+  findOpen(id: string): Ask | undefined {
+    const live = this.#live.get(id);
+    return live?.offered && !live.held.sent ? viewOf(live, "open") : undefined;
+  }
+
+  /** The first answer wins. It is on disk before it is sent. */
+  async answer(id: string, answer: Answer, by: string): Promise<Ask> {
+    const live = this.#live.get(id);
+    if (!live) throw tooLate(this.read(id).state === "applied");
+    await this.#writer.commit((transaction) => {
+      const facts = transaction.facts(live.key);
+      const held = heldIn(facts, id);
+      if (!facts || !held || held.sent) throw tooLate(held !== undefined);
+      if (live.offered) checkAnswer(live.offered.content, answer);
+      if (!this.#linkOf(live) || transaction.machine(live.machine).silent) throw offline(live);
+      transaction.apply(facts, { kind: "ask", change: "answered", id, answer, by });
+    });
+    this.#deliver(live);
+    return this.read(id);
+  }
+
+  /** Takes a courier's news. An ask that is offered again, as after a reconnection, gets its answer again. */
+  async hear(machine: string, { link, offer, closed }: AskNews): Promise<AskNewsAnswer> {
+    const own = closed.filter(({ id }) => this.#live.get(id)?.machine === machine);
+    await this.#writer.commit((transaction) => {
+      for (const { id, applied } of own) {
+        const facts = transaction.facts(this.#live.get(id)?.key ?? "");
+        if (facts) transaction.apply(facts, { kind: "ask", change: "closed", id, applied });
+      }
+      if (offer) this.#hold(transaction, machine, offer);
+    });
+    for (const { id, applied } of closed) {
+      const ask = this.#closed.get(id);
+      if (applied && ask?.machine === machine && ask.answered) ask.state = "applied";
+    }
+    if (!offer) return { early: false };
+
+    const { content } = offer;
+    const live = this.#live.get(content.id);
+    if (live?.machine === machine && live.held.hash === hashOf(content) && !live.held.over) {
+      live.offered = { content, link };
+      this.#deliver(live);
+    }
+    return { early: !live && !this.#closed.has(content.id) };
+  }
+
+  #hold(transaction: Transaction, machine: string, { agent, sessionId, actor = MAIN, call, content }: AskOffer): void {
+    const { id, kind: askKind } = content;
+    const facts = transaction.facts(sessionKey({ machine, agent, sessionId }));
+    if (!facts || this.#live.has(id) || this.#closed.has(id)) return;
+    if ((facts.asks?.length ?? 0) >= LIMITS.asksPerSession) return;
+    const hash = hashOf(content);
+    transaction.apply(facts, { kind: "ask", change: "offered", id, askKind, hash, actor, call: call ?? null });
+  }
+
+  #linkOf({ machine, offered }: LiveAsk): MachineLink | undefined {
+    return this.#links.of(machine).find(({ name }) => name === offered?.link);
+  }
+
+  #deliver(live: LiveAsk): void {
+    const { id, hash, sent } = live.held;
+    if (sent) this.#linkOf(live)?.send("answer", { id, hash, answer: sent.answer });
+  }
+
+  /** Brings the memory in line with a session's facts. */
+  #follow(facts: Facts): void {
+    const { key, machine, asks = [] } = facts;
+    for (const id of this.#idsBySession.get(key) ?? []) {
+      if (!heldIn(facts, id)) this.#close(id, key);
+    }
+    for (const held of asks) {
+      const live = this.#live.get(held.id) ?? { key, machine, held };
+      if (live.key !== key) continue;
+      this.#live.set(held.id, Object.assign(live, { held }, held.over && { offered: undefined }));
+    }
+    if (asks.length === 0) this.#idsBySession.delete(key);
+    else
+      this.#idsBySession.set(
+        key,
+        asks.map(({ id }) => id),
+      );
+  }
+
+  #close(id: string, key: string): void {
+    const live = this.#live.get(id);
+    if (live?.key !== key) return;
+    live.offered = undefined;
+    this.#live.delete(id);
+    this.#closed.set(id, { ...viewOf(live, "gone"), machine: live.machine });
+    const [oldest = ""] = this.#closed.keys();
+    if (this.#closed.size > CLOSED_KEPT) this.#closed.delete(oldest);
+  }
+}

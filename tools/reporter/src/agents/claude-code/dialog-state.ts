@@ -1,0 +1,5 @@
+import type { DialogHook } from "../../answering/answerer.ts";
+
+export function followDialog(_hook: DialogHook): () => boolean {
+  return () => false;
+}

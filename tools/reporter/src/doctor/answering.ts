@@ -1,0 +1,53 @@
+import { AGENTS, messageOf } from "@agentbeacon/contract";
+import { type Environment, homeFolder } from "@agentbeacon/contract/home";
+import { capital } from "@agentbeacon/contract/wording";
+import { findConnection, gatewayEvents, readSavedConnection } from "#client";
+import { answeringFault } from "../answering/mode.ts";
+import { ago, type Check, failure } from "./check.ts";
+
+const name = "answering";
+
+/** Why nothing that runs under this environment can be answered from elsewhere, or undefined if it can. */
+export function whyNoAnswers(env: Environment, home: string = homeFolder(env)): string | undefined {
+  const [saved, used] = [readSavedConnection(home), findConnection({ ...env, AGENTBEACON_HOME: home })];
+  if (!saved?.answers || saved.answers === "off")
+    return "answering is off on this machine. Turn it on with `agentbeacon connect --answers dialogs`.";
+  if (saved.url === used?.url && saved.token === used.token) return undefined;
+  return "answers come only from the saved connection. Unset AGENTBEACON_URL and AGENTBEACON_TOKEN, which override it.";
+}
+
+async function checkLink(home: string): Promise<Check> {
+  const saved = readSavedConnection(home);
+  const target = { url: "", ...saved, proxyVariables: saved?.way ?? {} };
+  try {
+    for await (const event of gatewayEvents(target, AbortSignal.timeout(10_000), "doctor")) {
+      if (event.name !== "link") break;
+      const what = saved?.answers === "all" ? "Dialogs and finished turns" : "Dialogs";
+      return { name, state: "ok", detail: `${what} can be answered from a device that has the right.` };
+    }
+    return { name, state: "failed", detail: "The gateway is too old to pass on answers.", remedy: "Upgrade it." };
+  } catch (error) {
+    const remedy = "If your proxy has changed, run `agentbeacon connect` again: answers use the one that it saved.";
+    return { name, state: "failed", detail: `The event stream fails: ${messageOf(error)}`, remedy };
+  }
+}
+
+/** No check while answering is off. */
+export async function checkAnswering(home: string, env: Environment): Promise<Check[]> {
+  try {
+    if ((readSavedConnection(home)?.answers ?? "off") === "off") return [];
+    const why = whyNoAnswers(env, home);
+    const faults = AGENTS.flatMap((agent): Check[] => {
+      const fault = answeringFault(home, agent);
+      if (!fault) return [];
+      const detail = `It turned itself off for ${agent} ${ago(fault.at)}: ${fault.why} Its dialogs are still reported.`;
+      const remedy = "Upgrade AgentBeacon. It tries again after a day, or when you run `agentbeacon connect`.";
+      return [{ name, state: "warning", detail, remedy }];
+    });
+    if (why)
+      return [{ name, state: "warning", detail: "Nothing can be answered from elsewhere.", remedy: capital(why) }];
+    return [await checkLink(home), ...faults];
+  } catch (error) {
+    return [failure(name, error, "Then run `agentbeacon connect`.")];
+  }
+}
