@@ -4,11 +4,11 @@ import type { RealAgentName } from "./agents.ts";
 import { startMachine } from "./machine.ts";
 
 /** A real agent after a real `connect` to a real gateway, until the test ends. */
-export async function startConnected(agent: RealAgentName, settings = {}) {
+export async function startConnected(agent: RealAgentName, settings = {}, ...connectOptions: string[]) {
   const gateway = await startGateway(settings);
   const machine = await startMachine(agent);
   onTestFinished(machine.stop);
-  await machine.connect(gateway.url, gateway.token);
+  await machine.connect(gateway.url, gateway.token, ...connectOptions);
   return {
     gateway,
     machine,

@@ -81,9 +81,9 @@ export async function startMachine(...agents: RealAgentName[]) {
     },
     terminal: (command: string[], variables: Variables = {}) => openTerminal((words) => run(words, variables), command),
     /** A real `agentbeacon connect`, to a gateway on this machine's 127.0.0.1. */
-    async connect(url: string, token: string) {
+    async connect(url: string, token: string, ...options: string[]) {
       await namespace.expose(url);
-      const chosen = agents.flatMap((name) => ["--agent", name]);
+      const chosen = [...agents.flatMap((name) => ["--agent", name]), ...options];
       const { code, stdout, stderr } = await run(["agentbeacon", "connect", url, "--token", token, "--yes", ...chosen]);
       if (code !== 0) throw new Error(`connect exited with ${code}:\n${stdout}${stderr}`);
       return stdout;
