@@ -12,7 +12,7 @@ export async function answerer(gateway, name = "phone") {
     answer: (id, body) => gateway.call(`/api/v1/asks/${id}/answer`, { token, body }),
     /** Waits until a session on the board has an ask of this kind, and reads it. */
     async next(kind = "permission") {
-      let id;
+      let id = "";
       const find = async () => {
         id = (await gateway.sessions()).find(({ ask }) => ask?.kind === kind)?.ask.id;
         return id && read(id);
