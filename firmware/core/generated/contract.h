@@ -43,6 +43,8 @@ typedef enum {
 #define FIELD_SESSION_BRANCH "branch"
 #define FIELD_SESSION_TASK "task"
 #define FIELD_SESSION_TITLE "title"
+#define FIELD_SESSION_FOLDER "folder"
+#define FIELD_SESSION_RESUME "resume"
 #define FIELD_SESSION_MESSAGE "message"
 #define FIELD_SESSION_SINCE "since"
 #define FIELD_SESSION_UPDATED_AT "updatedAt"

@@ -16,6 +16,7 @@ const COMMANDS: Readonly<Record<string, string>> = {
   doctor: "check each link from the agents to the phone",
   status: "print the board",
   watch: "show the board live in the terminal",
+  jump: "bring the most urgent session's pane to the front",
   open: "log a browser in to the dashboard",
   history: "print what happened",
   ack: "acknowledge a session",

@@ -12,6 +12,7 @@ export { type AgentResult, connectAgent, disconnectAgents } from "./install/conn
 export { describeFaults, describeResult, titleOf } from "./install/describe.ts";
 export { askVersions, installedAgents, namedAgents, thisUser } from "./install/discover.ts";
 export { installLauncher, removeUnusedLauncher } from "./install/launcher.ts";
+export { isInFront, type Jump, jumpTo } from "./jump/index.ts";
 export { NOT_REPORTED } from "./privacy/ignored.ts";
 export { supervise } from "./run/run.ts";
 export { EXIT } from "./run/verdict.ts";

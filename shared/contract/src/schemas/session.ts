@@ -22,6 +22,8 @@ export const sessionSchema = z.object({
   branch: text,
   task: text,
   title: text.optional().describe("What the work is called. Unlike `task`, it does not change with each prompt."),
+  folder: text.optional().describe("Where it works, with `~` for the home folder. Served over HTTP only."),
+  resume: text.optional().describe("The shell command that reopens it on its machine. Served over HTTP only."),
   message: text,
   since: time,
   updatedAt: time,
@@ -64,7 +66,7 @@ export const alertSchema = z.object({
   over: z.boolean().optional().describe("Its matter was over before it could be delivered. It is then also silent."),
   link: z.string().optional().describe("The session's page in the dashboard."),
   actions: z.array(alertActionSchema).optional(),
-  session: sessionSchema,
+  session: sessionSchema.omit({ folder: true, resume: true }),
 });
 export type Alert = z.infer<typeof alertSchema>;
 

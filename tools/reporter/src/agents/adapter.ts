@@ -64,6 +64,10 @@ export interface Adapter {
   program: RegExp;
   /** Matches a command-line argument that runs the agent unattended. */
   headless: RegExp;
+  /** Matches the command line of a process that runs sessions for other terminals than its own. */
+  server?: RegExp;
+  /** If a terminal with this title shows that session: whether the title also says that a dialog is open. */
+  readTerminalTitle?(title: string, sessionId: string, transcript: string): { asks: boolean } | undefined;
   /** The variable in which the agent gives its pid. */
   pidVariable?: string;
   /** Whether a person is at the agent, where its process does not tell. */

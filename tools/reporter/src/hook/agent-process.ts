@@ -25,7 +25,8 @@ function firstBeyondShells(pid: number): ProcessInfo | undefined {
   return found && SHELL.test(basename(found.args()[0] ?? "")) ? firstBeyondShells(found.parent) : found;
 }
 
-function runs(found: ProcessInfo, program: RegExp): boolean {
+/** Whether the process is this program, or an interpreter that runs it. */
+export function runs(found: ProcessInfo, program: RegExp): boolean {
   const [executable = "", ...rest] = found.args();
   const script = INTERPRETER.test(basename(executable)) ? rest.find((arg) => !arg.startsWith("-")) : undefined;
   return program.test(executable) || program.test(script ?? "");

@@ -147,6 +147,17 @@ export const psTable: ProcessTable = {
 
 export const processes: ProcessTable = process.platform === "linux" ? procTable : psTable;
 
+/** These variables, as a process was started with them. Another user's process shows none. */
+export function environmentOf(pid: number, names: readonly string[]): Record<string, string> {
+  // `ps -E` prints them after the arguments, with only spaces between.
+  const all =
+    processes === procTable
+      ? readProc(`${pid}/environ`).split("\0")
+      : (ps(["-E", "-p", String(pid)])[0]?.args() ?? []).join(" ").split(/ (?=\w+=)/);
+  const pairs = all.map((entry) => /^(\w+)=(.*)/s.exec(entry)?.slice(1) ?? []);
+  return Object.fromEntries(pairs.filter(([name = ""]) => names.includes(name)));
+}
+
 let ownView: string | undefined;
 
 /**

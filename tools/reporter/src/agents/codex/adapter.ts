@@ -4,6 +4,7 @@ import { readClaudeDialect } from "../claude-dialect.ts";
 import { fields, text } from "../payload.ts";
 import { callOf, dialogFor, isDialog, isQuestion, questionsOf, toolOf } from "../tools.ts";
 import { transcriptHead } from "../transcript.ts";
+import { readTerminalTitle } from "./names.ts";
 import { failureIn, lastTurn, planIn, readTranscriptLine } from "./transcript.ts";
 
 const TOOL_ID = "id of";
@@ -68,6 +69,8 @@ export const codex: Adapter = {
   program: /codex/i,
   mcpClient: "codex-mcp-client",
   headless: /^(?:exec|e|review|mcp-server)$/,
+  server: / app-server .*--listen[ =](?!stdio)/,
+  readTerminalTitle,
   read(hook) {
     const reading = readClaudeDialect(hook);
     const { cwd = "", transcript } = reading;

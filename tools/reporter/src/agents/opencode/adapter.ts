@@ -187,6 +187,7 @@ export const opencode: Adapter = {
   program: /opencode/i,
   mcpClient: "opencode",
   headless: /^run$/,
+  server: /^\S+ (?:serve|web)(?: |$)/,
   reportsAnswers: true,
   read,
 };
