@@ -41,6 +41,7 @@ const bundles = [
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
     entryPoints: {
       courier: "tools/reporter/src/courier/main.ts",
+      inbox: "tools/reporter/src/answering/inbox-main.ts",
       mcp: "tools/reporter/src/status-tool/main.ts",
     },
   },

@@ -64,6 +64,8 @@ export interface Installer {
   /** The version as the agent's own files give it, for when no program does. */
   recordedVersion?(user: UserAccount): string | undefined;
   files(user: UserAccount, version: string | undefined): AgentFile[];
+  /** Own files that an earlier `connect` may have written, and that are not wanted now. */
+  unwanted?(user: UserAccount): OwnFile[];
   /** What keeps installed hooks from running, and only the person can mend. */
   obstacles?(user: UserAccount): Problem[];
   /** What `connect` cannot do for this agent. */

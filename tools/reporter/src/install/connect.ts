@@ -78,10 +78,15 @@ export function connectAgent(
     const version = asked ?? lastKnownVersion(user, agent);
     result.version = version;
     const changes = installer.files(user, version).map((file) => planInstall(user.paths.home, file));
-    for (const change of changes) {
-      if (!dryRun) install(user.paths, { agent, version }, change);
-      result.files.push(summarise(change));
+    const { home } = user.paths;
+    const installed = readInstalled(home);
+    const unwanted = (installer.unwanted?.(user) ?? []).filter(({ path }) => path in installed);
+    const removals = unwanted.map((file) => planRemoval(home, file, installed[file.path])).reverse();
+    if (!dryRun) {
+      for (const change of changes) install(user.paths, { agent, version }, change);
+      for (const change of removals) uninstall(home, agent, change);
     }
+    result.files = [...changes, ...removals].map(summarise);
     result.notes = [...versionNotes({ agent, version }), ...(installer.notes?.(user, version, changes) ?? [])];
     result.obstacles = installer.obstacles?.(user) ?? [];
   });

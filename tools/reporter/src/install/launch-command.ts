@@ -25,7 +25,7 @@ export function formatCommand({ launchers, words, sourced }: LaunchCommand): str
   const steps = launchers.map(quote).flatMap((path, index) => {
     // A server replaces the shell where it can, so that the agent's signals reach it. A hook must not: an agent takes any
     // exit code but 0 as a refusal.
-    if (words.startsWith("mcp ") && index === launchers.length - 1)
+    if (/^(?:mcp|inbox) /.test(words) && index === launchers.length - 1)
       return [`test -f ${path} && exec /bin/sh ${path} ${words}`];
     const started = `test -f ${path} && /bin/sh ${path} ${words} && exit`;
     // With `command`, a damaged launcher does not end the shell.

@@ -4,6 +4,7 @@
 #
 #   hook AGENT [EVENT]   take one hook event, on standard input
 #   mcp AGENT            serve the status tool
+#   inbox AGENT          print the replies to a session, for its plugin
 #   courier [SPOOL]      run a courier
 #   paths                print the Node, the program's folder and the home folder, one a line
 #
@@ -186,6 +187,7 @@ else
   case $1 in
   hook) shift && hook "$@" ;;
   mcp) exec "$ab_node" "$ab_dist/mcp.js" "$2" "$ab_home" ;;
+  inbox) exec "$ab_node" "$ab_dist/inbox.js" "$2" "$ab_home" ;;
   courier) shift && exec "$ab_node" "$ab_dist/courier.js" "$@" ;;
   paths) printf '%s\n' "$ab_node" "$ab_dist" "$ab_home" ;;
   esac

@@ -12,7 +12,7 @@ import { about, replaceFile } from "./settings-file.ts";
 // The folder of launcher.sh, which says what it does with each file there.
 
 /** All that hooks and the status tool need. The launcher runs its copy of them if the package is gone. */
-const SPARE_FILES = ["courier.js", "mcp.js", "opencode-plugin.js", "hook.cjs"];
+const SPARE_FILES = ["courier.js", "inbox.js", "mcp.js", "opencode-plugin.js", "hook.cjs"];
 const MOST_INSTALLS = 8;
 
 function besideLauncher(home: string, name: string): string {

@@ -13,6 +13,7 @@ import { readSettings } from "../../install/settings-file.ts";
 import { switchedOff } from "../../install/switches.ts";
 import type { Installer, Table, UserAccount } from "../installer.ts";
 import { EVENTS } from "./events.ts";
+import { replyPlugin } from "./reply-plugin.ts";
 
 /** The other events keep a process of their own, which still reports if the agent ends their shell as it quits. */
 const WITH_EVERY_CALL = ["PreToolUse", "PostToolUse", "PostToolBatch"];
@@ -51,7 +52,9 @@ export const installer: Installer = {
         ],
       },
       { path: stateFile(user), settings: [{ kind: "server", at: ["mcpServers", SERVER_NAME], value: server }] },
+      ...(user.answers === "all" ? replyPlugin(folder(user), user.paths) : []),
     ];
   },
+  unwanted: (user) => (user.answers === "all" ? [] : replyPlugin(folder(user), user.paths)),
   obstacles: (user) => switchedOff(join(folder(user), "settings.json"), { disableAllHooks: true }),
 };
