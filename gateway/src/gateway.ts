@@ -59,13 +59,14 @@ function subscribeInProcess(feed: Feed, listener: (topic: string, payload: strin
 
 async function createProviders(
   engine: Engine,
-  shared: Omit<ProviderParts, "env" | "feed" | "subscribe" | "addDestination">,
+  shared: Omit<ProviderParts, "env" | "feed" | "subscribe" | "addDestination" | "findOpenAsk">,
 ): Promise<Provider[]> {
   const parts: ProviderParts = {
     ...shared,
     env: shared.settings.env,
     feed: engine,
     subscribe: (listener) => subscribeInProcess(engine, listener),
+    findOpenAsk: (id) => engine.asks.findOpen(id),
     addDestination: (destination) => engine.addDestination(destination),
   };
   const providers: Provider[] = [];

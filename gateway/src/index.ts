@@ -1,4 +1,5 @@
 // What the command uses of the gateway. Keep to `export { … } from` lines: scripts/build.mjs says why.
+export { makeAnswerLink } from "./admin/answer-link.ts";
 export { checkHealth } from "./admin/health.ts";
 export { runHueAlone } from "./admin/hue-alone.ts";
 export { type PhoneTopic, setUpPhone } from "./admin/phone.ts";

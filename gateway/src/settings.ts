@@ -20,6 +20,8 @@ export interface Settings {
   rules: Rules;
   quietHours: QuietHours | null;
   keepHistory: number;
+  /** Notifications carry Allow and Deny. */
+  webhookAnswers: boolean;
   logLevel: string;
   /** A line that the dashboard shows on every view. */
   dashboardNotice: string | null;
@@ -133,6 +135,7 @@ export function readSettings(env: Environment): Settings {
     rules: readRules(read),
     quietHours: readQuietHours(read),
     keepHistory: read.duration("KEEP_HISTORY", 90 * DAY, DAY, 3650 * DAY),
+    webhookAnswers: read.switch("WEBHOOK_ANSWERS", false),
     logLevel: read.choice("LOG_LEVEL", ["info", "debug", "warn", "error"]),
     dashboardNotice: read.text("DASHBOARD_NOTICE") ?? null,
   };

@@ -10,6 +10,7 @@ const BENCHMARKS = [
   "idle",
   "hook",
   "courier",
+  "answer",
   "run",
   "waits",
   "history",

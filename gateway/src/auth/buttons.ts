@@ -2,9 +2,14 @@ import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import type { Database } from "../store/database.ts";
 import { loadKept, saveKept } from "../store/kept.ts";
 
+export type Button = { action: "acknowledge"; episode: number } | { action: "allow" | "deny"; ask: string };
+
+const SIGNATURE_CHARS = 32;
+
 /**
- * The secrets behind a notification's Acknowledge button. Each names one episode and is signed, so none is stored. An
- * episode can be acknowledged only once, and its number is never used again, so its secret works once.
+ * The secrets behind a notification's buttons. Each names one episode, or one decision on one ask, and is signed, so
+ * none is stored. An episode is acknowledged only once, an ask is answered only once, and neither's name is used again.
+ * So a secret works once.
  */
 export class Buttons {
   readonly #database: Database;
@@ -23,15 +28,21 @@ export class Buttons {
     this.#key = key;
   }
 
-  secretFor(episode: number): string {
-    const signature = createHmac("sha256", this.#key as string).update(`acknowledge ${episode}`);
-    return `${episode}-${signature.digest("base64url").slice(0, 32)}`;
+  secretFor(button: Button): string {
+    const subject = "ask" in button ? button.ask : button.episode;
+    const signature = createHmac("sha256", this.#key as string).update(`${button.action} ${subject}`);
+    const name = "ask" in button ? `${button.action}-${subject}` : subject;
+    return `${name}-${signature.digest("base64url").slice(0, SIGNATURE_CHARS)}`;
   }
 
-  /** The episode that a secret acknowledges, or null if this gateway did not make it. */
-  episodeOf(secret: string): number | null {
-    const episode = Number.parseInt(secret, 10);
-    const [given, right] = [Buffer.from(secret), Buffer.from(this.secretFor(episode))];
-    return given.length === right.length && timingSafeEqual(given, right) ? episode : null;
+  /** The button that has this secret, or null if this gateway did not make it. */
+  buttonOf(secret: string): Button | null {
+    const [, action, ask = ""] = /^(allow|deny)-(.+)-$/.exec(secret.slice(0, -SIGNATURE_CHARS)) ?? [];
+    const button: Button =
+      action === "allow" || action === "deny"
+        ? { action, ask }
+        : { action: "acknowledge", episode: Number.parseInt(secret, 10) };
+    const [given, right] = [Buffer.from(secret), Buffer.from(this.secretFor(button))];
+    return given.length === right.length && timingSafeEqual(given, right) ? button : null;
   }
 }

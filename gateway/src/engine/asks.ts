@@ -16,6 +16,7 @@ import {
   UserError,
 } from "@agentbeacon/contract";
 import { type Facts, type HeldAsk, MAIN } from "#rules";
+import type { TimeSource } from "../clock.ts";
 import type { MachineLink, MachineLinks } from "./machine-links.ts";
 import type { Transaction } from "./transaction.ts";
 import type { Writer } from "./writer.ts";
@@ -65,11 +66,16 @@ const offline = ({ machine }: LiveAsk): UserError =>
 export class Asks {
   readonly #writer: Writer;
   readonly #links: MachineLinks;
+  readonly #time: TimeSource;
   readonly #live = new Map<string, LiveAsk>();
   readonly #idsBySession = new Map<string, string[]>();
   readonly #closed = new Map<string, Ask & { machine: string }>();
 
-  constructor(writer: Writer, links: MachineLinks) {
+  /** By id, whoever waits to hear what became of an answer. */
+  readonly #waiting = new Map<string, () => void>();
+
+  constructor(writer: Writer, links: MachineLinks, time: TimeSource) {
+    this.#time = time;
     this.#writer = writer;
     this.#links = links;
   }
@@ -113,6 +119,22 @@ export class Asks {
     return this.read(id);
   }
 
+  /** Waits up to `ms` for the work machine's word on an answer that was sent. Throws if it came too late. */
+  async confirmation(id: string, ms: number): Promise<AskState> {
+    if (this.#live.has(id)) {
+      let cancel = (): void => {};
+      await new Promise<void>((resolve) => {
+        this.#waiting.set(id, resolve);
+        cancel = this.#time.after(ms, resolve);
+      });
+      cancel();
+      this.#waiting.delete(id);
+    }
+    const { state } = this.read(id);
+    if (state === "gone") throw tooLate(false);
+    return state;
+  }
+
   /** Takes a courier's news. An ask that is offered again, as after a reconnection, gets its answer again. */
   async hear(machine: string, { link, offer, closed }: AskNews): Promise<AskNewsAnswer> {
     const own = closed.filter(({ id }) => this.#live.get(id)?.machine === machine);
@@ -125,7 +147,9 @@ export class Asks {
     });
     for (const { id, applied } of closed) {
       const ask = this.#closed.get(id);
-      if (applied && ask?.machine === machine && ask.answered) ask.state = "applied";
+      if (ask?.machine !== machine) continue;
+      if (applied && ask.answered) ask.state = "applied";
+      this.#waiting.get(id)?.();
     }
     if (!offer) return { early: false };
 

@@ -76,7 +76,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     this.#database = database;
     this.#log = log;
     this.#writer = writer;
-    this.asks = new Asks(writer, this.links);
+    this.asks = new Asks(writer, this.links, time);
     this.#reconciler = new Reconciler(writer, clock, log);
     this.#housekeeping = new Housekeeping(writer, clock, settings.keepHistory, log);
     for (const destination of destinations) this.addDestination(destination);

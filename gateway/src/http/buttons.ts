@@ -2,22 +2,31 @@ import { UserError } from "@agentbeacon/contract";
 import { cors } from "hono/cors";
 import type { App, Services } from "./request.ts";
 
+const CONFIRMED_WITHIN_MS = 5000;
+
 /**
  * The route that a notification's button calls. Any page may call it, as ntfy's web app does: it takes no cookie, and
  * its secret is all the proof there is.
  */
-export function addButtons(app: App, { engine, buttons, throttle }: Services): void {
+export function addButtons(app: App, { engine, buttons, throttle, settings }: Services): void {
   const path = "/api/v1/actions/:secret";
   app.use(path, cors({ allowMethods: ["POST"] }));
   app.post(path, async (c) => {
-    const episode = buttons.episodeOf(c.req.param("secret"));
-    if (episode === null) {
+    const button = buttons.buttonOf(c.req.param("secret"));
+    if (!button) {
       if (throttle.fail(c.env.incoming.socket.remoteAddress))
         throw new UserError("too many wrong tokens from this address.", "too_many_attempts");
       throw new UserError("this button is not one of this gateway's.", "not_found");
     }
-    await engine.acknowledgeEpisode(episode);
-    return c.json({ acknowledged: true });
+    if (button.action === "acknowledge") {
+      await engine.acknowledgeEpisode(button.episode);
+      return c.json({ acknowledged: true });
+    }
+    if (!settings.webhookAnswers)
+      throw new UserError("answering from a notification is off: AGENTBEACON_WEBHOOK_ANSWERS.", "forbidden");
+    await engine.asks.answer(button.ask, { decision: button.action }, "a notification's button");
+    // A button cannot ask again later, so it waits a moment for the work machine.
+    return c.json({ state: await engine.asks.confirmation(button.ask, CONFIRMED_WITHIN_MS) });
   });
   app.all(path, () => {
     throw new UserError("a button takes only POST.", "method_not_allowed");

@@ -1,4 +1,4 @@
-import type { AckCommand, Alert, GatewayMessage, ProviderHealth, Session, Summary } from "@agentbeacon/contract";
+import type { AckCommand, Alert, Ask, GatewayMessage, ProviderHealth, Session, Summary } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Logger } from "pino";
 import type { Access } from "../auth/access.ts";
@@ -60,6 +60,8 @@ export interface ProviderParts {
   database: Database;
   access: Access;
   buttons: Buttons;
+  /** An ask, if it takes an answer now. */
+  findOpenAsk(id: string): Ask | undefined;
   throttle: Throttle;
   time: TimeSource;
   log: Logger;

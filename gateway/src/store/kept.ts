@@ -16,9 +16,18 @@ interface Kept {
   "webhook is set": boolean;
   /** Signs the secrets of notifications' buttons. */
   "button key": string;
+  "answer links": AnswerLink[];
   /** The refusal of a destination's last attempt. */
   [refusal: `refusal by ${string}`]: Trouble | null;
   [budget: `budget of ${string}`]: StoredBudget;
+}
+
+/** A login link that grants the right to answer. `id` is the hash of its code. */
+export interface AnswerLink {
+  id: string;
+  name?: string;
+  history: boolean;
+  expiresAt: number;
 }
 
 export interface StoredBudget {

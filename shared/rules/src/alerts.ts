@@ -13,8 +13,8 @@ const DESK_HOLD_MOST = 3 * MINUTE;
  */
 const RESENT_HOLD_LEAST = 2000;
 
-/** Even with `HOLD` at 0, a dialog that can be answered is held this long, so that its alert can carry the buttons. */
-const ANSWERABLE_HOLD_LEAST = 2000;
+/** Even with `HOLD` at 0, a dialog is held up to this long for its ask, so that its alert can carry the buttons. */
+const ASK_COMES_WITHIN = 5000;
 
 const typeOf = (shown: Shown): AlertType => (shown.stale ? "stale" : shown.status);
 
@@ -81,7 +81,7 @@ export function planAlert(step: Step, shown: Shown, news: News | null): void {
     // ever.
     const since = news?.heldSince ?? context.now;
     if (news) news.heldSince = since;
-    const least = Math.max(step.resent ? RESENT_HOLD_LEAST : 0, news?.answerable ? ANSWERABLE_HOLD_LEAST : 0);
+    const least = Math.max(step.resent ? RESENT_HOLD_LEAST : 0, news?.answerable ? ASK_COMES_WITHIN : 0);
     const hold = step.final || shown.stale ? 0 : Math.max(context.rules.hold, least);
     shown.held = { since, until: since + hold, atDesk: false };
     const why = isOldNews(step) ? "It arrived late" : "Inferred from hooks";

@@ -21,10 +21,19 @@ const WORDS: Readonly<Record<AnswerForm, { sent: string; applied: string }>> = {
 const takesReply = ({ turn, ended, blocks, result }: Facts): boolean =>
   turn === "over" && !ended && blocks.length === 0 && !result?.atDialog;
 
-function holdAsk({ facts }: Step, { id, askKind: kind, hash, actor, call }: AskChange & { change: "offered" }): void {
+function holdAsk(
+  { facts, context }: Step,
+  { id, askKind: kind, hash, actor, call }: AskChange & { change: "offered" },
+): void {
   const dialog = facts.blocks.find((open) => open.actor === actor && open.call === call);
   if (facts.asks?.some((ask) => ask.id === id) || !(kind === "reply" ? takesReply(facts) : dialog)) return;
   facts.asks = [...(facts.asks ?? []), { id, kind, hash, serial: kind === "reply" ? null : (dialog?.serial ?? null) }];
+  if (!dialog?.answerable) return;
+  // Its alert has been waiting for this.
+  dialog.answerable = undefined;
+  const { shown } = facts;
+  if (shown?.serial === dialog.serial && shown.held && !shown.held.atDesk)
+    shown.held = { ...shown.held, until: shown.held.since + context.rules.hold };
 }
 
 function sendAnswer({ facts, history }: Step, ask: HeldAsk, answer: Answer, by: string): void {
@@ -38,6 +47,7 @@ function sendAnswer({ facts, history }: Step, ask: HeldAsk, answer: Answer, by: 
 function closeAsk({ facts, history }: Step, ask: HeldAsk, applied: boolean): void {
   facts.asks = facts.asks?.filter((each) => each !== ask);
   if (!ask.sent) return;
+  if (ask.kind === "reply" && !applied) facts.repliedRemotely = undefined;
   const [words, { by }] = [WORDS[formOf(ask.sent.answer)], ask.sent];
   const detail = applied ? `${words.applied} by ${by}.` : `${words.sent} from ${by} did not reach the dialog in time.`;
   history.push({ type: "answer", action: applied ? "applied" : "gone", detail });

@@ -18,7 +18,11 @@ const NO_WEBHOOK: ProviderHealth = {
 export function webhookProvider(parts: ProviderParts): Provider {
   const { database, access, time, addDestination } = parts;
   const { url, ...given } = readWebhookSettings(new SettingsReader(parts.env));
-  const links = linksAt(addressForPhone(parts.settings), parts.buttons);
+  const links = linksAt(
+    addressForPhone(parts.settings),
+    parts.buttons,
+    parts.settings.webhookAnswers ? parts.findOpenAsk : undefined,
+  );
   if ((loadKept(database, "webhook is set") ?? false) !== (url !== null))
     database.write(() => saveKept(database, "webhook is set", url !== null));
 

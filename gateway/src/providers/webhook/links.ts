@@ -1,25 +1,59 @@
-import { type Alert, isOutcome } from "@agentbeacon/contract";
-import type { Buttons } from "../../auth/buttons.ts";
+import { type Alert, type AlertAction, type Ask, cutText, isOutcome, oneLine } from "@agentbeacon/contract";
+import { capital } from "@agentbeacon/contract/wording";
+import type { Button, Buttons } from "../../auth/buttons.ts";
+
+/** What a phone shows of a notification that is expanded, on a narrow screen. */
+const SHOWN = { rows: 10, columns: 40 };
+const EXPLANATION_CHARS = 200;
 
 /** What a notification leads to. With no address that a phone can reach, it leads to nothing. */
 export interface Links {
   board?: string;
-  of(alert: Alert): Pick<Alert, "link" | "actions">;
+  /** It has a `text` if that must replace the alert's own, to show all that its Allow would allow. */
+  of(alert: Alert): Partial<Pick<Alert, "link" | "actions" | "text">>;
 }
 
-export function linksAt(address: string | null, buttons: Buttons): Links {
+/** A character outside ASCII counts as wide, and a tab as eight. */
+function fitsNotification(text: string): boolean {
+  const lines = text
+    .replaceAll("\t", " ".repeat(8))
+    .replace(/\P{ASCII}/gu, "  ")
+    .split("\n");
+  return lines.reduce((rows, line) => rows + Math.max(1, Math.ceil(line.length / SHOWN.columns)), 0) <= SHOWN.rows;
+}
+
+function answersTo(ask: Ask | undefined): { buttons: Button[]; text?: string } {
+  if (ask?.kind !== "permission" && ask?.kind !== "plan") return { buttons: [] };
+  const deny: Button[] = ask.takes.includes("deny") ? [{ action: "deny", ask: ask.id }] : [];
+  if (!ask.takes.includes("allow") || !fitsNotification(ask.text)) return { buttons: deny };
+  const says = ask.explanation ? `\n\nIt says: ${cutText(oneLine(ask.explanation), EXPLANATION_CHARS)}` : "";
+  return { buttons: [{ action: "allow", ask: ask.id }, ...deny], text: ask.text + says };
+}
+
+/** Without `findOpenAsk`, a notification has no Allow and no Deny. */
+export function linksAt(
+  address: string | null,
+  secrets: Buttons,
+  findOpenAsk?: (id: string) => Ask | undefined,
+): Links {
   if (!address) return { of: () => ({}) };
   const board = `${address}/`;
+  function actionOf(button: Button): AlertAction {
+    const { action } = button;
+    const secret = secrets.secretFor(button);
+    const page = `${board}#/${action === "acknowledge" ? action : "answer"}/${secret}`;
+    return { action, label: capital(action), url: `${board}api/v1/actions/${secret}`, page };
+  }
   return {
     board,
-    of({ session: { key, episode, status, stale }, over }) {
+    of({ session: { key, episode, status, stale, ask }, over }) {
       // A test alert has episode 0, and no session behind it.
       if (episode === 0) return { link: board };
       const link = `${board}#/session?${new URLSearchParams({ key })}`;
       if (over || !(stale || isOutcome(status))) return { link };
-      const secret = buttons.secretFor(episode);
-      const [url, page] = [`${board}api/v1/actions/${secret}`, `${board}#/acknowledge/${secret}`];
-      return { link, actions: [{ action: "acknowledge", label: "Acknowledge", url, page }] };
+      // The ask is the one that the alert was raised for. So when an alert is sent again, it never turns into another.
+      const { buttons, ...text } = answersTo(ask ? findOpenAsk?.(ask.id) : undefined);
+      return { link, ...text, actions: [...buttons, { action: "acknowledge", episode } as const].map(actionOf) };
     },
   };
 }

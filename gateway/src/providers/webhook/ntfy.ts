@@ -40,7 +40,14 @@ export function ntfyPublication(notification: Notification, topicUrl: URL): Outg
     priority: silent ? SILENT : STYLE[type].priority,
     tags: [STYLE[type].tag],
     click: link,
-    actions: actions?.map(({ label, url }) => ({ action: "http", label, url, method: "POST", clear: true })),
+    // An answer may yet fail to be applied, so it clears nothing. The gateway withdraws the notification once it is.
+    actions: actions?.map(({ action, label, url }) => ({
+      action: "http",
+      label,
+      url,
+      method: "POST",
+      clear: action === "acknowledge",
+    })),
   });
   return { url: root, method: "POST", body };
 }

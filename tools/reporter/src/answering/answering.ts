@@ -20,7 +20,11 @@ export class Answering {
     this.#replies = new Replies(parts);
   }
 
-  get isOn(): boolean {
+  get needsLink(): boolean {
+    return this.#isOn || this.#carrier.hasAsks;
+  }
+
+  get #isOn(): boolean {
     return this.#mode !== "off";
   }
 
@@ -42,7 +46,7 @@ export class Answering {
     const { spool } = this.#surroundings;
     this.#mode = savedGatewayOf(spool)?.mode ?? "off";
     for (const [agent, create] of Object.entries(COURIER_ANSWERERS)) {
-      const isOn = this.isOn && !answeringFault(spool.home, agent as Agent);
+      const isOn = this.#isOn && !answeringFault(spool.home, agent as Agent);
       if (isOn === this.#answerers.has(agent)) continue;
       this.#answerers.get(agent)?.stop?.();
       if (isOn) this.#answerers.set(agent, create(this.#surroundings));
@@ -58,6 +62,6 @@ export class Answering {
   look(watches: Watch[]): void {
     for (const [name, answerer] of this.#answerers) answerer.follow?.(watches.filter(({ agent }) => agent === name));
     this.#replies.follow(this.#mode === "all" ? watches : [], ({ agent }) => this.#answerers.get(agent));
-    this.#carrier.look(this.isOn);
+    this.#carrier.look(this.#isOn);
   }
 }

@@ -1,6 +1,5 @@
 import { existsSync, type FSWatcher, rmSync, watch } from "node:fs";
 import { type AskNews, type AskNewsAnswer, LIMITS, type LinkEvents } from "@agentbeacon/contract";
-import { callGateway } from "#client";
 import { makeFolder, namesIn, readJson, writeJson } from "#files";
 import type { Backlog } from "../courier/backlog.ts";
 import type { Link } from "../courier/link.ts";
@@ -47,7 +46,11 @@ export class AskCarrier {
     this.#parts = parts;
   }
 
-  /** Whether the gateway is owed news, and can be told now. */
+  /** Whether it has an ask, or the gateway has yet to hear of one's end. */
+  get hasAsks(): boolean {
+    return this.#open.size + this.#closed.size > 0;
+  }
+
   get isBusy(): boolean {
     return this.#posting !== undefined;
   }
@@ -75,7 +78,7 @@ export class AskCarrier {
 
   /** Without `isOn` it only closes what is open. */
   look(isOn: boolean): void {
-    if (!isOn && this.#open.size === 0) return;
+    if (!isOn && !this.hasAsks) return;
     this.#read(isOn);
     if (!this.#posting && performance.now() >= this.#retryAt) this.#post();
     if (!this.#watcher) this.#watchFolder();
@@ -136,14 +139,13 @@ export class AskCarrier {
 
     const body: AskNews = { link: current.name, offer: ask?.offer, closed };
     const tell = async (): Promise<void> => {
-      const { early } = await callGateway<AskNewsAnswer>(current.target, "/api/v1/asks", { body });
+      const { early } = await current.post<AskNewsAnswer>("/api/v1/asks", body);
       const carried = this.#open.get(id);
       if (carried && link.current === current) carried.state = early ? "early" : "offered";
       for (const each of closed) {
         this.#closed.delete(each.id);
-        for (const part of ["ask", "answer", each.applied ? "applied" : "gone"] as const)
+        for (const part of ["ask", "answer", "applied", "gone"] as const)
           rmSync(askPath(spool, each.id, part), { force: true });
-        if (each.applied) rmSync(askPath(spool, each.id, "gone"), { force: true });
       }
     };
     this.#posting = tell()

@@ -51,13 +51,15 @@ export function openInbox(
   };
 }
 
+export function hasInbox(home: string, session: Addressee): boolean {
+  const reader = readJson<ProcessId>(inboxOf(home, session).reader);
+  return reader !== undefined && seemsRunning(reader);
+}
+
 /** A reply counts as applied once the agent's own hook reports the turn that it begins. */
 export function inboxAnswerer({ spool: { home } }: Surroundings): CourierAnswerer {
   return {
-    takesReply(session) {
-      const reader = readJson<ProcessId>(inboxOf(home, session).reader);
-      return reader !== undefined && seemsRunning(reader);
-    },
+    takesReply: (session) => hasInbox(home, session),
     async reply(session, text) {
       const { reply } = inboxOf(home, session);
       const before = session.recap.at(-1)?.seq ?? -1;

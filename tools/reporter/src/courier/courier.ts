@@ -214,7 +214,7 @@ export class Courier {
   #keepLink(): void {
     this.#guarded("link", () => {
       this.#answering.readSetting();
-      this.#link.want(this.#inView && this.#answering.isOn);
+      this.#link.want(this.#inView && this.#answering.needsLink);
     });
   }
 

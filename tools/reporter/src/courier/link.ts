@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "@agentbeacon/contract";
-import { type GatewayEvent, gatewayEvents, type Target } from "#client";
+import { callGateway, type GatewayEvent, gatewayEvents, type Target } from "#client";
 import { savedGatewayOf } from "../answering/mode.ts";
 import type { Spool } from "../paths.ts";
 
@@ -14,10 +14,11 @@ const OLD_GATEWAY_RETRY_MS = 600_000;
 /** `closed` follows each `link`, when that connection ends. */
 export type LinkEvent = GatewayEvent | { name: "closed" };
 
-/** An open link: the name under which the gateway knows it, and the way that it took. */
 export interface OpenLink {
+  /** The name under which the gateway knows it. */
   name: string;
-  target: Target;
+  /** Calls the gateway by the way that the link took. */
+  post<T>(path: string, body: unknown): Promise<T>;
 }
 
 /** The courier's ear on the saved gateway's event stream. Through it the gateway reaches a machine that opens no port. */
@@ -82,7 +83,7 @@ export class Link {
     for await (const event of gatewayEvents(target, stop, name)) {
       if (event.name === "board") return true;
       if (stop.aborted) break;
-      if (event.name === "link") this.current = { name, target };
+      if (event.name === "link") this.current = { name, post: (path, body) => callGateway(target, path, { body }) };
       this.#tell(event);
     }
     return false;

@@ -1,8 +1,12 @@
-import { AGENTS, messageOf } from "@agentbeacon/contract";
+import { AGENTS, type Agent, messageOf } from "@agentbeacon/contract";
 import { type Environment, homeFolder } from "@agentbeacon/contract/home";
 import { capital } from "@agentbeacon/contract/wording";
 import { findConnection, gatewayEvents, readSavedConnection } from "#client";
+import { COURIER_ANSWERERS } from "../agents/answerers.ts";
+import { hasInbox, inboxAnswerer } from "../answering/inbox.ts";
 import { answeringFault } from "../answering/mode.ts";
+import { readWatches } from "../courier/saved-watches.ts";
+import { isInView, spoolsIn } from "../spool/choose.ts";
 import { ago, type Check, failure } from "./check.ts";
 
 const name = "answering";
@@ -32,10 +36,26 @@ async function checkLink(home: string): Promise<Check> {
   }
 }
 
+/** A session whose turn has ended should have a plugin that reads its inbox. */
+function checkPlugins(home: string): Check[] {
+  const deaf = spoolsIn(home)
+    .filter(isInView)
+    .flatMap((spool) => readWatches(spool).watches)
+    .filter(({ agent }) => COURIER_ANSWERERS[agent as Agent] === inboxAnswerer)
+    .filter((watch) => watch.attended && watch.stop && !hasInbox(home, watch));
+  return [...new Set(deaf.map(({ agent }) => agent))].map((agent) => ({
+    name,
+    state: "warning",
+    detail: `A session of ${agent} takes no replies, since the plugin is not running in it.`,
+    remedy: "Restart that session. If this stays, the agent's plugins have changed: upgrade AgentBeacon.",
+  }));
+}
+
 /** No check while answering is off. */
 export async function checkAnswering(home: string, env: Environment): Promise<Check[]> {
   try {
-    if ((readSavedConnection(home)?.answers ?? "off") === "off") return [];
+    const mode = readSavedConnection(home)?.answers ?? "off";
+    if (mode === "off") return [];
     const why = whyNoAnswers(env, home);
     const faults = AGENTS.flatMap((agent): Check[] => {
       const fault = answeringFault(home, agent);
@@ -46,7 +66,7 @@ export async function checkAnswering(home: string, env: Environment): Promise<Ch
     });
     if (why)
       return [{ name, state: "warning", detail: "Nothing can be answered from elsewhere.", remedy: capital(why) }];
-    return [await checkLink(home), ...faults];
+    return [await checkLink(home), ...faults, ...(mode === "all" ? checkPlugins(home) : [])];
   } catch (error) {
     return [failure(name, error, "Then run `agentbeacon connect`.")];
   }

@@ -71,8 +71,8 @@ export function launchedMachine({ claudeFolder = undefined } = {}) {
     /** The program that stands for /bin/sh. */
     shell: "/bin/sh",
     run: (...args) => runProgram(process.execPath, [join(app, "dist/agentbeacon.cjs"), ...args], env),
-    async connect({ url, token }, agent = "claude-code") {
-      const connected = await machine.run("connect", url, "--token", token, "--yes", "--agent", agent);
+    async connect({ url, token }, agent = "claude-code", ...options) {
+      const connected = await machine.run("connect", url, "--token", token, "--yes", "--agent", agent, ...options);
       expect(connected).toMatchObject({ code: 0 });
       return connected.stdout;
     },
