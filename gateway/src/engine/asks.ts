@@ -24,12 +24,19 @@ import type { Writer } from "./writer.ts";
 /** This many closed asks are remembered, without their texts, so that a late tap is told what happened. */
 const CLOSED_KEPT = 1000;
 
+interface Offered {
+  machine: string;
+  content: AskContent;
+  /** The link on which its answer is awaited. */
+  link: string;
+}
+
 interface LiveAsk {
   key: string;
   machine: string;
   held: HeldAsk;
   /** Only in memory. After a restart its courier offers it again. */
-  offered?: { content: AskContent; link: string };
+  offered?: Omit<Offered, "machine">;
 }
 
 const hashOf = (content: AskContent): string => createHash("sha256").update(shownOf(content)).digest("hex");
@@ -69,6 +76,7 @@ export class Asks {
   readonly #time: TimeSource;
   readonly #live = new Map<string, LiveAsk>();
   readonly #idsBySession = new Map<string, string[]>();
+  readonly #offersIn = new WeakMap<Transaction, Offered[]>();
   readonly #closed = new Map<string, Ask & { machine: string }>();
 
   /** By id, whoever waits to hear what became of an answer. */
@@ -82,8 +90,10 @@ export class Asks {
 
   start(): void {
     for (const { facts } of this.#writer.state.board.all()) this.#follow(facts);
-    this.#writer.on("committed", ({ changes }) => {
-      for (const { facts } of changes) this.#follow(facts);
+    // This listens ahead of the outbox, whose alert for the same commit needs the text.
+    this.#writer.on("committed", (transaction) => {
+      for (const { facts } of transaction.changes) this.#follow(facts);
+      for (const offered of this.#offersIn.get(transaction) ?? []) this.#keepText(offered);
     });
   }
 
@@ -143,7 +153,7 @@ export class Asks {
         const facts = transaction.facts(this.#live.get(id)?.key ?? "");
         if (facts) transaction.apply(facts, { kind: "ask", change: "closed", id, applied });
       }
-      if (offer) this.#hold(transaction, machine, offer);
+      if (offer) this.#hold(transaction, machine, offer, link);
     });
     for (const { id, applied } of closed) {
       const ask = this.#closed.get(id);
@@ -153,22 +163,26 @@ export class Asks {
     }
     if (!offer) return { early: false };
 
-    const { content } = offer;
-    const live = this.#live.get(content.id);
-    if (live?.machine === machine && live.held.hash === hashOf(content) && !live.held.over) {
-      live.offered = { content, link };
-      this.#deliver(live);
-    }
-    return { early: !live && !this.#closed.has(content.id) };
+    const { id } = offer.content;
+    return { early: !this.#live.has(id) && !this.#closed.has(id) };
   }
 
-  #hold(transaction: Transaction, machine: string, { agent, sessionId, actor = MAIN, call, content }: AskOffer): void {
+  #hold(transaction: Transaction, machine: string, offer: AskOffer, link: string): void {
+    const { agent, sessionId, actor = MAIN, call = null, content } = offer;
     const { id, kind: askKind } = content;
+    this.#offersIn.set(transaction, [...(this.#offersIn.get(transaction) ?? []), { machine, content, link }]);
     const facts = transaction.facts(sessionKey({ machine, agent, sessionId }));
     if (!facts || this.#live.has(id) || this.#closed.has(id)) return;
     if ((facts.asks?.length ?? 0) >= LIMITS.asksPerSession) return;
-    const hash = hashOf(content);
-    transaction.apply(facts, { kind: "ask", change: "offered", id, askKind, hash, actor, call: call ?? null });
+    transaction.apply(facts, { kind: "ask", change: "offered", id, askKind, hash: hashOf(content), actor, call });
+  }
+
+  /** An ask never changes: a text is kept only if it is the one that its own machine first offered. */
+  #keepText({ machine, content, link }: Offered): void {
+    const live = this.#live.get(content.id);
+    if (live?.machine !== machine || live.held.hash !== hashOf(content) || live.held.over) return;
+    live.offered = { content, link };
+    this.#deliver(live);
   }
 
   #linkOf({ machine, offered }: LiveAsk): MachineLink | undefined {

@@ -174,8 +174,13 @@ test.each([
 
 test("with HOLD at 0 an alert waits for its dialog's ask, but not for long", async () => {
   const { world, open } = createAsking({ HOLD: 0 });
+  const found = [];
+  world.webhook = ({ session: { ask } }) => {
+    found.push(ask && world.engine.asks.findOpen(ask.id)?.id);
+    return { outcome: "delivered" };
+  };
   const { id } = await open();
-  expect(world.alerts).toMatchObject([{ session: { ask: { id } } }]);
+  expect(found).toEqual([id]);
   await world.observe({ kind: "blocked", reason: "permission", call: "other", answerable: true });
   await world.advance("5s");
   expect(world.alerts[1]).toMatchObject({ session: { ask: null } });
