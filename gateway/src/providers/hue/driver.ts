@@ -5,10 +5,12 @@ import { messageOf } from "@agentbeacon/contract";
 import type { Logger } from "pino";
 import type { Bridge, Change } from "./bridge.ts";
 import { assignLights, readCatalogue } from "./catalogue.ts";
+import { Doubts } from "./doubts.ts";
 import { Faults, HueFault } from "./faults.ts";
 import type { Choice, HueFiles } from "./files.ts";
 import type { Indication } from "./indication.ts";
 import { type CommandOutcome, type Lamp, nextStep, UNTOUCHED } from "./lamp.ts";
+import { looksLike } from "./look.ts";
 import type { Light } from "./resources.ts";
 import type { HueSettings } from "./settings.ts";
 
@@ -45,7 +47,9 @@ export class Driver {
   readonly #closing = new AbortController();
   /** When each light is next to be read and put right, in the order of their turns. */
   readonly #due = new Map<string, number>();
-  readonly #sent = new Map<string, { outcome: CommandOutcome; at: number }>();
+  /** When the bridge accepted each light's last command. No entry if it did not answer, or the light did not obey. */
+  readonly #acceptedAt = new Map<string, number>();
+  readonly #doubts = new Doubts();
   readonly #lightFailures = new Map<string, number>();
   #lamps: Record<string, Lamp> = {};
   #choices: Choice[] = [];
@@ -171,7 +175,8 @@ export class Driver {
 
   #changed({ event, type, id }: Change): void {
     // A light that is back within reach should not wait out its backoff.
-    if (type === "zigbee_connectivity") for (const light of this.#lightFailures.keys()) this.#visitAt(light, 0);
+    if (type === "zigbee_connectivity")
+      for (const light of [...this.#lightFailures.keys(), ...this.#doubts.reconsider()]) this.#visitAt(light, 0);
     else if (type === "room" || type === "zone" || (type === "light" && event !== "update")) this.#readAgain();
     else if (type === "light" && (this.#lamps[id]?.hold || this.#indicationOf(id)) && !this.faults.has(id))
       this.#visitAt(id, 0);
@@ -218,6 +223,7 @@ export class Driver {
     this.#due.delete(id);
     try {
       await this.#visit(id, await this.#options.bridge.light(id));
+      if (this.#doubts.open.has(id)) return;
       this.#lightFailures.delete(id);
       this.faults.clear(id);
     } catch (error) {
@@ -238,32 +244,54 @@ export class Driver {
   }
 
   async #visit(id: string, light: Light): Promise<void> {
-    const { bridge, settings } = this.#options;
-    const last = this.#sent.get(id) ?? { outcome: "unknown", at: 0 };
-    const settledAt = last.at + SETTLE_MS;
-    const outcome = last.outcome === "accepted" && performance.now() < settledAt ? "fresh" : last.outcome;
-    const { lamp, send, unsettled } = nextStep(
-      this.#lamps[id] ?? UNTOUCHED,
-      light,
-      outcome,
-      this.#indicationOf(id),
-      settings,
-    );
+    const acceptedAt = this.#acceptedAt.get(id);
+    const settledAt = (acceptedAt ?? 0) + SETTLE_MS;
+    let outcome: CommandOutcome = "unknown";
+    if (acceptedAt !== undefined) outcome = performance.now() < settledAt ? "fresh" : "accepted";
+    if (!(await this.#resolveDoubt(light, outcome))) return this.#visitAt(id, settledAt);
+    const repeat = this.#doubts.takeRepeat(light);
+    if (repeat) {
+      if ((await this.#command(id, repeat.body)) === undefined) this.#doubts.forget(id);
+      return this.#visitAt(id, 0);
+    }
+
+    const known = this.#lamps[id] ?? UNTOUCHED;
+    const { lamp, send, unsettled } = nextStep(known, light, outcome, this.#indicationOf(id), this.#options.settings);
     if (unsettled) return this.#visitAt(id, settledAt);
     await this.#store({ ...this.#lamps, [id]: lamp });
     if (!send) return;
 
-    if (outcome !== "doubted") this.#sent.delete(id);
+    const warning = await this.#command(id, send.body);
+    this.#doubts.answered(light, send, warning);
+    if (warning === undefined) await this.#store({ ...this.#lamps, [id]: send.lampAfter });
+    if (this.#lamps[id]?.hold || this.#indicationOf(id)) this.#visitAt(id, 0);
+  }
+
+  /** Returns the bridge's warning, if it gave one. */
+  async #command(id: string, body: object): Promise<string | undefined> {
+    this.#acceptedAt.delete(id);
     this.#nextCommandAt = performance.now() + COMMAND_GAP_MS;
-    const errors = await bridge.command(id, send.body);
+    const [warning] = await this.#options.bridge.command(id, body);
     this.#bridgeAnswered();
-    this.#sent.set(id, { outcome: errors.length > 0 ? "doubted" : "accepted", at: performance.now() });
-    if (errors.length > 0) {
-      const detail = `The Hue light ${JSON.stringify(light.metadata.name)} did not take a command: ${errors[0]}.`;
-      throw new HueFault("unreached", detail, "Check that it has power, and is within range of the bridge.");
+    this.#acceptedAt.set(id, performance.now());
+    return warning;
+  }
+
+  /** Judges a warned command by how the light now looks. False while it is too early to say. */
+  async #resolveDoubt(light: Light, outcome: CommandOutcome): Promise<boolean> {
+    const { id, metadata } = light;
+    const doubt = this.#doubts.open.get(id);
+    if (!doubt) return true;
+    const obeyed = looksLike(light, doubt.send.look);
+    if (!obeyed && outcome === "fresh") return false;
+    this.#doubts.open.delete(id);
+    if (obeyed) {
+      await this.#store({ ...this.#lamps, [id]: doubt.send.lampAfter });
+      return true;
     }
-    await this.#store({ ...this.#lamps, [id]: send.lampAfter });
-    if (send.lampAfter.hold || this.#indicationOf(id)) this.#visitAt(id, 0);
+    this.#acceptedAt.delete(id);
+    const detail = `The Hue light ${JSON.stringify(metadata.name)} did not take a command: ${doubt.warning}.`;
+    throw new HueFault("unreached", detail, "Check that it has power, and is within range of the bridge.");
   }
 
   /**

@@ -1,6 +1,14 @@
 import { z } from "zod";
 import { furthest, type Indication, isPast, markSchema, NO_MARK } from "./indication.ts";
-import { indicationCommand, isMadeOf, lookOf, lookSchema, restoreCommands } from "./look.ts";
+import {
+  type Command,
+  indicationCommand,
+  isMadeOf,
+  lookOf,
+  lookSchema,
+  playsTimedEffect,
+  restoreCommands,
+} from "./look.ts";
 import type { Light } from "./resources.ts";
 import type { HueSettings } from "./settings.ts";
 
@@ -29,14 +37,14 @@ export const UNTOUCHED: Lamp = { hold: null, theirs: false, alerted: NO_MARK, as
 
 /**
  * What came of the last command. `fresh`: accepted so lately that the bridge may still report the old look.
- * `doubted`: the bridge took it, but could not reach the light. `unknown`: no answer, or a crash since.
+ * `unknown`: no answer, a warning that the light has not disproved, or a crash since.
  */
-export type CommandOutcome = "fresh" | "accepted" | "doubted" | "unknown";
+export type CommandOutcome = "fresh" | "accepted" | "unknown";
 
 export interface Step {
   /** To be stored before anything is sent. */
   lamp: Lamp;
-  send?: { body: object; lampAfter: Lamp };
+  send?: Command & { lampAfter: Lamp };
   /** The light may still be carrying out the last command. Ask again when that is no longer fresh. */
   unsettled?: true;
 }
@@ -49,8 +57,7 @@ function recognise(lamp: Lamp, light: Light, outcome: CommandOutcome): Lamp | nu
   if (!lamp.hold) return lamp;
   const { before, shown, prior } = lamp.hold;
   const now = lookOf(light);
-  if (isMadeOf(light, now, shown))
-    return outcome === "doubted" ? lamp : { ...lamp, hold: { before, shown, prior: null } };
+  if (isMadeOf(light, now, shown)) return { ...lamp, hold: { before, shown, prior: null } };
   if (prior && isMadeOf(light, now, prior, shown)) {
     if (outcome === "fresh") return null;
     const stillOurs = isMadeOf(light, now, prior) && !isMadeOf(light, now, before);
@@ -63,32 +70,31 @@ function recognise(lamp: Lamp, light: Light, outcome: CommandOutcome): Lamp | nu
   return { ...lamp, theirs: true, hold };
 }
 
-function show(lamp: Lamp, light: Light, indication: Indication, settings: HueSettings, doubted: boolean): Step {
+function show(lamp: Lamp, light: Light, indication: Indication, settings: HueSettings): Step {
   const now = lookOf(light);
   const { body, look } = indicationCommand(light, indication.status, settings);
-  if (doubted || !lamp.hold || !isMadeOf(light, now, look)) {
+  if (!lamp.hold || !isMadeOf(light, now, look)) {
     const held = { ...lamp, hold: { before: lamp.hold?.before ?? now, shown: look, prior: now } };
-    return { lamp: held, send: { body, lampAfter: held } };
+    return { lamp: held, send: { body, look, lampAfter: held } };
   }
   if (indication.status !== "needs_attention" || !isPast(indication.asked, lamp.asked)) return { lamp };
   const lampAfter = { ...lamp, asked: furthest(lamp.asked, indication.asked) };
   if (!light.alert?.action_values?.includes("breathe")) return { lamp: lampAfter };
-  return { lamp, send: { body: { alert: { action: "breathe" } }, lampAfter } };
+  return { lamp, send: { body: { alert: { action: "breathe" } }, look: now, lampAfter } };
 }
 
-function release(lamp: Lamp, light: Light, doubted: boolean): Step {
+function release(lamp: Lamp, light: Light): Step {
   const now = lookOf(light);
   // Restoring the colour would flash a light that the person has switched off, so that waits until they switch it on.
   if (!lamp.hold || (lamp.theirs && !now.on)) return { lamp };
-  const { before, shown } = lamp.hold;
+  const { before } = lamp.hold;
   const commands = restoreCommands(light, before);
   const reached = commands.findLastIndex(({ look }) => isMadeOf(light, now, look));
-  const again = doubted && isMadeOf(light, now, shown);
-  const next = commands[again ? Math.max(reached, 0) : reached + 1];
+  const next = commands[reached + 1];
   const released = { ...lamp, hold: null };
   if (!next) return { lamp: released };
   const held = { ...lamp, hold: { before, shown: next.look, prior: now } };
-  return { lamp: held, send: { body: next.body, lampAfter: next === commands.at(-1) ? released : held } };
+  return { lamp: held, send: { ...next, lampAfter: next === commands.at(-1) ? released : held } };
 }
 
 /** The next thing to do for one light, just read from the bridge. */
@@ -101,10 +107,12 @@ export function nextStep(
 ): Step {
   // A light that follows a film or a game takes no commands.
   if (light.mode === "streaming") return { lamp: known };
+  // A sunrise cannot be resumed, since the bridge does not say how far it has come, and it may be someone's alarm. One
+  // that begins over an indication counts as a change by hand.
+  if (playsTimedEffect(light)) return { lamp: known.hold ? { ...known, theirs: true, hold: null } : known };
   let lamp = recognise(known, light, outcome);
   if (!lamp) return { lamp: known, unsettled: true };
   if (indication && isPast(indication.alerted, lamp.alerted))
     lamp = { ...lamp, theirs: false, alerted: furthest(lamp.alerted, indication.alerted) };
-  const doubted = outcome === "doubted";
-  return indication && !lamp.theirs ? show(lamp, light, indication, settings, doubted) : release(lamp, light, doubted);
+  return indication && !lamp.theirs ? show(lamp, light, indication, settings) : release(lamp, light);
 }

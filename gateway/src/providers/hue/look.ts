@@ -15,6 +15,15 @@ export const lookSchema = z.object({
   mirek: z.number().nullable(),
   gradient: gradientSchema.nullable(),
   effect: z.string().nullable(),
+  /** The effect's own colour and speed, as a PUT takes them. Older firmware has none, nor do the first release's files. */
+  effectParameters: z
+    .object({
+      color: z.object({ xy: pointSchema }),
+      color_temperature: z.object({ mirek: z.number() }),
+      speed: z.number(),
+    })
+    .partial()
+    .optional(),
 });
 export type Look = z.infer<typeof lookSchema>;
 
@@ -39,7 +48,34 @@ const TOLERANCE = { brightness: 1, mirek: 2, xy: 0.01, xyWithoutGamut: 0.1 };
 /** With a fade, the bridge could report a half-way state, which would pass for a change by hand. */
 const AT_ONCE = { dynamics: { duration: 0 } };
 
-export function lookOf({ on, dimming, color, color_temperature: white, gradient, effects }: Light): Look {
+const NO_EFFECT = "no_effect";
+
+const isPlaying = (light: Light, effect = NO_EFFECT): boolean => light.on.on && effect !== NO_EFFECT;
+
+/** Whether a sunrise or a sunset is under way. */
+export const playsTimedEffect = (light: Light): boolean => isPlaying(light, light.timed_effects?.status);
+
+function effectOf(light: Light): Pick<Look, "effect" | "effectParameters"> {
+  const { effect = light.effects?.status ?? NO_EFFECT, parameters } = light.effects_v2?.status ?? {};
+  if (!isPlaying(light, effect)) return { effect: null };
+  if (!parameters) return { effect };
+  const { color, color_temperature: white, speed } = parameters;
+  // The bridge reports both a colour and a white, and says which of them is in use.
+  const colour =
+    white?.mirek_valid && white.mirek
+      ? { color_temperature: { mirek: white.mirek } }
+      : color?.xy && { color: { xy: color.xy } };
+  return { effect, effectParameters: { ...colour, ...(typeof speed === "number" && { speed }) } };
+}
+
+function effectBody(light: Light, effect: string, parameters?: Look["effectParameters"]): object {
+  return light.effects_v2
+    ? { effects_v2: { action: { effect, ...(parameters && { parameters }) } } }
+    : { effects: { effect } };
+}
+
+export function lookOf(light: Light): Look {
+  const { on, dimming, color, color_temperature: white, gradient } = light;
   const range = white?.mirek_schema;
   const mirek = white?.mirek_valid ? (white.mirek ?? null) : null;
   const colours = new Set(gradient?.points.map(({ color: { xy } }) => `${xy.x} ${xy.y}`));
@@ -49,7 +85,7 @@ export function lookOf({ on, dimming, color, color_temperature: white, gradient,
     xy: color?.xy ?? null,
     mirek: mirek !== null && range ? Math.min(range.mirek_maximum, Math.max(range.mirek_minimum, mirek)) : mirek,
     gradient: gradient && colours.size > 1 ? gradient : null,
-    effect: on.on && effects?.status && effects.status !== "no_effect" ? effects.status : null,
+    ...effectOf(light),
   };
 }
 
@@ -75,12 +111,14 @@ export function isMadeOf(light: Light, look: Look, ...sources: Look[]): boolean 
   );
 }
 
-function switchOn(light: Light, look: Look, colour: object | null): Command {
+export const looksLike = (light: Light, look: Look): boolean => isMadeOf(light, lookOf(light), look);
+
+function switchOn(light: Light, { effectParameters: _, ...look }: Look, colour: object | null): Command {
   const body = {
     on: { on: true },
     ...(look.brightness !== null && { dimming: { brightness: look.brightness }, ...AT_ONCE }),
     ...colour,
-    ...(lookOf(light).effect && { effects: { effect: "no_effect" } }),
+    ...(lookOf(light).effect && effectBody(light, NO_EFFECT)),
   };
   return { body, look: { ...look, on: true, effect: null } };
 }
@@ -101,6 +139,6 @@ export function restoreCommands(light: Light, look: Look): Command[] {
   const commands = [switchOn(light, look, gradient ? { gradient } : plain)];
   // No `dynamics` here: some lamps forget their brightness when switched off with a duration.
   if (!look.on) commands.push({ body: { on: { on: false } }, look });
-  else if (effect) commands.push({ body: { effects: { effect } }, look });
+  else if (effect) commands.push({ body: effectBody(light, effect, look.effectParameters), look });
   return commands;
 }

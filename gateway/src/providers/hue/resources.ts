@@ -13,6 +13,12 @@ const metadata = z.object({ name: z.string() });
 const gamutSchema = z.object({ red: pointSchema, green: pointSchema, blue: pointSchema });
 export type Gamut = z.infer<typeof gamutSchema>;
 
+const effectParameters = z.object({
+  color: z.object({ xy: pointSchema.nullish() }).nullish(),
+  color_temperature: z.object({ mirek: z.number().nullish(), mirek_valid: z.boolean().optional() }).nullish(),
+  speed: z.number().nullish(),
+});
+
 /** The parts of a CLIP v2 light that matter here. A light lacks the features that it cannot do. */
 export const lightSchema = z.object({
   id: z.string(),
@@ -30,7 +36,13 @@ export const lightSchema = z.object({
     })
     .optional(),
   alert: z.object({ action_values: z.array(z.string()).optional() }).optional(),
+  /** Deprecated, but all that older firmware has. It does not give an effect's colour or speed. */
   effects: z.object({ status: z.string().optional() }).optional(),
+  effects_v2: z
+    .object({ status: z.object({ effect: z.string().optional(), parameters: effectParameters.nullish() }).optional() })
+    .optional(),
+  /** A sunrise or a sunset. */
+  timed_effects: z.object({ status: z.string().optional() }).optional(),
   gradient: gradientSchema.optional(),
 });
 export type Light = z.infer<typeof lightSchema>;

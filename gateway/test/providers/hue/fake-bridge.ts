@@ -34,6 +34,8 @@ export class FakeBridge extends EventEmitter<{ command: [Put] }> {
   /** Holds back the event stream's messages, which a real bridge gathers for up to a second. */
   eventDelayMs = 0;
   readonly outOfReach = new Set<FakeLight>();
+  /** Lights that obey, although the bridge warns that they may not, as it does for IKEA's and Innr's. */
+  readonly doubted = new Set<FakeLight>();
   /** The commands that were carried out. */
   readonly commands: { light: string; put: Put }[] = [];
   /** Every request's method and path, with the status of its answer. */
@@ -91,6 +93,16 @@ export class FakeBridge extends EventEmitter<{ command: [Put] }> {
   remove(light: FakeLight): void {
     this.#resources.splice(this.#resources.indexOf(light), 1);
     this.#announce("delete", { id: light.id, type: "light" });
+  }
+
+  /** Says that the bridge hears the light again. */
+  reconnect(light: FakeLight): void {
+    this.#announce("update", {
+      id: randomUUID(),
+      type: "zigbee_connectivity",
+      owner: light.owner,
+      status: "connected",
+    });
   }
 
   /** A switch, the app, or a command. */
@@ -162,9 +174,9 @@ export class FakeBridge extends EventEmitter<{ command: [Put] }> {
       return [400, { errors: [{ description: "invalid body for this light" }], data: [] }];
 
     const unreached = this.outOfReach.has(light);
-    const errors = unreached
-      ? ["device (light) has communication issues, command (.on) may not have effect"]
-      : this.change(light, put);
+    const errors = unreached ? [] : this.change(light, put);
+    if (unreached || this.doubted.has(light))
+      errors.push("device (light) has communication issues, command (.on) may not have effect");
     if (!unreached) this.commands.push({ light: light.metadata.name, put });
     this.emit("command", put);
     const answer = {

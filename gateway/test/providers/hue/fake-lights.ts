@@ -7,6 +7,15 @@ const gradient = z.strictObject({
   mode: z.string().optional(),
 });
 
+const effect = z.enum(["no_effect", "candle", "fire"]);
+const effectParameters = z
+  .strictObject({
+    color: z.strictObject({ xy: point }),
+    color_temperature: z.strictObject({ mirek: z.int().min(153).max(500) }),
+    speed: z.number().min(0).max(1),
+  })
+  .partial();
+
 /** A light's PUT, after the published API. */
 export const putSchema = z
   .strictObject({
@@ -16,7 +25,9 @@ export const putSchema = z
     color_temperature: z.strictObject({ mirek: z.int().min(153).max(500) }),
     dynamics: z.strictObject({ duration: z.int().min(0) }),
     alert: z.strictObject({ action: z.literal("breathe") }),
-    effects: z.strictObject({ effect: z.enum(["no_effect", "candle", "fire"]) }),
+    effects: z.strictObject({ effect }),
+    effects_v2: z.strictObject({ action: z.strictObject({ effect, parameters: effectParameters.optional() }) }),
+    timed_effects: z.strictObject({ effect: z.enum(["no_effect", "sunrise", "sunset"]) }),
     gradient,
   })
   .partial();
@@ -41,14 +52,16 @@ export interface FakeLight {
   alert?: { action_values: string[] };
   dynamics?: object;
   effects?: { status: string };
+  effects_v2?: { status: { effect: string; parameters?: object } };
+  timed_effects?: { status: string };
   gradient?: { points: { color: { xy: Point } }[]; mode?: string };
 }
 
-export type Model = "colour" | "old colour" | "strip" | "ambiance" | "white" | "plug";
+export type Model = "colour" | "old colour" | "new colour" | "strip" | "ambiance" | "white" | "plug";
 
 /** Off, and remembering warm white at full brightness. */
 export function makeLight(id: string, name: string, model: Model): FakeLight {
-  const hasColour = model === "colour" || model === "old colour" || model === "strip";
+  const hasColour = model.endsWith("colour") || model === "strip";
   return {
     id,
     type: "light",
@@ -65,11 +78,27 @@ export function makeLight(id: string, name: string, model: Model): FakeLight {
     ...((hasColour || model === "ambiance") && {
       color_temperature: { mirek: 366, mirek_valid: true, mirek_schema: { mirek_minimum: 153, mirek_maximum: 454 } },
     }),
+    ...(model === "new colour" && {
+      effects: { status: "no_effect" },
+      effects_v2: { status: { effect: "no_effect" } },
+      timed_effects: { status: "no_effect" },
+    }),
     ...(model === "strip" && {
       effects: { status: "no_effect" },
       gradient: { points: [], mode: "interpolated_palette" },
     }),
   };
+}
+
+/** The bridge reports all of an effect's parameters, with defaults for those that it was not sent. */
+function playEffect(light: FakeLight, { effect, parameters: given }: NonNullable<Put["effects_v2"]>["action"]): void {
+  if (light.effects) light.effects = { status: effect };
+  const parameters = {
+    color: given?.color ?? { xy: WARM_WHITE },
+    color_temperature: { mirek: given?.color_temperature?.mirek ?? 153, mirek_valid: !!given?.color_temperature },
+    speed: given?.speed ?? 0.5,
+  };
+  if (light.effects_v2) light.effects_v2 = { status: { effect, ...(effect !== "no_effect" && { parameters }) } };
 }
 
 /** Returns the errors that the bridge puts inside its success. */
@@ -89,6 +118,8 @@ export function applyPut(light: FakeLight, put: Put): string[] {
   if (color && (xy || put.color_temperature)) color.xy = xy ?? WARM_WHITE;
   if (white && (xy || put.color_temperature))
     Object.assign(white, { mirek: put.color_temperature?.mirek ?? null, mirek_valid: !xy });
-  if (put.effects) light.effects = { status: put.effects.effect };
+  const action = put.effects_v2?.action ?? put.effects;
+  if (action) playEffect(light, action);
+  if (put.timed_effects) light.timed_effects = { status: put.timed_effects.effect };
   return [];
 }

@@ -77,10 +77,12 @@ test("whichever commands are lost and wherever it crashes, a light ends as it wa
     status: fc.constantFrom(null, ...STATUSES),
     fate: fc.constantFrom("answered", "crash before sending", "crash after sending"),
   });
-  const models = fc.constantFrom("colour", "old colour", "strip", "ambiance", "white", "plug");
+  const models = fc.constantFrom("colour", "old colour", "new colour", "strip", "ambiance", "white", "plug");
   const restored = fc.property(models, fc.boolean(), fc.array(turn, { maxLength: 12 }), (model, on, turns) => {
     const light = makeLight("1", "Desk", model);
     applyPut(light, { on: { on }, ...(model === "strip" && { effects: { effect: "fire" } }) });
+    if (model === "new colour")
+      applyPut(light, { effects_v2: { action: { effect: "fire", parameters: { speed: 1 } } } });
     const before = structuredClone(light);
     let [lamp, delivery] = [UNTOUCHED, "unknown"];
     for (const { status, fate } of [...turns, ...Array(3).fill({ status: null, fate: "answered" })]) {
