@@ -13,8 +13,18 @@ export interface Publication {
 
 const jsonBytes = (text: string): number => utf8Bytes(JSON.stringify(text)) - 2;
 
-/** Limits for the texts other than the message, tried in turn until the message has enough room. */
-const LESSER_TEXT_BYTES = [120, 60, 30, 12];
+/**
+ * Limits in bytes for the title and for the lesser texts, tried in turn until the message has enough room. The title
+ * gives way last, since a display leads with it, and 60 bytes are only 20 Chinese characters.
+ */
+const TEXT_LIMITS = [
+  { titleBytes: 120, bytes: 120 },
+  { titleBytes: 120, bytes: 60 },
+  { titleBytes: 120, bytes: 40 },
+  { titleBytes: 60, bytes: 40 },
+  { titleBytes: 30, bytes: 30 },
+  { titleBytes: 12, bytes: 12 },
+];
 const MESSAGE_MIN_BYTES = 200;
 
 /**
@@ -37,7 +47,7 @@ function sessionPayload(given: Session): string {
 
   let fitted = session;
   let room = 0;
-  for (const bytes of LESSER_TEXT_BYTES) {
+  for (const { titleBytes, bytes } of TEXT_LIMITS) {
     const cut = (text: string): string => cutToFit(text, bytes, jsonBytes);
     const { agent, sessionId, project, branch, task, title, wait } = session;
     fitted = {
@@ -47,7 +57,7 @@ function sessionPayload(given: Session): string {
       project: project && cut(project),
       branch: branch && cut(branch),
       task: task && cut(task),
-      title: title && cut(title),
+      title: title && cutToFit(title, titleBytes, jsonBytes),
       wait: wait && { ...wait, id: cut(wait.id), next: cut(wait.next) },
       message: session.message && "",
     };
