@@ -11,6 +11,8 @@ idf_component_register(
     ../core/screens/card.c ../core/screens/choose.c ../core/screens/layout.c ../core/screens/lights.c
     ../core/screens/list.c ../core/screens/notice.c ../core/screens/renderer.c ../core/screens/screen.c
     ../core/screens/session_names.c ../core/screens/style.c ../core/screens/test_pattern.c ../core/screens/view.c
+    ../core/screens/header.c
+    ../core/text/cjk.c ../core/text/generated/cjk_glyphs.c
     ../core/text/font.c ../core/text/generated/fonts.c ../core/text/text.c
   PRIV_INCLUDE_DIRS ../core
   PRIV_REQUIRES

@@ -28,6 +28,7 @@ static void add_sessions(cJSON *list, const view_t *view) {
     cJSON_AddItemToArray(list, item);
     cJSON_AddStringToObject(item, "key", session->key);
     cJSON_AddStringToObject(item, "status", statuses[session->status]);
+    cJSON_AddStringToObject(item, "title", session->title);
     cJSON_AddStringToObject(item, "project", session->project);
     cJSON_AddStringToObject(item, "message", session->message);
   }

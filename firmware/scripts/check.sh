@@ -5,6 +5,10 @@ shopt -s extglob
 cd "$(dirname "$0")/.."
 
 STATIC_RAM_LIMIT=65536
+# ESP-IDF and the ESP32 glue, on the C6, whose image is the largest: a linked image of at most 68.5% of its slot, less
+# the 436,245 bytes that this script counted for the core in it.
+PLATFORM_BYTES=956000
+SLOT_LIMIT_PERCENT=90
 FUZZ_SEED=${FUZZ_SEED:-2}
 FUZZ_ROUNDS=${FUZZ_ROUNDS:-100000}
 
@@ -65,6 +69,10 @@ done
 ram=$(riscv64-unknown-elf-size --totals "$work"/objects/*.o | awk 'END { print $2 + $3 }')
 echo "$ram bytes of static RAM, of $STATIC_RAM_LIMIT."
 ((ram <= STATIC_RAM_LIMIT)) || fail "The core is over its limit."
+image=$(riscv64-unknown-elf-size --totals "$work"/objects/*.o | awk "END { print $PLATFORM_BYTES + \$1 + \$2 }")
+slot=$(($(awk -F ' *, *' '$2 == "app" { print $5; exit }' partitions.csv)))
+echo "An image of about $image bytes, which is $((100 * image / slot))% of its slot."
+((100 * image < SLOT_LIMIT_PERCENT * slot)) || fail "The image must stay under $SLOT_LIMIT_PERCENT% of its slot."
 if riscv64-unknown-elf-nm --undefined-only "$work"/objects/*.o | grep -wE 'malloc|calloc|realloc|strn?dup'; then
   fail "The core must not use the heap."
 fi

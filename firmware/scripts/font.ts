@@ -1,6 +1,8 @@
 /** Writes the display's fonts and icons into firmware/core, as C. Run by `npm run font`. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { renderCjk } from "./cjk-glyphs.ts";
+import { cjkTables } from "./cjk-table.ts";
 import { box, cut, icons, rasterise, rasteriseIcon } from "./icons.ts";
 
 interface Glyph {
@@ -17,12 +19,13 @@ const collectFontData: (
   options: object,
 ) => Promise<{ glyphs: Glyph[] }> = require("lv_font_conv/lib/collect_font_data");
 
+/** `cjkSide` is the size of Chinese, Japanese and Korean characters, which come from one bitmap of 28 pixels. */
 const FACES = [
-  { name: "small", size: 14, weight: 500, tracking: 0 },
-  { name: "body", size: 17, weight: 500, tracking: -0.1 },
-  { name: "strong", size: 21, weight: 600, tracking: -0.3 },
-  { name: "title", size: 28, weight: 700, tracking: -0.5 },
-  { name: "hero", size: 42, weight: 700, tracking: -1 },
+  { name: "small", size: 14, weight: 500, tracking: 0, cjkSide: 14 },
+  { name: "body", size: 17, weight: 500, tracking: -0.1, cjkSide: 17 },
+  { name: "strong", size: 21, weight: 600, tracking: -0.3, cjkSide: 21 },
+  { name: "title", size: 28, weight: 700, tracking: -0.5, cjkSide: 26 },
+  { name: "hero", size: 42, weight: 700, tracking: -1, cjkSide: 26 },
 ];
 const ICON_SIZES = { small: 14, medium: 22, large: 30, huge: 56 };
 
@@ -73,20 +76,21 @@ function encodeRuns(pixels: number[][]): string {
   });
 }
 
-function glyphTable(name: string, glyphs: Glyph[], capHeight: number, tracking: number): string {
+function glyphTable(name: string, glyphs: Glyph[], capHeight: number, tracking = 0, cjkSide = 0): string {
   const rows = glyphs.map(({ code, advanceWidth, bbox, pixels }) => {
     const metrics = [Math.round(advanceWidth + tracking), bbox.width, bbox.height, bbox.x, bbox.y + bbox.height];
     return `{0x${code.toString(16)},${metrics.join(",")},"${encodeRuns(pixels)}"},`;
   });
   return `static const glyph_t ${name}_glyphs[] = {\n${rows.join("\n")}\n};
-const font_t ${name} = {${name}_glyphs, ${glyphs.length}, ${capHeight}};\n`;
+const font_t ${name} = {${name}_glyphs, ${glyphs.length}, ${capHeight}, ${cjkSide}};\n`;
 }
 
 /** Pairs of a letter and a combining accent that make a letter of the font. macOS spells file names with such pairs. */
-function compositionTable(glyphs: Glyph[]): string {
-  const rows = glyphs.flatMap(({ code }) => {
+function compositionTable(codes: number[]): string {
+  const rows = codes.flatMap((code) => {
     const parts = [...String.fromCodePoint(code).normalize("NFD")];
-    if (parts.length < 2) return [];
+    // Hangul is composed by arithmetic, in font.c.
+    if (!/^.\p{Mark}+$/u.test(parts.join(""))) return [];
     const mark = parts.pop() as string;
     const base = parts.join("").normalize("NFC");
     return [`{${base.codePointAt(0)},${mark.codePointAt(0)},${code}},`];
@@ -98,12 +102,20 @@ function write(file: string, ...parts: string[]): void {
   writeFileSync(new URL(`../core/${file}`, import.meta.url), [NOTICE, ...parts].join("\n"));
 }
 
+const cjk = await renderCjk();
+write(
+  "text/generated/cjk_glyphs.c",
+  "// Noto Sans SC, JP, TC and KR, copyright 2014-2021 Adobe, under the SIL Open Font License 1.1: see firmware/OFL.txt.",
+  '#include "text/cjk.h"\n',
+  cjkTables(cjk),
+);
+
 const typeTables: string[] = [];
-for (const { name, size, weight, tracking } of FACES) {
+for (const { name, size, weight, tracking, cjkSide } of FACES) {
   const glyphs = await loadGlyphs(size, weight);
   const capHeight = (glyphs.find(({ code }) => code === 0x48) as Glyph).bbox.height;
-  if (typeTables.length === 0) typeTables.push(compositionTable(glyphs));
-  typeTables.push(glyphTable(`font_${name}`, [...glyphs, placeholder(size, capHeight)], capHeight, tracking));
+  if (typeTables.length === 0) typeTables.push(compositionTable([...glyphs.map(({ code }) => code), ...cjk.keys()]));
+  typeTables.push(glyphTable(`font_${name}`, [...glyphs, placeholder(size, capHeight)], capHeight, tracking, cjkSide));
 }
 write(
   "text/generated/fonts.c",
@@ -119,7 +131,7 @@ const iconTables = Object.entries(ICON_SIZES).map(([name, size]) => {
     bbox: { x: 0, y: 0, width: size, height: size },
     pixels: rasteriseIcon(shape, size),
   }));
-  return glyphTable(`icons_${name}`, glyphs, size, 0);
+  return glyphTable(`icons_${name}`, glyphs, size);
 });
 write("draw/generated/icons.c", '#include "draw/generated/icons.h"\n', ...iconTables);
 const iconNames = Object.keys(icons).map((name) => `  ICON_${name.toUpperCase()},\n`);

@@ -22,14 +22,6 @@ function stroke(width: number, ...points: Point[]): Shape {
   return (x, y) => parts.some(([from, to]) => distanceToSegment(x, y, from, to) <= width / 2);
 }
 
-/** A convex polygon, given clockwise, grown by `rounding`. */
-function polygon(rounding: number, ...points: Point[]): Shape {
-  const outline = [...points, points[0] as Point];
-  const edges = segments(outline);
-  const inside: Shape = (x, y) => edges.every(([[ax, ay], [bx, by]]) => (bx - ax) * (y - ay) >= (by - ay) * (x - ax));
-  return union(inside, stroke(rounding * 2, ...outline));
-}
-
 export function box(left: number, top: number, right: number, bottom: number, radius: number): Shape {
   return (x, y) => {
     const dx = Math.max(left + radius - x, x - right + radius, 0);
@@ -63,22 +55,14 @@ function struckOut(shape: Shape): Shape {
   return union(cut(shape, stroke(5.6, [3, 2.5], [21.5, 21])), stroke(2.2, [3, 2.5], [21.5, 21]));
 }
 
-// The five statuses differ in silhouette, so that they can be told apart without colour.
+// The first six are the dashboard's shapes (gateway/dashboard/src/parts/icon.tsx), larger and bolder for a small panel.
 export const icons: Record<string, Shape> = {
-  needs_attention: cut(
-    polygon(2.2, [12, 3.2], [21.8, 20.4], [2.2, 20.4]),
-    stroke(2.9, [12, 8.6], [12, 13.6]),
-    disc(12, 18.2, 1.7),
-  ),
-  failed: union(stroke(5.2, [4.6, 4.6], [19.4, 19.4]), stroke(5.2, [19.4, 4.6], [4.6, 19.4])),
-  completed: cut(disc(12, 12, 11.5), stroke(3, [6.8, 12.4], [10.4, 16], [17.2, 8.6])),
-  working: polygon(2.2, [5.6, 3.4], [20.4, 12], [5.6, 20.6]),
-  waiting: union(
-    stroke(2.8, [4.4, 2], [19.6, 2]),
-    stroke(2.8, [4.4, 22], [19.6, 22]),
-    stroke(2.4, [6.6, 2], [6.6, 6.2], [12, 12], [17.4, 6.2], [17.4, 2]),
-    polygon(1.2, [12, 12], [17.4, 17.8], [17.4, 22], [6.6, 22], [6.6, 17.8]),
-  ),
+  needs_attention: union(stroke(5.2, [12, 3], [12, 12.6]), disc(12, 20.6, 3)),
+  failed: union(stroke(4.2, [4.4, 4.4], [19.6, 19.6]), stroke(4.2, [19.6, 4.4], [4.4, 19.6])),
+  completed: stroke(4.2, [2.6, 13], [9, 19.4], [21.4, 5.4]),
+  working: stroke(3.2, [1.6, 12], [5.8, 12], [9.2, 3.4], [14.8, 20.6], [18.2, 12], [22.4, 12]),
+  waiting: union(arc(12, 12, 10.2, 3, 0, 360), stroke(2.8, [12, 6.8], [12, 12.2], [15.4, 14.8])),
+  stale: union(...[3.4, 12, 20.6].map((x) => disc(x, 12, 2.8))),
   beacon: union(
     disc(12, 12, 2.7),
     ...[6.4, 10.8].flatMap((radius) => [arc(12, 12, radius, 1.9, 48, 132), arc(12, 12, radius, 1.9, 228, 312)]),

@@ -73,6 +73,22 @@ test("the longest report that the gateway takes still gets its card, and can be 
   await expect.poll(() => gateway.sessions()).toMatchObject([{ acknowledged: true }]);
 });
 
+test("a card leads with the title, and shows a long Chinese message's question", async () => {
+  const gateway = await startGateway();
+  const display = startDisplay(gateway.mqttUrl);
+  const [task, question] = ["修复购物车的总价", "我应该保留哪一个？"];
+  await gateway.report({
+    status: "needs_attention",
+    task,
+    message: `${"退款的代码在两个模块里。".repeat(70)}${question}`,
+  });
+  await display.shows({
+    screen: "card",
+    skipped: 0,
+    sessions: [{ title: task, message: expect.stringContaining(question) }],
+  });
+});
+
 test("the question at the end of an agent's long last message is what the card shows", async () => {
   const gateway = await startGateway();
   const display = startDisplay(gateway.mqttUrl);

@@ -63,17 +63,22 @@ label_t label_brief(int64_t milliseconds) {
   return label;
 }
 
-label_t label_countdown(int64_t milliseconds) {
-  if (milliseconds >= HOUR) return label_elapsed(milliseconds);
-  label_t label;
-  int seconds = milliseconds < 0 ? 0 : (int)(milliseconds / SECOND);
-  snprintf(label.text, sizeof label.text, "%d:%02d", seconds / 60, seconds % 60);
-  return label;
-}
-
 label_t label_time_of_day(instant_t instant, int utc_offset_minutes) {
   label_t label;
   int minutes = (int)((instant / MINUTE + utc_offset_minutes + 24 * 60) % (24 * 60));
   snprintf(label.text, sizeof label.text, "%02d:%02d", minutes / 60, minutes % 60);
+  return label;
+}
+
+label_t label_future(instant_t instant, instant_t now, int utc_offset_minutes) {
+  static const char *const weekdays[] = {"Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"}; // 1970 began on a Thursday
+  label_t label, time = label_time_of_day(instant, utc_offset_minutes);
+  if (instant - now < DAY) return time;
+  // The longest mute is exactly a week. The extra minute allows for the display's clock being a little behind.
+  if (instant - now > 7 * DAY + MINUTE)
+    snprintf(label.text, sizeof label.text, "in %.8s", label_elapsed(instant - now).text);
+  else
+    snprintf(label.text, sizeof label.text, "%s %.5s", weekdays[(instant + utc_offset_minutes * MINUTE) / DAY % 7],
+             time.text);
   return label;
 }

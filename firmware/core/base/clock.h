@@ -30,7 +30,9 @@ typedef struct {
   char text[24];
 } label_t;
 
-label_t label_elapsed(int64_t milliseconds);   // 42s, 5m, 2h 14m, 14h, 3d
-label_t label_brief(int64_t milliseconds);     // the same without the minutes: 2h
-label_t label_countdown(int64_t milliseconds); // 12:34, 2h 14m
+// A duration always has its unit and never a colon, so that it cannot be read as a time of day.
+label_t label_elapsed(int64_t milliseconds); // 42s, 5m, 2h 14m, 14h, 3d
+label_t label_brief(int64_t milliseconds);   // the same without the minutes: 2h
 label_t label_time_of_day(instant_t instant, int utc_offset_minutes);
+// A time that is yet to come: 17:00 within a day, Tue 17:00 within a week, and beyond that "in 12d".
+label_t label_future(instant_t instant, instant_t now, int utc_offset_minutes);

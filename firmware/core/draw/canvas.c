@@ -1,6 +1,6 @@
 #include "draw/canvas.h"
 
-#include <string.h>
+#include "text/cjk.h"
 
 #define SOLID 15
 
@@ -81,11 +81,28 @@ void canvas_icon(canvas_t *canvas, pen_t pen, icon_t icon, int x, int middle) {
   draw_glyph(canvas, &pen.font->glyphs[icon], x, middle + pen.font->cap_height / 2, pen.colour);
 }
 
+static void draw_cjk(canvas_t *canvas, pen_t pen, uint32_t code, int x, int baseline) {
+  int side = pen.font->cjk_side, top = baseline - (side * 7 + 4) / 8; // an eighth of the square is under the baseline
+  if (!canvas_touches(canvas, (rect_t){x, top, side, side})) return;
+  cjk_bitmap_t bitmap;
+  cjk_unpack(code, &bitmap);
+  uint16_t ink = colour_rgb565(pen.colour);
+  for (int y = max_int(canvas->top - top, 0); y < min_int(canvas->top + canvas->rows - top, side); y++) {
+    for (int across = 0; across < side; across++) {
+      int coverage = cjk_coverage(&bitmap, side, across, y, SOLID);
+      if (coverage > 0) blend(canvas, x + across, top + y, ink, coverage);
+    }
+  }
+}
+
 static void draw_line(canvas_t *canvas, pen_t pen, line_t line, int x, int baseline) {
   for (const char *at = line.start; at < line.end;) {
-    const glyph_t *glyph = font_glyph(pen.font, text_next(&at));
-    draw_glyph(canvas, glyph, x, baseline, pen.colour);
-    x += glyph->advance;
+    uint32_t code = text_next(&at);
+    if (is_cjk(code))
+      draw_cjk(canvas, pen, code, x, baseline);
+    else
+      draw_glyph(canvas, font_glyph(pen.font, code), x, baseline, pen.colour);
+    x += font_advance(pen.font, code);
   }
   if (line.ellipsis) draw_glyph(canvas, font_glyph(pen.font, ELLIPSIS), x, baseline, pen.colour);
 }
@@ -104,22 +121,6 @@ void canvas_centred(canvas_t *canvas, pen_t pen, const char *text, int x, int ba
 int canvas_right(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline) {
   int width = text_width(pen.font, text);
   return canvas_text(canvas, pen, text, right - width, baseline, width);
-}
-
-static int ticking_advance(const font_t *font, const char *at, const char *colon) {
-  return font_glyph(font, colon && at > colon && *at >= '0' && *at <= '9' ? '0' : (uint8_t)*at)->advance;
-}
-
-int canvas_ticking(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline) {
-  const char *colon = strchr(text, ':');
-  int x = right;
-  for (size_t left = strlen(text); left-- > 0;) {
-    const glyph_t *glyph = font_glyph(pen.font, (uint8_t)text[left]);
-    int advance = ticking_advance(pen.font, text + left, colon);
-    x -= advance;
-    draw_glyph(canvas, glyph, x + (advance - glyph->advance) / 2, baseline, pen.colour);
-  }
-  return right - x;
 }
 
 int line_pitch(const font_t *font) {

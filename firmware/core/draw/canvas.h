@@ -43,8 +43,6 @@ int canvas_text(canvas_t *canvas, pen_t pen, const char *text, int x, int baseli
 void canvas_centred(canvas_t *canvas, pen_t pen, const char *text, int x, int baseline, int room);
 // Text that ends at `right`. Returns its width.
 int canvas_right(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline);
-// Like canvas_right, for a time in ASCII. Digits after the colon get equal widths, so the text stays still as it ticks.
-int canvas_ticking(canvas_t *canvas, pen_t pen, const char *text, int right, int baseline);
 
 int line_pitch(const font_t *font);
 int paragraph_lines(const font_t *font, const char *text, int room, int most);

@@ -60,6 +60,8 @@ typedef enum {
 #define FIELD_WAIT_DEADLINE "deadline"
 #define FIELD_WAIT_NEXT "next"
 
+#define FIELD_LIMIT_RESETS_AT "resetsAt"
+
 #define FIELD_SUMMARY_V "v"
 #define FIELD_SUMMARY_STATUS "status"
 #define FIELD_SUMMARY_COUNTS "counts"

@@ -12,7 +12,8 @@
 
 static const char *const status_names[] = STATUS_NAMES;
 
-// cJSON allocates from this buffer, which is emptied before each parse. It holds some 70 JSON values; a session has 22.
+// cJSON allocates from this buffer, which is emptied before each parse. It holds some 70 JSON values; a session has up
+// to 30.
 static _Alignas(double) uint8_t arena[70 * sizeof(cJSON) + 2 * CONTRACT_PAYLOAD_BYTES];
 static size_t arena_used;
 static bool arena_exhausted;
@@ -76,6 +77,12 @@ static bool read_flag(const cJSON *object, const char *name) {
   return cJSON_IsTrue(member(object, name));
 }
 
+// 0 if there is none.
+static instant_t read_time(const cJSON *object, const char *name) {
+  instant_t instant;
+  return instant_parse(read_text(object, name), &instant) ? instant : 0;
+}
+
 static payload_result_t parse(const message_t *message, const cJSON **root) {
   static char json[sizeof message->payload];
   if (strlen(message->payload) != message->length) return PAYLOAD_MALFORMED;
@@ -126,10 +133,15 @@ static void read_message(const cJSON *root, session_t *session) {
   size_t lead = start == message ? 0 : strlen(strcpy(session->message, "… "));
   text_clean(session->message + lead, sizeof session->message - lead, start);
   if (!session->message[0]) text_clean(session->message, sizeof session->message, reason_in_words(reason));
-  if (!session->message[0]) text_clean(session->message, sizeof session->message, read_text(root, FIELD_SESSION_TASK));
+  const char *task = read_text(root, FIELD_SESSION_TASK);
+  if (!session->message[0] && strcmp(task, read_text(root, FIELD_SESSION_TITLE)) != 0)
+    text_clean(session->message, sizeof session->message, task);
 }
 
 static void read_texts(const cJSON *root, session_t *session) {
+  text_clean(session->title, sizeof session->title, read_text(root, FIELD_SESSION_TITLE));
+  // A title in a script that the fonts lack would be a row of boxes. The project then says more.
+  if (!text_is_legible(session->title)) session->title[0] = '\0';
   text_clean(session->project, sizeof session->project, read_text(root, FIELD_SESSION_PROJECT));
   text_clean(session->branch, sizeof session->branch, read_text(root, FIELD_SESSION_BRANCH));
   text_clean(session->agent, sizeof session->agent, read_text(root, FIELD_SESSION_AGENT));
@@ -154,8 +166,10 @@ payload_result_t payload_session(const message_t *message, session_t *session) {
   session->urgency.rank = (int)rank;
   session->acknowledged = read_flag(root, FIELD_SESSION_ACKNOWLEDGED);
   session->stale = read_flag(root, FIELD_SESSION_STALE);
-  if (!instant_parse(read_text(member(root, FIELD_SESSION_WAIT), FIELD_WAIT_DEADLINE), &session->deadline))
-    session->deadline = 0;
+  session->deadline = read_time(member(root, FIELD_SESSION_WAIT), FIELD_WAIT_DEADLINE);
+  session->limited = cJSON_IsObject(member(root, FIELD_SESSION_LIMIT));
+  session->limit_resets = read_time(member(root, FIELD_SESSION_LIMIT), FIELD_LIMIT_RESETS_AT);
+  session->muted = read_time(root, FIELD_SESSION_MUTED_UNTIL) != 0;
   read_texts(root, session);
   return PAYLOAD_OK;
 }
@@ -171,6 +185,7 @@ payload_result_t payload_summary(const message_t *message, summary_t *summary) {
     summary->counts[status] = read_integer(counts, status_names[status], 0, 1e6, &count) ? (int)count : 0;
   }
   summary->delivery_failing = read_flag(root, FIELD_SUMMARY_DELIVERY_FAILING);
+  summary->muted_until = read_time(root, FIELD_SUMMARY_MUTED_UNTIL);
   return PAYLOAD_OK;
 }
 

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
   int counts[STATUS_COUNT];
   bool delivery_failing;
+  instant_t muted_until; // 0 unless all alerts are muted
 } summary_t;
 
 typedef struct {

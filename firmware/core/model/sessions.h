@@ -15,11 +15,14 @@ typedef struct {
 // The texts have been through text_clean. Their buffers hold more than any screen can show.
 typedef struct {
   urgency_t urgency;
-  instant_t deadline; // of the wait that is due first, or 0
+  instant_t deadline;     // of the wait that is due first, or 0
+  instant_t limit_resets; // 0 unless `limited`, and the time is known
   status_t status;
-  bool acknowledged, stale;
+  bool acknowledged, stale, muted;
+  bool limited;   // a usage limit has stopped the agent
   bool announced; // the broker has sent it since the last reconnection
   char key[CONTRACT_KEY_BYTES + 1];
+  char title[104]; // empty when the work has no name, or the gateway is one that sends none
   char project[64], branch[48], agent[32], machine[40];
   char message[208];
 } session_t;

@@ -4,77 +4,40 @@
 #include "screens/session_names.h"
 #include "screens/style.h"
 #include <stdio.h>
-
-static int draw_counts(canvas_t *canvas, const view_t *view, int x, int middle, int right) {
-  const font_t *font = layout_is_narrow(view) ? &font_small : &font_body;
-  int gap = view->width >= 300 ? 13 : layout_is_narrow(view) ? 6 : 9;
-  for (int status = 0; status < STATUS_COUNT; status++) {
-    if (view->counts[status] == 0) continue;
-    label_t count;
-    snprintf(count.text, sizeof count.text, "%d", view->counts[status]);
-    int end = x + icons_small.cap_height + 4 + text_width(font, count.text);
-    if (end > right) return right;
-    canvas_icon(canvas, (pen_t){&icons_small, status_colour((status_t)status)}, status_icon((status_t)status), x,
-                middle);
-    canvas_right(canvas, (pen_t){font, COLOUR_TEXT}, count.text, end, baseline_at(font, middle));
-    x = end + gap;
-  }
-  return x;
-}
-
-void draw_header(canvas_t *canvas, const view_t *view) {
-  rect_t header = layout_header(view);
-  if (!canvas_touches(canvas, header)) return;
-  int inset = layout_margin(view) + (layout_is_narrow(view) ? 4 : 8), middle = header.height / 2;
-  int right = view->width - inset;
-
-  int list_pages = view->pages - view->card_pages;
-  if (view->screen == SCREEN_LIST && list_pages > 1) {
-    label_t page;
-    snprintf(page.text, sizeof page.text, "%d/%d", view->page - view->card_pages + 1, list_pages);
-    pen_t pen = {&font_small, COLOUR_TEXT};
-    int width = text_width(pen.font, page.text);
-    right -= width + 12 - (layout_is_narrow(view) ? 4 : 8);
-    canvas_fill(canvas, (rect_t){right, middle - 9, width + 12, 19}, 9, colour_mix(COLOUR_ROW, COLOUR_FAINT, 35));
-    canvas_text(canvas, pen, page.text, right + 6, baseline_at(pen.font, middle), width);
-    right -= layout_is_narrow(view) ? 3 : 8;
-  }
-  if (view->reconnecting) {
-    right -= icons_small.cap_height;
-    canvas_icon(canvas, (pen_t){&icons_small, COLOUR_TEXT}, ICON_UNREACHABLE, right, middle);
-    right -= 8;
-  }
-  int used = draw_counts(canvas, view, inset, middle, right);
-  label_t time = label_time_of_day(view->now, view->utc_offset);
-  if (used + text_width(&font_body, time.text) <= right)
-    canvas_right(canvas, (pen_t){&font_body, COLOUR_DETAIL}, time.text, right, baseline_at(&font_body, middle));
-}
+#include <string.h>
 
 typedef struct {
   colour_t ground, accent, text, detail;
   label_t elapsed, note;
+  bool muted;
 } row_style_t;
 
 static label_t note_for(const view_t *view, const session_t *session) {
+  label_t note;
   if (session->stale) return (label_t){"stale"};
+  if (session->limit_resets > view->now) {
+    snprintf(note.text, sizeof note.text, "resets %.12s",
+             label_future(session->limit_resets, view->now, view->utc_offset).text);
+    return note;
+  }
   if (session->acknowledged) return (label_t){"seen"};
   if (session->status == STATUS_COMPLETED) return (label_t){"done"};
   if (!session->deadline) return (label_t){""};
   if (session->deadline <= view->now) return (label_t){"due"};
-  label_t note;
-  snprintf(note.text, sizeof note.text, "%.12s left", label_countdown(session->deadline - view->now).text);
+  snprintf(note.text, sizeof note.text, "%.12s left", label_elapsed(session->deadline - view->now).text);
   return note;
 }
 
 static row_style_t style_for(const view_t *view, const session_t *session) {
   // When the gateway is silent, the rows may be out of date. Draw them grey, and without ticking times.
-  if (view->screen == SCREEN_SILENT) return (row_style_t){0x181818, 0x787878, 0x989898, 0x707070, {""}, {""}};
+  if (view->screen == SCREEN_SILENT) return (row_style_t){0x181818, 0x787878, 0x989898, 0x707070, {""}, {""}, false};
   row_style_t style = {COLOUR_ROW,
                        status_colour(session->status),
                        COLOUR_TEXT,
                        COLOUR_DETAIL,
                        (view->width >= 300 ? label_elapsed : label_brief)(view->now - session->urgency.since),
-                       note_for(view, session)};
+                       note_for(view, session),
+                       session->muted && !view->muted_until}; // when all are muted, the header says so once
   if (session->urgency.rank >= RANK_SETTLED) {
     style.accent = style.detail = COLOUR_SETTLED;
     style.text = COLOUR_DETAIL;
@@ -87,43 +50,107 @@ static row_style_t style_for(const view_t *view, const session_t *session) {
 // Room is kept for the widest form of a time, so that the text beside it does not move as it ticks.
 static int draw_time(canvas_t *canvas, pen_t pen, const label_t *time, const char *widest, int right, int baseline) {
   if (!time->text[0]) return 0;
-  return max_int(canvas_ticking(canvas, pen, time->text, right, baseline) + 9, text_width(pen.font, widest) + 4);
+  return max_int(canvas_right(canvas, pen, time->text, right, baseline) + 9, text_width(pen.font, widest) + 4);
 }
 
-static void draw_wide_row(canvas_t *canvas, const session_t *session, const row_style_t *style, rect_t row) {
+static icon_t icon_for(const session_t *session) {
+  return session->stale ? ICON_STALE : status_icon(session->status);
+}
+
+// Returns the width that it took, including a gap.
+static int draw_bell(canvas_t *canvas, const row_style_t *style, int right, int baseline) {
+  if (!style->muted) return 0;
+  int size = icons_small.cap_height;
+  canvas_icon(canvas, (pen_t){&icons_small, style->detail}, ICON_MUTED, right - size, baseline - size / 2 + 1);
+  return size + 5;
+}
+
+static bool is_broad(rect_t row) {
+  return row.width >= 280;
+}
+
+static bool is_large(rect_t row) {
+  return is_broad(row) && row.height >= LARGE_ROW_HEIGHT;
+}
+
+static int gap_in(rect_t row) {
+  return is_large(row) ? 10 : row.height >= 46 ? 8 : 6;
+}
+
+// The two lines of a wide row, less what the times and the bell have taken.
+typedef struct {
+  int x, upper, lower;
+  int upper_room, lower_room;
+} row_lines_t;
+
+// Draws the icon and the times. `above` is the height of the first line's capitals, and `below` the distance from that
+// line's baseline to the last one's.
+static row_lines_t draw_row_ends(canvas_t *canvas, const session_t *session, const row_style_t *style, rect_t row,
+                                 const font_t *detail, int above, int below) {
+  pen_t icon = {is_large(row) ? &icons_large : &icons_medium, style->accent};
+  int pad = is_broad(row) ? 10 : 7, right = row.x + row.width - pad;
+  canvas_icon(canvas, icon, icon_for(session), row.x + pad, row.y + row.height / 2);
+
+  row_lines_t lines = {.x = row.x + 2 * pad + icon.font->cap_height, .upper = row.y + (row.height + above - below) / 2};
+  lines.lower = lines.upper + below;
+  pen_t time = {is_broad(row) ? &font_body : &font_small, style->detail}, note = {detail, style->accent};
+  lines.upper_room = right - lines.x - draw_time(canvas, time, &style->elapsed, "00m", right, lines.upper);
+  lines.upper_room -= draw_bell(canvas, style, lines.x + lines.upper_room, lines.upper);
+  lines.lower_room = right - lines.x - draw_time(canvas, note, &style->note, "", right, lines.lower);
+  return lines;
+}
+
+static void draw_titled_row(canvas_t *canvas, const session_t *session, const row_style_t *style, rect_t row) {
+  static const font_t *const fonts[] = {&font_strong, &font_body, NULL};
+  int below = gap_in(row) + font_small.cap_height;
+  // Drawing on a canvas with no rows only measures.
+  int room = draw_row_ends(&(canvas_t){0}, session, style, row, &font_small, 0, 0).upper_room;
+  pen_t pen = {largest_fitting(fonts, session->title, room), style->text};
+  int title_lines = paragraph_lines(pen.font, session->title, room, is_large(row) ? 2 : 1);
+  if (title_lines > 1) below += line_pitch(pen.font) - 3;
+
+  row_lines_t lines = draw_row_ends(canvas, session, style, row, &font_small, fonts[0]->cap_height, below);
+  rect_t area = {lines.x, lines.upper - pen.font->cap_height, room, paragraph_height(pen.font, title_lines)};
+  canvas_paragraph(canvas, pen, session->title, area, ALIGN_LEFT);
+  draw_place(canvas, (pen_t){&font_small, style->detail}, session, true, lines.x, lines.lower, lines.lower_room);
+}
+
+static void draw_untitled_row(canvas_t *canvas, const session_t *session, const row_style_t *style, rect_t row) {
   static const font_t *const names[] = {&font_title, &font_strong, &font_body, NULL};
-  bool broad = row.width >= 280, large = broad && row.height >= LARGE_ROW_HEIGHT;
-  const font_t *const *fonts = large ? names : names + 1;
-  pen_t icon = {large ? &icons_large : &icons_medium, style->accent};
-  pen_t detail = {large ? &font_body : &font_small, style->detail};
-  int pad = broad ? 10 : 7, gap = large ? 10 : row.height >= 46 ? 8 : 6;
-  int x = row.x + 2 * pad + icon.font->cap_height, right = row.x + row.width - pad;
-  int below = gap + detail.font->cap_height, upper = row.y + (row.height + fonts[0]->cap_height - below) / 2;
-  canvas_icon(canvas, icon, status_icon(session->status), row.x + pad, row.y + row.height / 2);
-
-  pen_t time = {broad ? &font_body : &font_small, style->detail};
-  int room = right - x - draw_time(canvas, time, &style->elapsed, "00m", right, upper);
+  const font_t *const *fonts = is_large(row) ? names : names + 1;
+  pen_t detail = {is_large(row) ? &font_body : &font_small, style->detail};
+  row_lines_t lines = draw_row_ends(canvas, session, style, row, detail.font, fonts[0]->cap_height,
+                                    gap_in(row) + detail.font->cap_height);
   // Shorten a long project name to keep room for the branch, since only the branch tells two worktrees apart.
-  int for_project = room - branch_reserve(detail.font, session);
+  int for_project = lines.upper_room - branch_reserve(detail.font, session);
   pen_t name = {largest_fitting(fonts, session->project, for_project), style->text};
-  int used = canvas_text(canvas, name, session->project, x, upper, for_project);
-  draw_branch(canvas, detail, session, x + used, upper, room - used);
-
-  room = right - x - draw_time(canvas, (pen_t){detail.font, style->accent}, &style->note, "", right, upper + below);
-  draw_agent_and_machine(canvas, detail, " · ", session, x, upper + below, room);
+  int used = canvas_text(canvas, name, session->project, lines.x, lines.upper, for_project);
+  draw_branch(canvas, detail, session, lines.x + used, lines.upper, lines.upper_room - used);
+  draw_agent_and_machine(canvas, detail, " · ", session, lines.x, lines.lower, lines.lower_room);
 }
 
 static void draw_narrow_row(canvas_t *canvas, const session_t *session, const row_style_t *style, rect_t row) {
+  static const font_t *const titles[] = {&font_body, &font_small, NULL};
   int x = row.x + 6, right = row.x + row.width - 6, baseline = row.y + (row.height - 49) / 2 + 13;
   pen_t detail = {&font_small, style->detail};
-  int used = canvas_text(canvas, (pen_t){&font_body, style->text}, session->project, x, baseline, right - x);
-  draw_branch(canvas, detail, session, x + used, baseline, right - x - used);
-  draw_agent_and_machine(canvas, detail, " · ", session, x, baseline + 17, right - x);
+  int room = right - x - draw_bell(canvas, style, right, baseline);
+  if (session->title[0]) {
+    pen_t pen = {largest_fitting(titles, session->title, room), style->text};
+    canvas_text(canvas, pen, session->title, x, baseline, room);
+    draw_place(canvas, detail, session, true, x, baseline + 17, right - x);
+  } else {
+    int used = canvas_text(canvas, (pen_t){&font_body, style->text}, session->project, x, baseline, room);
+    draw_branch(canvas, detail, session, x + used, baseline, room - used);
+    draw_agent_and_machine(canvas, detail, " · ", session, x, baseline + 17, right - x);
+  }
 
   baseline += 35;
-  canvas_icon(canvas, (pen_t){&icons_small, style->accent}, status_icon(session->status), x, baseline - 5);
+  canvas_icon(canvas, (pen_t){&icons_small, style->accent}, icon_for(session), x, baseline - 5);
   x += icons_small.cap_height + 5;
-  right -= draw_time(canvas, (pen_t){&font_small, style->accent}, &style->note, "", right, baseline);
+  // On the narrowest panel, "resets Tue 17:00" has room only without its first word.
+  const char *note = style->note.text, *space = strchr(note, ' ');
+  if (space && text_width(&font_small, note) > right - x) note = space + 1;
+  if (note[0]) right -= canvas_right(canvas, (pen_t){&font_small, style->accent}, note, right, baseline) + 9;
   int end = x + text_width(&font_small, style->elapsed.text);
   if (end <= right) canvas_right(canvas, detail, style->elapsed.text, end, baseline);
 }
@@ -132,8 +159,12 @@ void draw_rows(canvas_t *canvas, const view_t *view) {
   for (int i = 0; i < view->session_count; i++) {
     rect_t row = layout_row(view, i);
     if (!canvas_touches(canvas, row)) continue;
-    row_style_t style = style_for(view, view->sessions[i]);
+    const session_t *session = view->sessions[i];
+    row_style_t style = style_for(view, session);
     canvas_fill(canvas, row, 9, style.ground);
-    (layout_is_narrow(view) ? draw_narrow_row : draw_wide_row)(canvas, view->sessions[i], &style, row);
+    if (layout_is_narrow(view))
+      draw_narrow_row(canvas, session, &style, row);
+    else
+      (session->title[0] ? draw_titled_row : draw_untitled_row)(canvas, session, &style, row);
   }
 }

@@ -1,6 +1,7 @@
 #include "screens/screen.h"
 
 #include "screens/card.h"
+#include "screens/header.h"
 #include "screens/layout.h"
 #include "screens/list.h"
 #include "screens/notice.h"
@@ -15,7 +16,7 @@ static void draw_delivery_warning(canvas_t *canvas, const view_t *view) {
   int lead = icons_small.cap_height + 6, middle = bar.y + bar.height / 2;
   int x = (bar.width - lead - text_width(font, text)) / 2;
   canvas_fill(canvas, bar, 0, colour_mix(COLOUR_GROUND, status_colour(STATUS_FAILED), 48));
-  canvas_icon(canvas, (pen_t){&icons_small, COLOUR_TEXT}, ICON_MUTED, x, middle);
+  canvas_icon(canvas, (pen_t){&icons_small, COLOUR_TEXT}, ICON_UNREACHABLE, x, middle);
   canvas_text(canvas, (pen_t){font, COLOUR_TEXT}, text, x + lead, baseline_at(font, middle - 1), bar.width - lead);
 }
 

@@ -21,6 +21,7 @@ int baseline_at(const font_t *font, int middle) {
 }
 
 const font_t *largest_fitting(const font_t *const *fonts, const char *text, int room) {
-  while (fonts[1] && text_width(*fonts, text) > room) fonts++;
+  // CJK characters come no larger than in the title font, so beside the hero font's letters they would look too small.
+  while (fonts[1] && (text_width(*fonts, text) > room || (*fonts == &font_hero && text_has_cjk(text)))) fonts++;
   return *fonts;
 }

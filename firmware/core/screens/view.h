@@ -37,6 +37,7 @@ typedef struct {
   int more; // on a card: how many other sessions need the person or have failed
 
   instant_t now, last_heard; // each 0 when unknown
+  instant_t muted_until;     // 0 unless all alerts are muted
   int64_t silent_for;
   int utc_offset;
   uint32_t skipped;

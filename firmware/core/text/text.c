@@ -1,5 +1,6 @@
 #include "text/text.h"
 
+#include "text/cjk.h"
 #include <string.h>
 
 #define ELLIPSIS_BYTES 3
@@ -36,10 +37,12 @@ static bool is_space(uint32_t code) {
          code == 0x202f || code == 0x3000;
 }
 
-// Combining marks, soft hyphens, joiners, direction marks, variation selectors and the byte-order mark.
+// Combining marks, also of kana and Hangul; soft hyphens, joiners, direction marks, variation selectors and the
+// byte-order mark.
 static bool has_no_width(uint32_t code) {
   return within(code, 0x300, 0x36f) || code == 0xad || within(code, 0x200b, 0x200f) || within(code, 0x202a, 0x202e) ||
-         within(code, 0x2060, 0x2069) || within(code, 0xfe00, 0xfe0f) || code == 0xfeff;
+         within(code, 0x2060, 0x2069) || within(code, 0xfe00, 0xfe0f) || code == 0xfeff ||
+         within(code, 0x1160, 0x11ff) || within(code, 0x3099, 0x309a);
 }
 
 // Reads one character and its combining accents. Returns a space, a letter that the fonts have, or the placeholder.
@@ -52,6 +55,7 @@ static uint32_t next_letter(const char **text) {
     if (composed) code = composed;
   }
   if (is_space(code) || has_no_width(code)) return ' ';
+  if (cjk_has(code)) return code;
   return font_glyph(&font_small, within(code, 0x2010, 0x2012) ? '-' : code)->code;
 }
 
@@ -81,24 +85,48 @@ void text_clean(char *out, size_t size, const char *in) {
   out[length] = '\0';
 }
 
-static bool starts_sentence(const char *at) {
-  return at[-1] == '\n' || (at[-1] == ' ' && strchr(".!?", at[-2]));
+bool text_is_legible(const char *text) {
+  int balance = 0;
+  while (*text) {
+    uint32_t code = text_next(&text);
+    balance += code == PLACEHOLDER ? -1 : within(code, '0', '9') || (code >= 'A' && code != ELLIPSIS);
+  }
+  return balance > 0;
+}
+
+// The length of the one of `endings` in which the first `length` bytes of `text` end, or 0. The list ends in NULL.
+static size_t ending(const char *text, size_t length, const char *const *endings) {
+  for (; *endings; endings++) {
+    size_t size = strlen(*endings);
+    if (size <= length && memcmp(text + length - size, *endings, size) == 0) return size;
+  }
+  return 0;
 }
 
 const char *text_closing_question(const char *text, size_t room) {
+  static const char *const closers[] = {" ", "\r", "\n", "\"", "'", ")", "]", "*", "_", "`", "”", "）", "」", NULL};
+  // Polite Japanese asks with か and a full stop.
+  static const char *const questions[] = {"?", "？", "か。", NULL};
+  static const char *const sentences[] = {"\n", ". ", "! ", "? ", "。", "！", "？", NULL};
   size_t length = strlen(text);
-  while (length > 0 && strchr(" \r\n\"')]*_`", text[length - 1])) length--;
-  if (length <= room || text[length - 1] != '?') return text;
+  while (ending(text, length, closers)) length -= ending(text, length, closers);
+  if (length <= room || !ending(text, length, questions)) return text;
   const char *start = NULL;
   for (size_t at = length - 1; at >= 2 && (!start || length - at <= room); at--)
-    if (starts_sentence(text + at)) start = text + at;
+    if (ending(text, at, sentences)) start = text + at;
   return start ? start : text;
 }
 
 int text_width(const font_t *font, const char *text) {
   int width = 0;
-  while (*text) width += font_glyph(font, text_next(&text))->advance;
+  while (*text) width += font_advance(font, text_next(&text));
   return width;
+}
+
+bool text_has_cjk(const char *text) {
+  while (*text)
+    if (is_cjk(text_next(&text))) return true;
+  return false;
 }
 
 line_t text_fit(const font_t *font, const char *text, int room) {
@@ -108,20 +136,36 @@ line_t text_fit(const font_t *font, const char *text, int room) {
   int width = 0;
   while (*at) {
     uint32_t code = text_next(&at);
-    width += font_glyph(font, code)->advance;
+    width += font_advance(font, code);
     if (width > room) return cut;
     if (width + dots <= room && code != ' ') cut = (line_t){text, at, true, width + dots};
   }
   return (line_t){text, at, false, width};
 }
 
+static bool is_among(uint32_t code, const char *letters) {
+  while (*letters)
+    if (text_next(&letters) == code) return true;
+  return false;
+}
+
+// Chinese and Japanese have no spaces, and break between any two characters. But an opening bracket stays with what
+// follows it, and closing punctuation and small kana with what comes before. Korean has spaces, and breaks at those.
+static bool breaks_between(uint32_t before, uint32_t after) {
+  bool unspaced = (is_cjk(before) && !is_hangul(before)) || (is_cjk(after) && !is_hangul(after));
+  return unspaced && before != ' ' && !is_among(before, "([{“‘（［｛「『【〔〈《") &&
+         !is_among(after, ")]},.:;!?%”’…）］｝」』】〕〉》、。，．：；！？％・ー々〜～ゝゞヽヾ"
+                          "ぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶ");
+}
+
 line_t text_wrap(const font_t *font, const char **text, int room) {
   line_t letters = {*text, *text, false, 0}, words = letters;
-  while (*letters.end) {
+  for (uint32_t code = ' '; *letters.end;) {
     const char *after = letters.end;
-    uint32_t code = text_next(&after);
-    if (code == ' ') words = letters;
-    int width = letters.width + font_glyph(font, code)->advance;
+    uint32_t before = code;
+    code = text_next(&after);
+    if (code == ' ' || breaks_between(before, code)) words = letters;
+    int width = letters.width + font_advance(font, code);
     if (width > room) break;
     letters = (line_t){*text, after, false, width};
     // Paths and names have no spaces. The hyphens that start an option stay with it.

@@ -14,11 +14,15 @@ uint32_t text_next(const char **text);
 // unknown characters becomes one placeholder. What does not fit in `size` bytes ends in an ellipsis.
 void text_clean(char *out, size_t size, const char *in);
 
+// Whether a cleaned text has more letters and digits than placeholders.
+bool text_is_legible(const char *text);
+
 // For a text that is longer than `room` bytes and ends in a question, returns its tail: the last sentence, and as many
 // before it as fit in `room`. Any other text is returned whole.
 const char *text_closing_question(const char *text, size_t room);
 
 int text_width(const font_t *font, const char *text);
+bool text_has_cjk(const char *text);
 
 typedef struct {
   const char *start, *end;

@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
 #include "rig.h"
+#include "text/cjk.h"
 
 typedef struct {
   uint8_t bytes[1400];
@@ -28,8 +29,8 @@ static void insert(sample_t *sample, size_t at, const char *text) {
 
 static sample_t damaged(const void *bytes, size_t length) {
   static const char *const fragments[] = {
-      "\"", "\\", "\\u", "\\ud83d", "\\u0000", "[", "{\"a\":",      "}", "-", "1e99",
-      "9",  ",",  " ",   "null",    "é",       "Ж", "\xf0\x9f\x9a", "/", "%", "\xcc\x81"};
+      "\"", "\\",   "\\u", "\\ud83d", "\\u0000",      "[", "{\"a\":", "}",        "-",  "1e99", "9",  ",",
+      " ",  "null", "é",   "Ж",       "\xf0\x9f\x9a", "/", "%",       "\xcc\x81", "漢", "？",   "「", "\xe1\x85\xa1"};
   sample_t sample = {.length = length};
   memcpy(sample.bytes, bytes, length);
   for (size_t changes = below(4); changes > 0 && sample.length > 0; changes--) {
@@ -57,6 +58,9 @@ static void fuzz_message(void) {
   report.age = (int)below(100000);
   report.deadline = (int)below(2) * 900;
   report.acknowledged = below(2);
+  report.title = below(2) ? "修复 the 결제 checkout" : NULL;
+  report.resets = (int)below(2) * (int)below(1000000);
+  report.muted = (int)below(2) * 3600;
   const char *json = session_json(report);
   size_t kind = below(10);
   if (kind == 0) {
@@ -64,7 +68,8 @@ static void fuzz_message(void) {
     json = "{\"v\":1,\"online\":true,\"time\":\"2026-03-14T13:32:00.000Z\",\"quiet\":false,\"utcOffset\":-600}";
   } else if (kind == 1) {
     strcpy(topic, "agentbeacon/v1/summary");
-    json = "{\"v\":1,\"counts\":{\"needs_attention\":2,\"working\":30},\"deliveryFailing\":true}";
+    json = "{\"v\":1,\"counts\":{\"needs_attention\":2,\"working\":30},\"deliveryFailing\":true,"
+           "\"mutedUntil\":\"2026-03-16T13:32:00.000Z\"}";
   } else if (kind <= 3) {
     json = "";
   }
@@ -90,7 +95,7 @@ static void check_screen(void) {
     CHECK(!strpbrk(session->key, "\"\\"));
     for (const char *at = session->message; *at;) {
       uint32_t code = text_next(&at);
-      CHECK(font_glyph(&font_hero, code)->code == code);
+      CHECK(font_glyph(&font_hero, code)->code == code || cjk_has(code));
     }
   }
 }

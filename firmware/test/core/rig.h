@@ -63,6 +63,10 @@ typedef struct {
   int age, deadline; // seconds before and after now
   int episode;
   bool acknowledged, stale, retained;
+  // The first release's gateway sends none of these, and each is left out while it is NULL or 0.
+  const char *title;
+  bool limited;
+  int resets, muted; // seconds after now
 } report_t;
 
 const char *session_json(report_t report);
@@ -73,6 +77,8 @@ void publish(const char *topic, const char *payload, bool retained);
 void publish_gateway(bool online, bool retained);
 void heartbeat(void);
 void publish_summary(int needing_attention, int working, bool delivery_failing);
+// A summary that says that all alerts are muted.
+void mute_all(int seconds);
 
 // Answers a subscription as a broker would, with `count` retained working sessions. They are numbered from `first`, and
 // the lowest number is the oldest.

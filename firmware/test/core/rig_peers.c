@@ -44,6 +44,13 @@ const char *session_json(report_t report) {
            report.status, quoted(report.reason).text, rank, report.episode, quoted(report.project).text,
            quoted(report.branch).text, quoted(report.message).text, since.text, since.text, truth(report.acknowledged),
            truth(report.stale), wait.text);
+  char *end = json + strlen(json) - 1;
+  if (report.title) end += sprintf(end, ",\"title\":%s", quoted(report.title).text);
+  if (report.limited) end += sprintf(end, ",\"limit\":{}");
+  if (report.resets)
+    end += sprintf(end, ",\"limit\":{\"resetsAt\":%s}", iso(now + (instant_t)report.resets * SECOND).text);
+  if (report.muted) end += sprintf(end, ",\"mutedUntil\":%s", iso(now + (instant_t)report.muted * SECOND).text);
+  strcpy(end, "}");
   return json;
 }
 
@@ -96,6 +103,13 @@ void publish_summary(int needing_attention, int working, bool delivery_failing) 
            "{\"v\":1,\"status\":null,\"counts\":{\"needs_attention\":%d,\"failed\":0,\"completed\":0,\"working\":%d,"
            "\"waiting\":0},\"deliveryFailing\":%s}",
            needing_attention, working, truth(delivery_failing));
+  publish("agentbeacon/v1/summary", json, false);
+}
+
+void mute_all(int seconds) {
+  char json[200];
+  snprintf(json, sizeof json, "{\"v\":1,\"status\":null,\"counts\":{},\"deliveryFailing\":false,\"mutedUntil\":%.40s}",
+           iso(rig.time + (instant_t)seconds * SECOND).text);
   publish("agentbeacon/v1/summary", json, false);
 }
 

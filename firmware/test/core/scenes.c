@@ -4,25 +4,27 @@
 #include "rig.h"
 
 static void working(void) {
-  REPORT("api", "working", "billing-api", "retries", "claude-code", "Studio", .age = 754);
+  REPORT("api", "working", "billing-api", "retries", "claude-code", "Studio", .age = 754,
+         .title = "Retry failed webhooks");
 }
 
 static void waiting(void) {
-  REPORT("site", "waiting", "website", "main", "gemini", "MB16", .age = 312, .deadline = 888);
+  REPORT("site", "waiting", "website", "main", "gemini", "MB16", .age = 312, .deadline = 888,
+         .title = "Deploy the new pricing page");
 }
 
 static void completed(void) {
-  REPORT("docs", "completed", "docs", "search", "codex", "MB16", .age = 42);
+  REPORT("docs", "completed", "docs", "search", "codex", "MB16", .age = 42, .title = "Add search");
 }
 
 static void permission(void) {
   REPORT("shop", "needs_attention", "shop", "fix-checkout", "claude-code", "MB16", "Bash: npm run db:migrate",
-         "permission", .age = 245);
+         "permission", .age = 245, .title = "Fix the checkout total");
 }
 
 static void failure(void) {
-  REPORT("etl", "failed", "pipeline", "main", "codex", "Studio", "Usage limit reached. It resets at 17:00.", "error",
-         .age = 95);
+  REPORT("etl", "failed", "pipeline", "main", "codex", "Studio", "3 of 41 tests still fail after the merge.", "error",
+         .age = 95, .title = "DATA-212 Backfill orders");
 }
 
 static void not_set_up(void) {
@@ -70,7 +72,8 @@ static void list(void) {
 
 static void long_list(void) {
   list();
-  REPORT("app", "working", "mobile-app", "dark-mode", "opencode", "MB16", .age = 8040);
+  REPORT("app", "working", "mobile-app", "dark-mode", "opencode", "MB16", .age = 8040,
+         .title = "Dark mode for the settings screen");
   REPORT("infra", "working", "infra", NULL, "copilot", "buildbox", .age = 5400, .stale = true);
   REPORT("cli", "needs_attention", "cli", "v2", "cursor", "Studio", .age = 1900, .acknowledged = true);
   REPORT("ml", "failed", "ranker", NULL, "kiro", "buildbox", .age = 600, .acknowledged = true);
@@ -90,7 +93,8 @@ static void attention_and_more(void) {
   list();
   failure();
   REPORT("shop", "needs_attention", "shop", "fix-checkout", "claude-code", "MB16",
-         "Should a refund go back to the card, or to store credit?", "question", .age = 245);
+         "Should a refund go back to the card, or to store credit?", "question", .age = 245,
+         .title = "Add partial refunds");
   REPORT("cli", "needs_attention", "cli", .age = 20);
 }
 
@@ -99,14 +103,106 @@ static void failed(void) {
   failure();
 }
 
-static void long_texts(void) {
+static void long_texts_with(const char *title) {
   come_online();
   REPORT("a", "needs_attention", "customer-onboarding-service", "feature/long-branch", "claude-code",
          "workstation-under-the-stairs",
          "Edit services/onboarding/src/handlers/welcome-email.ts, then run the whole integration suite against the "
          "staging database, which takes a while",
-         .age = 8040);
+         .age = 8040, .title = title);
   REPORT("b", "needs_attention", "b", .age = 1);
+}
+
+static void long_texts(void) {
+  long_texts_with("Send the welcome email only once the address has been confirmed, and add tests");
+}
+
+// As from a gateway of the first release, or a work machine that sends no text.
+static void untitled_card(void) {
+  long_texts_with(NULL);
+}
+
+static void untitled_list(void) {
+  come_online();
+  REPORT("docs", "completed", "docs", "search", "codex", "MB16", .age = 42);
+  REPORT("api", "working", "billing-api", "retries", "claude-code", "Studio", .age = 754, .muted = 3600);
+  REPORT("site", "waiting", "website", "main", "gemini", "MB16", .age = 312, .deadline = 888);
+}
+
+static void chinese(void) {
+  come_online();
+  REPORT("a", "needs_attention", "商店", "修复结算", "claude-code", "MB16",
+         "浏览器里的渲染问题已经修复，测试也都通过了。要现在运行数据库迁移（db:migrate）吗？", "question", .age = 245,
+         .title = "修复购物车的总价");
+}
+
+static void japanese(void) {
+  come_online();
+  REPORT("a", "needs_attention", "shop", "refunds", "codex", "MB16",
+         "返金はカードに戻しますか、それとも「ストアクレジット」にしますか？", "question", .age = 245,
+         .title = "チェックアウトの一部返金に対応する");
+}
+
+static void korean(void) {
+  come_online();
+  REPORT("a", "failed", "쇼핑몰", "main", "codex", "MB16", "병합한 뒤에도 테스트 41개 중 3개가 실패합니다.", "error",
+         .age = 95, .title = "결제 오류 수정");
+}
+
+static void cjk_list(void) {
+  come_online();
+  REPORT("a", "completed", "商店", "main", .age = 42, .title = "修复购物车的总价");
+  REPORT("b", "working", "検索", "index", .age = 400, .title = "全文検索を速くする");
+  REPORT("c", "working", "쇼핑몰", "main", .age = 300, .title = "결제 오류 수정");
+  REPORT("d", "waiting", "網站", "main", .age = 200, .deadline = 45, .title = "優化變數與資料庫連線");
+}
+
+static void limit_with(report_t report) {
+  report.status = "failed";
+  report.project = "pipeline";
+  report.branch = "main";
+  report.reason = "error";
+  report.message = "You've hit your session limit.";
+  publish_session(report);
+}
+
+static void limit(void) {
+  come_online();
+  limit_with((report_t){"a", .age = 95, .resets = 8880, .title = "DATA-212 Backfill orders"});
+}
+
+static void limit_over(void) {
+  come_online();
+  limit_with((report_t){"a", .age = 9000, .resets = -60});
+}
+
+static void limits_seen(void) {
+  come_online();
+  limit_with((report_t){"a", .age = 95, .resets = 8880, .acknowledged = true, .title = "DATA-212 Backfill orders"});
+  limit_with((report_t){"b", .age = 90, .resets = 268080, .acknowledged = true, .title = "DATA-213 Drop old tables"});
+  REPORT("c", "working", "infra", "main", .age = 80, .stale = true, .title = "Rotate the keys");
+}
+
+static void muted_card(void) {
+  list();
+  REPORT("shop", "needs_attention", "shop", "fix-checkout", "claude-code", "MB16", "Bash: npm run db:migrate",
+         "permission", .age = 245, .title = "Fix the checkout total", .muted = 3600);
+  failure();
+}
+
+static void muted_row(void) {
+  list();
+  REPORT("docs", "completed", "docs", "search", "codex", "MB16", .age = 42, .title = "Add search", .muted = 3600);
+}
+
+static void all_muted(void) {
+  list();
+  mute_all(26880);
+}
+
+static void idle_muted(void) {
+  come_online();
+  mute_all(268080);
 }
 
 static void scripts(void) {
@@ -114,7 +210,7 @@ static void scripts(void) {
   REPORT("a", "working", "Ångström", "příliš-žluťoučký", "codex", "Zoë", .age = 400);
   REPORT("b", "working", "Ελληνικά", "δοκιμή", "gemini", "Γραφείο", .age = 300);
   REPORT("c", "working", "Магазин", "исправление", "codex", "Ноутбук", .age = 200);
-  REPORT("d", "working", "商店 app 🚀", "tiếng-việt", "kiro", "MB16", .age = 100);
+  REPORT("d", "working", "ร้านค้า app 🚀", "tiếng-việt", "kiro", "MB16", .age = 100);
 }
 
 static void silent(void) {
@@ -163,17 +259,30 @@ static const struct {
     {"test-pattern", test_pattern, true},
     {"idle", come_online, true},
     {"idle-unreadable", unreadable, false},
+    {"idle-muted", idle_muted, false},
     {"list", list, false},
     {"list-long", long_list, true},
     {"list-last-page", last_page, false},
     {"list-reconnecting", reconnecting, false},
     {"list-scripts", scripts, false},
+    {"list-cjk", cjk_list, true},
+    {"list-untitled", untitled_list, false},
+    {"list-limits", limits_seen, true},
+    {"list-muted", muted_row, false},
+    {"list-all-muted", all_muted, true},
     {"list-undelivered", undelivered, true},
     {"attention", attention, false},
     {"attention-more", attention_and_more, true},
     {"attention-long-texts", long_texts, true},
     {"attention-undelivered", undelivered_card, false},
+    {"attention-untitled", untitled_card, true},
+    {"attention-chinese", chinese, false},
+    {"attention-japanese", japanese, true},
+    {"attention-muted", muted_card, true},
     {"failed", failed, false},
+    {"failed-korean", korean, false},
+    {"failed-limit", limit, true},
+    {"failed-limit-over", limit_over, false},
     {"silent", silent, true},
     {"silent-no-wifi", wifi_gone, false},
 };

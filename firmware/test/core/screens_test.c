@@ -98,6 +98,86 @@ TEST("a long message that ends in a question shows the question") {
   CHECK_TEXT(card_text(SUMMARY "rm -r a?", "permission"), SUMMARY "rm -r a?");
 }
 
+TEST("so does a long message in Chinese or Japanese") {
+  boot_online("t-display");
+  CHECK_TEXT(card_text("我把退款的代码移到了单独的模块，并为部分退款补充了测试。全部通过。现在合并吗？", "question"),
+             "… 全部通过。现在合并吗？");
+  CHECK_TEXT(card_text("返金のコードを別のモジュールに移し、テストを追加しました。マージしますか。", "question"),
+             "… マージしますか。");
+}
+
+static uint32_t picture_of(report_t report) {
+  publish_session(report);
+  return picture_hash();
+}
+
+// Whether two sessions look different on every ESP32 board, whichever way it stands, on a card and in the list.
+static bool told_apart(report_t a, report_t b) {
+  a.id = b.id = "s";
+  a.status = b.status = "failed";
+  a.project = b.project = "shop";
+  for (size_t board = 0; board < board_count; board++) {
+    for (int turns = 0; turns < 2; turns++) {
+      boot_provisioned(boards[board].name, turns);
+      come_online();
+      for (int seen = 0; seen < 2; seen++) {
+        a.acknowledged = b.acknowledged = seen;
+        if (picture_of(a) == picture_of(b)) return false;
+      }
+    }
+  }
+  return true;
+}
+
+TEST("sessions of one project are told apart by their titles, and by their branches") {
+  CHECK(told_apart((report_t){.title = "SHOP-101"}, (report_t){.title = "SHOP-102"}));
+  CHECK(told_apart((report_t){.title = "修复结算"}, (report_t){.title = "修复登录"}));
+  CHECK(told_apart((report_t){.branch = "one", .title = "Fix"}, (report_t){.branch = "two", .title = "Fix"}));
+}
+
+TEST("a usage limit's reset shows, also once it has been acknowledged") {
+  CHECK(told_apart((report_t){.title = "Fix", .resets = 3600}, (report_t){.title = "Fix", .resets = 7200}));
+  CHECK(told_apart((report_t){.resets = 3600}, (report_t){.resets = 3600 + 2 * 86400}));
+}
+
+TEST("a usage limit with no known reset is still called one") {
+  boot_online("t-display");
+  CHECK(picture_of((report_t){"s", "failed", .limited = true}) != picture_of((report_t){"s", "failed"}));
+}
+
+TEST("a muted session is marked, and keeps its card") {
+  CHECK(told_apart((report_t){.title = "Fix", .muted = 3600}, (report_t){.title = "Fix"}));
+  REPORT("s", "needs_attention", "shop", .muted = 3600);
+  CHECK_INT(view()->screen, SCREEN_CARD);
+}
+
+TEST("a mute of all alerts shows until it ends, also beside the counts on the narrowest panel") {
+  boot_provisioned("t-display", 1);
+  come_online();
+  REPORT("a", "completed");
+  REPORT("b", "working");
+  REPORT("c", "waiting");
+  uint32_t before = picture_hash();
+  mute_all(3600);
+  CHECK(picture_hash() != before);
+  publish_summary(0, 1, false);
+  CHECK_INT(picture_hash(), before);
+}
+
+TEST("a title that the fonts cannot draw gives way to the project") {
+  boot_online("cyd");
+  uint32_t untitled = picture_of((report_t){"s", "working", "shop"});
+  CHECK_INT(picture_of((report_t){"s", "working", "shop", .title = "แก้ไข ตะกร้า 2"}), untitled);
+  CHECK(picture_of((report_t){"s", "working", "shop", .title = "🚀 Ship"}) != untitled);
+}
+
+TEST("the time that a wait has left is in minutes, and does not tick like a clock") {
+  boot_online("cyd");
+  uint32_t before = picture_of((report_t){"s", "waiting", "shop", .age = 300, .deadline = 888});
+  skip(10 * SECOND);
+  CHECK_INT(picture_hash(), before);
+}
+
 TEST("alerts that are not being delivered show until they are again") {
   boot_online("t-display");
   uint32_t before = picture_hash();

@@ -48,6 +48,7 @@ export function cHeader(): string {
     ].join("\n"),
     fieldNames("FIELD_SESSION", sessionSchema),
     fieldNames("FIELD_WAIT", waitSchema),
+    fieldNames("FIELD_LIMIT", sessionSchema.shape.limit.unwrap()),
     fieldNames("FIELD_SUMMARY", summarySchema),
     fieldNames("FIELD_GATEWAY", gatewayMessageSchema),
   ];

@@ -299,6 +299,64 @@ const composition_t font_compositions[] = {
 {121,777,7927},
 {89,771,7928},
 {121,771,7929},
+{12363,12441,12364},
+{12365,12441,12366},
+{12367,12441,12368},
+{12369,12441,12370},
+{12371,12441,12372},
+{12373,12441,12374},
+{12375,12441,12376},
+{12377,12441,12378},
+{12379,12441,12380},
+{12381,12441,12382},
+{12383,12441,12384},
+{12385,12441,12386},
+{12388,12441,12389},
+{12390,12441,12391},
+{12392,12441,12393},
+{12399,12441,12400},
+{12399,12442,12401},
+{12402,12441,12403},
+{12402,12442,12404},
+{12405,12441,12406},
+{12405,12442,12407},
+{12408,12441,12409},
+{12408,12442,12410},
+{12411,12441,12412},
+{12411,12442,12413},
+{12358,12441,12436},
+{12445,12441,12446},
+{12459,12441,12460},
+{12461,12441,12462},
+{12463,12441,12464},
+{12465,12441,12466},
+{12467,12441,12468},
+{12469,12441,12470},
+{12471,12441,12472},
+{12473,12441,12474},
+{12475,12441,12476},
+{12477,12441,12478},
+{12479,12441,12480},
+{12481,12441,12482},
+{12484,12441,12485},
+{12486,12441,12487},
+{12488,12441,12489},
+{12495,12441,12496},
+{12495,12442,12497},
+{12498,12441,12499},
+{12498,12442,12500},
+{12501,12441,12502},
+{12501,12442,12503},
+{12504,12441,12505},
+{12504,12442,12506},
+{12507,12441,12508},
+{12507,12442,12509},
+{12454,12441,12532},
+{12527,12441,12535},
+{12528,12441,12536},
+{12529,12441,12537},
+{12530,12441,12538},
+{12541,12441,12542},
 {0,0,0},
 };
 
@@ -906,7 +964,7 @@ static const glyph_t font_small_glyphs[] = {
 {0x2212,9,7,2,1,5,"hnnnnnmdgggggg"},
 {0xfffd,11,9,11,1,11,"enEnenc'cnA)B)B)B)B)B)B)Anc'cnenEne"},
 };
-const font_t font_small = {font_small_glyphs, 602, 11};
+const font_t font_small = {font_small_glyphs, 602, 11, 14};
 
 static const glyph_t font_body_glyphs[] = {
 {0x20,4,0,0,0,0,""},
@@ -1512,7 +1570,7 @@ static const glyph_t font_body_glyphs[] = {
 {0x2212,11,9,2,1,6,"akkkkkkkiannnnnnnm"},
 {0xfffd,14,10,13,2,13,"blFlblf(flA*B*B*B*B*B*B*B*B*Alf(flblFlb"},
 };
-const font_t font_body = {font_body_glyphs, 602, 13};
+const font_t font_body = {font_body_glyphs, 602, 13, 17};
 
 static const glyph_t font_strong_glyphs[] = {
 {0x20,5,0,0,0,0,""},
@@ -2118,7 +2176,7 @@ static const glyph_t font_strong_glyphs[] = {
 {0x2212,14,11,4,2,8,"cddddddddd#JbJbbbbbbbbbbb#"},
 {0xfffd,17,13,16,2,16,"#hnGnh#hKhnAc)cAnB+D+D+D+D+D+D+D+D+D+BnAc)cAnhKh#hnGnh#"},
 };
-const font_t font_strong = {font_strong_glyphs, 602, 16};
+const font_t font_strong = {font_strong_glyphs, 602, 16, 21};
 
 static const glyph_t font_title_glyphs[] = {
 {0x20,6,0,0,0,0,""},
@@ -2724,7 +2782,7 @@ static const glyph_t font_title_glyphs[] = {
 {0x2212,19,15,4,2,10,"cnnnnnnnnnnnnnicMjcMjbhhhhhhhhhhhhhe"},
 {0xfffd,21,17,21,2,21,"#bkKkb#bnMnbkAja+ajAkBa-aD/D/D/D/D/D/D/D/D/D/D/D/D/Da-aBkAja+ajAkbnMnb#bkKkb#"},
 };
-const font_t font_title = {font_title_glyphs, 602, 21};
+const font_t font_title = {font_title_glyphs, 602, 21, 26};
 
 static const glyph_t font_hero_glyphs[] = {
 {0x20,9,0,0,0,0,""},
@@ -3330,4 +3388,4 @@ static const glyph_t font_hero_glyphs[] = {
 {0x2212,28,22,6,3,15,"annnnnnnnnnnnnnnnnnnnjaTkaTkaTkaTk#ddddddddddddddddddddc"},
 {0xfffd,29,24,30,3,30,"%glNlg&alRla$lTl#gCga.agCglBg2gBlCa2aF4F4F4F4F4F4F4F4F4F4F4F4F4F4F4F4F4F4Fa2aClBg2gBlgCga.agCg#lTl$alRla&glNlg%"},
 };
-const font_t font_hero = {font_hero_glyphs, 602, 30};
+const font_t font_hero = {font_hero_glyphs, 602, 30, 26};
