@@ -85,9 +85,10 @@ static void draw_cjk(canvas_t *canvas, pen_t pen, uint32_t code, int x, int base
   int side = pen.font->cjk_side, top = baseline - (side * 7 + 4) / 8; // an eighth of the square is under the baseline
   if (!canvas_touches(canvas, (rect_t){x, top, side, side})) return;
   cjk_bitmap_t bitmap;
-  cjk_unpack(code, &bitmap);
+  int bottom = min_int(canvas->top + canvas->rows - top, side);
+  cjk_unpack(code, (bottom * CJK_SIDE + side - 1) / side, &bitmap);
   uint16_t ink = colour_rgb565(pen.colour);
-  for (int y = max_int(canvas->top - top, 0); y < min_int(canvas->top + canvas->rows - top, side); y++) {
+  for (int y = max_int(canvas->top - top, 0); y < bottom; y++) {
     for (int across = 0; across < side; across++) {
       int coverage = cjk_coverage(&bitmap, side, across, y, SOLID);
       if (coverage > 0) blend(canvas, x + across, top + y, ink, coverage);

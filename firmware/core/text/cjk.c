@@ -29,13 +29,13 @@ bool cjk_has(uint32_t code) {
 // The pixels are range coded, which takes a third of the room of plain bits. Twelve pixels that came before, three to
 // the left, six in the row above and three in the row above that, select the odds that the next one is clear. The range
 // is split by those odds, and the bytes spell a number that lies in the part for the pixel's real value.
-void cjk_unpack(uint32_t code, cjk_bitmap_t *bitmap) {
+void cjk_unpack(uint32_t code, int rows, cjk_bitmap_t *bitmap) {
   *bitmap = (cjk_bitmap_t){{0}};
   const uint8_t *record = find(code);
   if (!record) return;
   const uint8_t *next = record + HEADER_BYTES, *end = next + record[2];
   uint32_t range = 1, value = 0, above = 0, two_above = 0;
-  for (int y = 0; y < CJK_SIDE; y++) {
+  for (int y = 0; y < rows; y++) {
     uint32_t row = 0;
     for (int bit = CJK_SIDE - 1; bit >= 0; bit--) {
       for (; range < 1u << 16; range <<= 8) value = value << 8 | (next < end ? *next++ : 0);

@@ -21,8 +21,8 @@ static inline bool is_hangul(uint32_t code) {
 }
 
 bool cjk_has(uint32_t code);
-// A character that the font lacks comes out blank.
-void cjk_unpack(uint32_t code, cjk_bitmap_t *bitmap);
+// Unpacks the first `rows` rows. The rest come out blank, and so does a character that the font lacks.
+void cjk_unpack(uint32_t code, int rows, cjk_bitmap_t *bitmap);
 // How much of a pixel is inked, from 0 to `solid`, when the bitmap is scaled to `side` pixels.
 int cjk_coverage(const cjk_bitmap_t *bitmap, int side, int x, int y, int solid);
 

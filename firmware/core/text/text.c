@@ -158,13 +158,27 @@ static bool breaks_between(uint32_t before, uint32_t after) {
                           "ぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶ");
 }
 
+// Shortens a full line to the last place where breaks_between allows a break, but not beyond `words`. That test is slow
+// and a paragraph is wrapped for every strip, so it is made from the end, where it mostly succeeds at once.
+static line_t last_break(const font_t *font, line_t line, line_t words) {
+  while (line.end > words.end) {
+    const char *last = line.end - 1;
+    while (last > words.end && ((uint8_t)*last & 0xc0) == 0x80) last--;
+    const char *at = last;
+    uint32_t before = text_next(&at);
+    if (breaks_between(before, text_next(&at))) return line;
+    line.end = last;
+    line.width -= font_advance(font, before);
+  }
+  return words;
+}
+
 line_t text_wrap(const font_t *font, const char **text, int room) {
   line_t letters = {*text, *text, false, 0}, words = letters;
-  for (uint32_t code = ' '; *letters.end;) {
+  while (*letters.end) {
     const char *after = letters.end;
-    uint32_t before = code;
-    code = text_next(&after);
-    if (code == ' ' || breaks_between(before, code)) words = letters;
+    uint32_t code = text_next(&after);
+    if (code == ' ') words = letters;
     int width = letters.width + font_advance(font, code);
     if (width > room) break;
     letters = (line_t){*text, after, false, width};
@@ -172,6 +186,7 @@ line_t text_wrap(const font_t *font, const char **text, int room) {
     bool joins_words = code == '-' && after - *text > 1 && after[-2] != ' ' && after[-2] != '-';
     if (code == '/' || joins_words) words = letters;
   }
+  if (*letters.end) words = last_break(font, letters, words);
   line_t line = *letters.end && words.width > 0 ? words : letters;
   *text = *line.end == ' ' ? line.end + 1 : line.end;
   return line;

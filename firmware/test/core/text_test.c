@@ -32,7 +32,7 @@ TEST("Chinese, Japanese and Korean are kept, with their punctuation") {
 
 static int ink_of(uint32_t code, int side) {
   cjk_bitmap_t bitmap;
-  cjk_unpack(code, &bitmap);
+  cjk_unpack(code, CJK_SIDE, &bitmap);
   int ink = 0;
   for (int at = 0; at < side * side; at++) ink += cjk_coverage(&bitmap, side, at % side, at / side, 100);
   return ink / (side * side);
@@ -43,7 +43,7 @@ TEST("every CJK character unpacks to the pixels that were compressed") {
   for (uint32_t code = 0; code <= 0xffff; code++) {
     if (!cjk_has(code)) continue;
     cjk_bitmap_t bitmap;
-    cjk_unpack(code, &bitmap);
+    cjk_unpack(code, CJK_SIDE, &bitmap);
     for (int y = 0; y < CJK_SIDE; y++) sum = sum * 31 + bitmap.rows[y];
   }
   CHECK_INT(sum, cjk_checksum);
