@@ -32,7 +32,9 @@ const MESSAGE_MIN_BYTES = 200;
  * last.
  */
 function fitMessage(message: string, reason: Session["reason"], room: number): string {
-  if (reason !== "question" || jsonBytes(message) <= room) return cutToFit(message, room, jsonBytes);
+  // An agent's own report gives no reason, so its question is known by its last mark.
+  const asks = reason === "question" || (reason !== "permission" && /(?:[?？]|か。)[\s\p{P}]*$/u.test(message));
+  if (!asks || jsonBytes(message) <= room) return cutToFit(message, room, jsonBytes);
   const letters = [...message];
   while (letters.length > 0 && jsonBytes(letters.join("")) > room / 2) letters.splice(0, 8);
   const end = `\n${letters.join("")}`;

@@ -33,3 +33,10 @@ test("in Chinese, at three bytes a character, it keeps as much of the title and 
     message: expect.stringMatching(/^.{55,}我应该保留哪一个？$/s),
   });
 });
+
+test("a long report that ends in a question keeps the question", async () => {
+  const world = createWorld();
+  await world.report({ status: "needs_attention", message: `${"退款的代码在两个模块里。".repeat(20)}保留哪一个？` });
+  const [{ payload }] = currentPublications(world.engine);
+  expect(JSON.parse(payload).message).toMatch(/^退款.*….*保留哪一个？$/s);
+});
