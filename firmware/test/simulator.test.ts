@@ -49,8 +49,9 @@ test("a report to the gateway turns a viewer's display amber, and its button ack
   expect(await display.amber()).toBe(0);
 
   const report = { agent: "Claude Code", sessionId: "é/1", project: "Магазин", message: 'Run "db:migrate"?' };
-  await gateway.report({ ...report, status: "needs_attention" });
-  await display.shows({ screen: "card", sessions: [{ project: report.project, message: report.message }] });
+  await gateway.report({ ...report, task: "修复总价", status: "needs_attention" });
+  const { project, message } = report;
+  await display.shows({ screen: "card", sessions: [{ title: "修复总价", project, message }] });
   expect(await display.amber()).toBeGreaterThan(1 / 3);
 
   await display.say("press");
@@ -71,22 +72,6 @@ test("the longest report that the gateway takes still gets its card, and can be 
   await display.shows({ screen: "card", skipped: 0, sessions: [{ message: expect.stringMatching(/^Да\. .*…$/) }] });
   await display.say("press");
   await expect.poll(() => gateway.sessions()).toMatchObject([{ acknowledged: true }]);
-});
-
-test("a card leads with the title, and shows a long Chinese message's question", async () => {
-  const gateway = await startGateway();
-  const display = startDisplay(gateway.mqttUrl);
-  const [task, question] = ["修复购物车的总价", "我应该保留哪一个？"];
-  await gateway.report({
-    status: "needs_attention",
-    task,
-    message: `${"退款的代码在两个模块里。".repeat(70)}${question}`,
-  });
-  await display.shows({
-    screen: "card",
-    skipped: 0,
-    sessions: [{ title: task, message: expect.stringContaining(question) }],
-  });
 });
 
 test("the question at the end of an agent's long last message is what the card shows", async () => {

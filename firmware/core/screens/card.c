@@ -212,8 +212,8 @@ static void draw_message(canvas_t *canvas, card_t *card) {
   if (height_of(font, message, room->width, 16) > room->height) font = ample ? &font_body : &font_small;
   int height = height_of(font, message, room->width, 16), spare = room->height - height;
   // If there is room to spare, move the message down a little, away from the line above, but not into the hint's room.
-  bool fits_hint = layout_is_roomy(card->view) && spare >= FOOTER_HEIGHT;
-  take_height(card, min_int(max_int(spare, 0) / 2, fits_hint ? min_int(spare - FOOTER_HEIGHT, 9) : 9));
+  if (layout_is_roomy(card->view) && spare >= FOOTER_HEIGHT) spare -= FOOTER_HEIGHT;
+  take_height(card, min_int(max_int(spare, 0) / 2, 9));
   canvas_paragraph(canvas, (pen_t){font, card->ink}, message, *room, ALIGN_LEFT);
   take_height(card, height);
 }
