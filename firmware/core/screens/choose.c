@@ -30,8 +30,8 @@ static void fill_silent_screen(view_t *view, const feed_t *feed, uptime_t now) {
 
 static void choose_among_sessions(view_t *view, const feed_t *feed, int page) {
   for (int status = 0; status < STATUS_COUNT; status++) view->counts[status] = feed_count(feed, (status_t)status);
-  view->delivery_failing = feed->summary.delivery_failing;
   view->muted_until = feed->summary.muted_until;
+  view->delivery_failing = feed->summary.delivery_failing;
   view->reconnecting = view->link->mqtt.state != HOP_UP;
   view->card_pages = sessions_count_urgent(&feed->sessions);
 
