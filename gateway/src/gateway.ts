@@ -20,6 +20,7 @@ import type { Settings } from "./settings.ts";
 import { type Database, storageFault } from "./store/database.ts";
 import { Guard } from "./store/guard.ts";
 import { databaseFile, lockHome, openDatabase } from "./store/open.ts";
+import { loadTokens } from "./store/tokens.ts";
 import { VERSION } from "./version.ts";
 
 export interface Gateway {
@@ -74,8 +75,15 @@ async function createProviders(
   return providers;
 }
 
-function healthOf(engine: Engine, broker: Broker, providers: Provider[], startedAt: string): Health {
+function healthOf(
+  { engine, database, settings }: Services,
+  broker: Broker,
+  providers: Provider[],
+  startedAt: string,
+): Health {
   const fault = engine.storageFault;
+  // A database at fault may not be readable, and health must still say so.
+  const tokens = fault ? null : [...settings.tokens, ...loadTokens(database).filter(({ kind }) => kind === "machine")];
   return {
     version: VERSION,
     startedAt,
@@ -83,6 +91,7 @@ function healthOf(engine: Engine, broker: Broker, providers: Provider[], started
       name,
       heardAt: iso(heardAt),
       silent,
+      ...(tokens?.every((token) => token.name !== name) && { revoked: true as const }),
     })),
     subscribers: broker.subscribers(),
     providers: [
@@ -160,7 +169,7 @@ async function assemble(
     mqtt: () => ({ port: broker.port, tls: settings.tls?.mqtt ?? false }),
     health: () => {
       guard.check();
-      return healthOf(engine, broker, providers, iso(startedAt));
+      return healthOf(services, broker, providers, iso(startedAt));
     },
   };
   const server = await createHttpServer({

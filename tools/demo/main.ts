@@ -69,7 +69,7 @@ try {
   await playPast(home, Date.now());
   await once(webhook.listen(0, "127.0.0.1"), "listening");
   const gateway = await serve(home, {
-    TOKENS: `${MACHINES[0]}:${token}`,
+    TOKENS: `${MACHINES[0]}:${token},${MACHINES[1]}:${randomBytes(16).toString("hex")}`,
     WEBHOOK_URL: `http://127.0.0.1:${(webhook.address() as AddressInfo).port}`,
     DASHBOARD_NOTICE: NOTICE,
   });

@@ -1,4 +1,4 @@
-import type { ApiError, HistoryPage } from "@agentbeacon/contract";
+import { type ApiError, type HistoryPage, UserError } from "@agentbeacon/contract";
 
 const ANSWER_WITHIN_MS = 15_000;
 
@@ -9,7 +9,7 @@ export function queryString(query: Query): string {
   return pairs.length > 0 ? `?${new URLSearchParams(pairs)}` : "";
 }
 
-/** Paths are relative, so the page also works under a proxy's prefix. */
+/** Paths are relative, so the page also works under a proxy's prefix. A refusal is thrown with the gateway's code. */
 async function call<T>(path: string, init: RequestInit): Promise<T> {
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), ANSWER_WITHIN_MS);
@@ -25,15 +25,16 @@ async function call<T>(path: string, init: RequestInit): Promise<T> {
   }
   if (response.ok) return body;
   const message = body.error?.message ?? `the gateway answered HTTP ${response.status}.`;
-  throw new Error(message.charAt(0).toUpperCase() + message.slice(1));
+  throw new UserError(message.charAt(0).toUpperCase() + message.slice(1), body.error?.code ?? "unreachable");
 }
 
 export function get<T>(path: string, query: Query = {}): Promise<T> {
   return call(path + queryString(query), {});
 }
 
-export function post<T>(path: string, body: object = {}): Promise<T> {
-  return call(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+export function post<T>(path: string, body: object = {}, init: RequestInit = {}): Promise<T> {
+  const headers = { "content-type": "application/json" };
+  return call(path, { ...init, method: "POST", headers, body: JSON.stringify(body) });
 }
 
 /** The gateway answers a long search in short pages. This fetches them until there are enough events, or no more. */

@@ -7,6 +7,8 @@ import { type Live, useLive } from "./live.ts";
 import { useLoad } from "./loading.ts";
 import { Icon, type IconName } from "./parts/icon.tsx";
 import { Banner, Blank, Toast } from "./parts/notices.tsx";
+import { ThisBrowser } from "./parts/this-browser.tsx";
+import { Undo } from "./parts/undo.tsx";
 import { linkTo, type Route, useRoute } from "./route.ts";
 import { useTab } from "./tab.ts";
 import { moment } from "./time.ts";
@@ -57,11 +59,18 @@ function Header({ current, history, live }: { current: string; history: boolean;
 
 function View({ route, viewer, checkLogin, live }: DashboardProps & { live: Live }): JSX.Element {
   const { key = "" } = route.query;
+  const cutOff = live.cutOffAt !== null;
+  const browser = <ThisBrowser name={viewer.name} onLogout={checkLogin} />;
   if (viewer.history && route.view === "history") return <History route={route} />;
-  if (viewer.history && route.view === "health") return <HealthView name={viewer.name} onLogout={checkLogin} />;
+  if (viewer.history && route.view === "health") return <HealthView cutOff={cutOff}>{browser}</HealthView>;
   if (viewer.history && route.view === "session") return <Timeline key={key} sessionKey={key} live={live} />;
   if (!live.sessions) return <Blank title="Connecting…" />;
-  return <Board sessions={live.sessions} history={viewer.history} />;
+  return (
+    <>
+      <Board sessions={live.sessions} history={viewer.history} cutOff={cutOff} />
+      {!viewer.history && browser}
+    </>
+  );
 }
 
 function Dashboard(props: DashboardProps): JSX.Element {
@@ -121,7 +130,10 @@ export function App(): JSX.Element {
       ) : (
         (data || error) && <Login key={code} code={code} state={data} error={error} />
       )}
-      <Toast />
+      <div class={route.view === "glance" ? "toasts high" : "toasts"}>
+        <Toast />
+        <Undo />
+      </div>
     </>
   );
 }

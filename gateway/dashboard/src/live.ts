@@ -1,5 +1,6 @@
-import { byUrgency, type Session, type StreamEvents, TIMING } from "@agentbeacon/contract";
+import { type Session, type StreamEvents, TIMING } from "@agentbeacon/contract";
 import { useEffect, useState } from "preact/hooks";
+import { asAcknowledged, useAcknowledgements } from "./acknowledging.ts";
 import { now, setGatewayTime } from "./time.ts";
 
 /**
@@ -44,7 +45,7 @@ function follow(show: (live: Live) => void, onRefused: () => void): () => void {
   function draw(): void {
     drawing ??= window.setTimeout(() => {
       drawing = undefined;
-      show({ ...live, sessions: board && [...board.values()].sort(byUrgency) });
+      show({ ...live, sessions: board && [...board.values()] });
     }, GATHER_MS);
   }
 
@@ -83,7 +84,7 @@ function follow(show: (live: Live) => void, onRefused: () => void): () => void {
     });
   }
 
-  /** For when the page is shown again: a phone stops a hidden page's timers, so the stream may have died unnoticed. */
+  /** The stream may have died unnoticed: the network has changed, or a phone has stopped the hidden page's timers. */
   function wake(): void {
     if (document.hidden) return;
     source.close();
@@ -95,12 +96,14 @@ function follow(show: (live: Live) => void, onRefused: () => void): () => void {
   connect();
   document.addEventListener("visibilitychange", wake);
   addEventListener("online", wake);
+  addEventListener("offline", wake);
   return () => {
     source.close();
     clearTimeout(timer);
     clearTimeout(drawing);
     document.removeEventListener("visibilitychange", wake);
     removeEventListener("online", wake);
+    removeEventListener("offline", wake);
   };
 }
 
@@ -108,5 +111,6 @@ function follow(show: (live: Live) => void, onRefused: () => void): () => void {
 export function useLive(onRefused: () => void): Live {
   const [live, setLive] = useState(UNKNOWN);
   useEffect(() => follow(setLive, onRefused), []);
-  return live;
+  const acknowledgements = useAcknowledgements();
+  return { ...live, sessions: live.sessions && asAcknowledged(live.sessions, acknowledgements) };
 }

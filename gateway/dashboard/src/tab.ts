@@ -1,7 +1,7 @@
 import { COLOURS, RANK_SETTLED } from "@agentbeacon/contract";
 import { useEffect } from "preact/hooks";
 import type { Live } from "./live.ts";
-import { asksToBeSeen } from "./wording.ts";
+import { asksToBeSeen, titleOf } from "./wording.ts";
 
 const NAME = "AgentBeacon";
 
@@ -24,16 +24,21 @@ function setTab(title: string, icon: string): void {
   document.querySelector("link[rel=icon]")?.setAttribute("href", icon);
 }
 
-/** Keeps the number of sessions that ask to be seen in the tab's title and icon, in the most urgent one's colour. */
+/**
+ * Keeps the number of sessions that ask to be seen in the tab's title and icon, with the most urgent one's name and
+ * colour.
+ */
 export function useTab({ sessions, cutOffAt }: Live): void {
-  const count = sessions?.filter(asksToBeSeen).length ?? 0;
-  const first = sessions?.find(asksToBeSeen) ?? sessions?.find(({ rank }) => rank < RANK_SETTLED);
+  const asking = sessions?.filter(asksToBeSeen) ?? [];
+  const count = asking.length;
+  const first = asking[0] ?? sessions?.find(({ rank }) => rank < RANK_SETTLED);
   const colour = first && COLOURS[first.stale ? "stale" : first.status];
+  const title = [first && titleOf(first), first?.branch, NAME].filter(Boolean).join(" · ");
   const cutOff = cutOffAt !== null;
   useEffect(() => {
     if (cutOff) setTab(`Cut off · ${NAME}`, drawIcon(COLOURS.stale, "?"));
-    else if (colour && count > 0) setTab(`(${count}) ${NAME}`, drawIcon(colour, count > 9 ? "9+" : String(count)));
+    else if (colour && count > 0) setTab(`(${count}) ${title}`, drawIcon(colour, count > 9 ? "9+" : String(count)));
     else if (colour) setTab(NAME, drawIcon(colour, ""));
     return () => setTab(NAME, "icon.svg");
-  }, [count, colour, cutOff]);
+  }, [count, colour, title, cutOff]);
 }

@@ -8,15 +8,20 @@ export const asksToBeSeen = (session: Session): boolean =>
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-export function titleOf({ task, project, agent }: Pick<Session, "task" | "project" | "agent">): string {
-  return task ?? project ?? agent;
+/** Work with no title goes by its agent's name, as in an alert. */
+export function titleOf({ title, task, agent }: Pick<Session, "title" | "task" | "agent">): string {
+  return title ?? task ?? agent;
 }
 
-/** What the board adds up to, in a few words. */
-export function headline(sessions: Session[]): string {
+/** All that the person reads of a session before acting on it. */
+export const subjectOf = ({ key, episode, message }: Session): string => `${key} ${episode} ${message}`;
+
+/** What the board adds up to, in a few words. A board that is out of date cannot say that nothing needs the person. */
+export function headline(sessions: Session[], cutOff: boolean): string {
   const count = (type: AlertType): number => sessions.filter((s) => !s.acknowledged && typeOf(s) === type).length;
   const asking = count("needs_attention");
   if (asking > 0) return `${counted(asking, "agent")} ${asking === 1 ? "needs" : "need"} you`;
+  if (cutOff) return "Not known whether anything needs you";
   if (count("failed") > 0) return `${counted(count("failed"), "session")} failed`;
   if (count("completed") > 0) return `${counted(count("completed"), "session")} completed`;
   return count("stale") > 0 ? `${counted(count("stale"), "session")} went quiet` : "Nothing needs you";

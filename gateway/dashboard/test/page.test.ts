@@ -53,7 +53,7 @@ test("the board is live, most urgent first, counts in the tab, and is acknowledg
   await gateway.report({ sessionId: "b", task: "Lint", status: "failed" });
   await gateway.report({ sessionId: "c", task: "Migrate", status: "needs_attention" });
   await expect.poll(titles(page)).toEqual(["Migrate", "Lint", "Deploy"]);
-  await expect.poll(() => page.title()).toBe("(2) AgentBeacon");
+  await expect.poll(() => page.title()).toBe("(2) Migrate · AgentBeacon");
   expect(await icon(page)).toMatch(/^data:image\/png/);
   expect(await icon(page)).not.toBe(plainIcon);
   const countdown = () => page.locator(".wait").textContent();
@@ -64,12 +64,15 @@ test("the board is live, most urgent first, counts in the tab, and is acknowledg
   for (let presses = 0; presses < 12 && (await focused()) !== "Acknowledge Migrate"; presses++) {
     await page.keyboard.press("Tab");
   }
+  await button(page, "Acknowledge Migrate").click({ trial: true });
   await page.keyboard.press("Enter");
   await expect.poll(titles(page)).toEqual(["Lint", "Deploy", "Migrate"]);
   await expect.poll(focused).toBe("Acknowledge Lint");
+  await button(page, "Acknowledge Lint").click({ trial: true });
   await page.keyboard.press("Space");
   await expect.poll(() => page.title()).toBe("AgentBeacon");
-  expect((await gateway.sessions()).map(({ acknowledged }) => acknowledged)).toEqual([false, true, true]);
+  await page.reload();
+  await expect.poll(async () => (await gateway.sessions()).map((s) => s.acknowledged)).toEqual([false, true, true]);
 });
 
 test("it says when the gateway is gone or has gone silent, and catches up when it is back", async () => {
@@ -80,7 +83,8 @@ test("it says when the gateway is gone or has gone silent, and catches up when i
   await see(page, "Cut off from the gateway");
   await expect.poll(() => page.title()).toBe("Cut off · AgentBeacon");
   await button(page, "Acknowledge Before").click();
-  await see(page, "The gateway did not answer");
+  await page.clock.fastForward(5000);
+  await see(page, "Not acknowledged. The gateway did not answer");
 
   await gateway.start();
   await gateway.report({ sessionId: "new", task: "Meanwhile", status: "needs_attention" });
@@ -92,7 +96,7 @@ test("it says when the gateway is gone or has gone silent, and catches up when i
   await page.clock.fastForward(50_000);
   await see(page, "Cut off from the gateway");
   gateway.process.child.kill("SIGCONT");
-  await expect.poll(() => page.title()).toBe("(2) AgentBeacon");
+  await expect.poll(() => page.title()).toBe("(2) Meanwhile · AgentBeacon");
 });
 
 test("markup from an agent stays text in every view, and the policy would stop it if it did not", async () => {

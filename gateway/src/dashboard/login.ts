@@ -66,6 +66,16 @@ export function addLogin(app: App, services: Services): void {
       throw new UserError("too many wrong tokens from this address. Try again in a minute.", "too_many_attempts");
   }
 
+  function usableLink(c: Context<AppEnv>, id: string): Link {
+    const link = links.get(id);
+    if (link && isFresh(link, engine.clock.now()) && access.isValid(link.machine)) return link;
+    refuseTooMany(c);
+    throw new UserError(
+      "this link has been used, or is too old. Run `agentbeacon open` for a new one.",
+      "unauthorized",
+    );
+  }
+
   app.post("/api/v1/login-links", allow(services, "manage"), async (c) => {
     const { name, history = true } = await readBody(c, loginLinkRequestSchema);
     const code = randomBytes(16).toString("base64url");
@@ -76,17 +86,15 @@ export function addLogin(app: App, services: Services): void {
     return c.json<LoginLinkAnswer>({ code, expiresAt: iso(expiresAt), address, configured: !!settings.publicUrl }, 201);
   });
 
+  app.post("/api/v1/login/check", async (c) => {
+    const { expiresAt } = usableLink(c, idOf((await readBody(c, loginRequestSchema)).code));
+    return c.json({ expiresAt: iso(expiresAt) });
+  });
+
   app.post("/api/v1/login", async (c) => {
     const id = idOf((await readBody(c, loginRequestSchema)).code);
     const earlier = browserOf(c);
-    const link = links.get(id);
-    if (!link || !isFresh(link, engine.clock.now()) || !access.isValid(link.machine)) {
-      refuseTooMany(c);
-      throw new UserError(
-        "this link has been used, or is too old. Run `agentbeacon open` for a new one.",
-        "unauthorized",
-      );
-    }
+    const link = usableLink(c, id);
     const name = link.name ?? nameOfBrowser(c.req.header("user-agent"));
     const token = access.mint(link.machine.name, name, link.history);
     links.delete(id);

@@ -13,6 +13,7 @@ const PATHS = {
   history: "M4 6h9M9 12h11M6 18h8",
   health: "M12 20s-8-4.5-8-10.5A4.5 4.5 0 0 1 12 7a4.5 4.5 0 0 1 8 2.5C20 15.5 12 20 12 20",
   glance: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  cutOff: "M3.5 20.5l17-17",
   before: "M14.5 6l-6 6 6 6",
   after: "M9.5 6l6 6-6 6",
 } as const;

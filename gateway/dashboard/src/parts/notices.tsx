@@ -48,11 +48,13 @@ export function LoadError({ of }: { of: Loaded<unknown> }): JSX.Element | null {
   );
 }
 
-let showToast: ((message: string) => void) | undefined;
+let setToast: ((message: string) => void) | undefined;
+
+export const showToast = (message: string): void => setToast?.(message);
 
 export function Toast(): JSX.Element {
   const [message, setMessage] = useState("");
-  showToast = setMessage;
+  setToast = setMessage;
   useEffect(() => {
     const timer = setTimeout(() => setMessage(""), TOAST_MS);
     return () => clearTimeout(timer);
@@ -64,32 +66,35 @@ export function Toast(): JSX.Element {
   );
 }
 
-interface ActionProps {
+export interface ActionProps {
   act(button: HTMLButtonElement): Promise<unknown>;
   children: ComponentChildren;
   class?: string;
   label?: string;
+  disabled?: boolean;
+  attributes?: JSX.IntrinsicElements["button"];
 }
 
 /** A button that calls the gateway. It makes one call at a time, and shows the error if that fails. */
-export function Action({ act, children, class: kind = "", label }: ActionProps): JSX.Element {
+export function Action({ act, children, class: kind = "", label, disabled, attributes }: ActionProps): JSX.Element {
   const [busy, setBusy] = useState(false);
   async function press(button: HTMLButtonElement): Promise<void> {
-    if (busy) return;
+    if (busy || disabled) return;
     setBusy(true);
     try {
       await act(button);
     } catch (error) {
-      showToast?.(messageOf(error));
+      showToast(messageOf(error));
     }
     setBusy(false);
   }
   return (
     <button
+      {...attributes}
       type="button"
       class={`button ${kind}`}
       aria-label={label}
-      aria-disabled={busy}
+      aria-disabled={busy || !!disabled}
       onClick={(event) => press(event.currentTarget)}
     >
       {children}

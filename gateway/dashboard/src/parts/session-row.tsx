@@ -1,12 +1,13 @@
 import { formatDuration, type Session, type Wait } from "@agentbeacon/contract";
 import { reasonText, statusText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
-import { post } from "../api.ts";
+import { acknowledge } from "../acknowledging.ts";
 import { linkTo } from "../route.ts";
-import { fullTime, moment, useNow } from "../time.ts";
-import { asksToBeSeen, titleOf, typeOf } from "../wording.ts";
+import { fullTime, moment, now, useNow } from "../time.ts";
+import { asksToBeSeen, subjectOf, titleOf, typeOf } from "../wording.ts";
+import { GuardedAction } from "./guarded-action.tsx";
 import { Icon, Mark } from "./icon.tsx";
-import { Action } from "./notices.tsx";
+import { Message } from "./message.tsx";
 
 export function Elapsed({ since }: { since: string }): JSX.Element {
   return (
@@ -30,8 +31,17 @@ export function whereOf({ project, branch, agent, machine }: Partial<Session>): 
   return [project, branch, `${agent} on ${machine}`].filter(Boolean).join(" · ");
 }
 
-/** Names the episode, so that a question that has arrived since the row was drawn is not acknowledged unseen. */
-export const acknowledge = ({ key, episode }: Session): Promise<unknown> => post("ack", { key, episode });
+/** A usage limit and a mute, to follow where the session is. */
+export function Remarks({ session: { limit, mutedUntil } }: { session: Session }): JSX.Element {
+  const resetsAt = limit?.resetsAt;
+  const reset = resetsAt && ` ${Date.parse(resetsAt) > now() ? "resets" : "was reset"} at ${moment(resetsAt)}`;
+  return (
+    <>
+      {limit && <strong> · usage limit{reset}</strong>}
+      {mutedUntil && <strong> · muted until {moment(mutedUntil)}</strong>}
+    </>
+  );
+}
 
 /**
  * Acknowledging removes the pressed button, so the focus is moved to the next one. It would otherwise jump to the top
@@ -40,7 +50,7 @@ export const acknowledge = ({ key, episode }: Session): Promise<unknown> => post
 async function acknowledgeRow(session: Session, button: HTMLButtonElement): Promise<void> {
   const buttons = [...document.querySelectorAll<HTMLElement>(".session .button")];
   const next = buttons[buttons.indexOf(button) + 1] ?? document.querySelector("main");
-  await acknowledge(session);
+  acknowledge(session);
   next?.focus({ preventScroll: !next.matches(".button") || !button.matches(":focus-visible") });
 }
 
@@ -55,7 +65,7 @@ interface RowProps {
 }
 
 export function SessionRow({ session, as, left }: RowProps): JSX.Element {
-  const { key, task, project, message, wait, acknowledged, reason, mutedUntil } = session;
+  const { key, status, episode, task, message, wait, acknowledged, reason } = session;
   const type = typeOf(session);
   const title = titleOf(session);
   const asks = asksToBeSeen(session) && !left;
@@ -66,9 +76,14 @@ export function SessionRow({ session, as, left }: RowProps): JSX.Element {
       <div class="what">
         <Heading dir="auto">{as === "link" ? <a href={linkTo("session", { key })}>{title}</a> : title}</Heading>
         <p class="where">
-          {whereOf({ ...session, project: task ? project : null })}
-          {mutedUntil && !left && <strong> · muted until {moment(mutedUntil)}</strong>}
+          {whereOf(session)}
+          {!left && <Remarks session={session} />}
         </p>
+        {task && task !== title && !acknowledged && (
+          <p class="where">
+            Task: <bdi>{task}</bdi>
+          </p>
+        )}
       </div>
       <p class="state">
         <strong>{statusText(type, null)}</strong>
@@ -78,9 +93,7 @@ export function SessionRow({ session, as, left }: RowProps): JSX.Element {
         </span>
       </p>
       {message && as !== "head" && (
-        <p class="message" dir="auto">
-          {message}
-        </p>
+        <Message key={episode} text={message} whole={asks && status === "needs_attention"} />
       )}
       {wait && !left && (
         <p class="wait" data-type="waiting">
@@ -89,10 +102,15 @@ export function SessionRow({ session, as, left }: RowProps): JSX.Element {
         </p>
       )}
       {asks && (
-        <Action class="ack" label={`Acknowledge ${title}`} act={(button) => acknowledgeRow(session, button)}>
+        <GuardedAction
+          class="ack"
+          subject={subjectOf(session)}
+          label={`Acknowledge ${title}`}
+          act={(button) => acknowledgeRow(session, button)}
+        >
           <Icon name="completed" />
           Acknowledge
-        </Action>
+        </GuardedAction>
       )}
     </article>
   );

@@ -1,8 +1,9 @@
 import { ALERT_TYPES, LABELS, RANK_SETTLED, type Session } from "@agentbeacon/contract";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { post } from "../api.ts";
-import { Action, Blank } from "../parts/notices.tsx";
+import { acknowledgeAll, newestEpisode } from "../acknowledging.ts";
+import { GuardedAction } from "../parts/guarded-action.tsx";
+import { Blank } from "../parts/notices.tsx";
 import { SessionRow } from "../parts/session-row.tsx";
 import { asksToBeSeen, headline, typeOf } from "../wording.ts";
 import { EmptyBoard } from "./empty-board.tsx";
@@ -67,27 +68,27 @@ function Tally({ sessions }: Pick<BoardProps, "sessions">): JSX.Element {
 }
 
 function matches(session: Session, filter: string): boolean {
-  const { task, project, branch, agent, machine, message } = session;
-  const text = [task, project, branch, agent, machine, message, LABELS[typeOf(session)]].join(" ").toLowerCase();
+  const { title, task, project, branch, agent, machine, message } = session;
+  const text = [title, task, project, branch, agent, machine, message, LABELS[typeOf(session)]].join(" ").toLowerCase();
   return filter
     .toLowerCase()
     .split(/\s+/)
     .every((word) => text.includes(word));
 }
 
-export function Board({ sessions, history }: BoardProps): JSX.Element {
+export function Board({ sessions, history, cutOff }: BoardProps & { cutOff: boolean }): JSX.Element {
   const [filter, setFilter] = useState("");
-  if (sessions.length === 0) return <EmptyBoard history={history} />;
+  if (sessions.length === 0 && !cutOff) return <EmptyBoard history={history} />;
   const found = filter ? sessions.filter((session) => matches(session, filter)) : sessions;
-  const upTo = sessions.reduce((newest, { episode }) => Math.max(newest, episode), 0);
+  const asking = sessions.filter(asksToBeSeen);
   return (
     <>
       <div class="heading">
-        <h1 aria-live="polite">{headline(sessions)}</h1>
-        {sessions.filter(asksToBeSeen).length > 1 && !filter && (
-          <Action class="ack-all" act={() => post("ack", { all: true, upTo })}>
+        <h1 aria-live="polite">{headline(sessions, cutOff)}</h1>
+        {asking.length > 1 && !filter && (
+          <GuardedAction class="ack-all" subject={`${newestEpisode(asking)}`} act={async () => acknowledgeAll(asking)}>
             Acknowledge all
-          </Action>
+          </GuardedAction>
         )}
       </div>
       <Tally sessions={sessions} />
@@ -101,7 +102,7 @@ export function Board({ sessions, history }: BoardProps): JSX.Element {
           onInput={(event) => setFilter(event.currentTarget.value)}
         />
       )}
-      {found.length === 0 && <Blank title="No session on the board matches" />}
+      {filter && found.length === 0 && <Blank title="No session on the board matches" />}
       {GROUPS.map(([title, holds, rows]) => (
         <Group key={title} title={title} rows={rows} sessions={found.filter(holds)} history={history} />
       ))}

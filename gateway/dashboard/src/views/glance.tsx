@@ -1,13 +1,18 @@
 import { LABELS, RANK_SETTLED, type Session } from "@agentbeacon/contract";
 import { capital } from "@agentbeacon/contract/wording";
-import type { JSX } from "preact";
-import { useEffect } from "preact/hooks";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { acknowledge } from "../acknowledging.ts";
 import type { Live } from "../live.ts";
+import { GuardedAction } from "../parts/guarded-action.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Action } from "../parts/notices.tsx";
-import { acknowledge, Countdown, Elapsed, whereOf } from "../parts/session-row.tsx";
+import { Countdown, Elapsed, Remarks, whereOf } from "../parts/session-row.tsx";
 import { clockTime, moment, useNow } from "../time.ts";
-import { asksToBeSeen, titleOf, typeOf } from "../wording.ts";
+import { asksToBeSeen, subjectOf, titleOf, typeOf } from "../wording.ts";
+
+/** The sizes that are tried, as shares of the largest. */
+const SIZES = [1, 0.85, 0.72, 0.6, 0.5, 0.42, 0.35];
 
 /**
  * Keeps the screen on. Browsers offer the wake lock only over HTTPS or on localhost, and take it back whenever the page
@@ -43,6 +48,29 @@ const toggleFullScreen = (): Promise<void> =>
 
 const Clock = (): JSX.Element => <>{clockTime(useNow())}</>;
 
+/** Shows its text at the largest size at which all of it fits. What does not fit at the smallest is scrolled. */
+function Fitted({ children }: { children: ComponentChildren }): JSX.Element {
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const element = box.current as HTMLElement;
+    function fit(): void {
+      const fits = SIZES.some((size) => {
+        element.style.setProperty("--size", String(size));
+        return element.scrollHeight <= element.clientHeight;
+      });
+      element.tabIndex = fits ? -1 : 0;
+    }
+    fit();
+    addEventListener("resize", fit);
+    return () => removeEventListener("resize", fit);
+  });
+  return (
+    <div class="middle" ref={box}>
+      {children}
+    </div>
+  );
+}
+
 function Foremost({ session }: { session: Session }): JSX.Element {
   const type = typeOf(session);
   return (
@@ -54,12 +82,36 @@ function Foremost({ session }: { session: Session }): JSX.Element {
       <p class="title" dir="auto">
         {titleOf(session)}
       </p>
+      <p class="where">
+        {whereOf(session)} · {session.wait ? <Countdown wait={session.wait} /> : <Elapsed since={session.since} />}
+        <Remarks session={session} />
+      </p>
       <p class="message" dir="auto">
         {session.message}
       </p>
-      <p class="where">
-        {whereOf(session)} · {session.wait ? <Countdown wait={session.wait} /> : <Elapsed since={session.since} />}
-      </p>
+    </>
+  );
+}
+
+function NoSession({ live: { sessions, cutOffAt } }: { live: Live }): JSX.Element {
+  if (cutOffAt === null) {
+    return (
+      <>
+        <h1>
+          <Clock />
+        </h1>
+        <p class="title">{sessions ? "Nothing needs you" : "Connecting…"}</p>
+      </>
+    );
+  }
+  return (
+    <>
+      <h1>
+        <Icon name="cutOff" />
+        Cut off
+      </h1>
+      <p class="title">No word from the gateway since {moment(cutOffAt)}</p>
+      <p class="message">An agent may need you.</p>
     </>
   );
 }
@@ -80,13 +132,14 @@ function othersText(others: Session[]): string {
 export function Glance({ live, notice }: { live: Live; notice: string | null }): JSX.Element {
   useEffect(keepAwake, []);
   useEffect(leaveOnEscape, []);
-  const { sessions, cutOffAt, quiet, deliveryFailing } = live;
+  const { sessions, cutOffAt, quiet, deliveryFailing, mutedUntil } = live;
   const current = cutOffAt === null ? (sessions ?? []) : [];
   const [first, ...others] = current.filter((session) => session.rank < RANK_SETTLED || asksToBeSeen(session));
+  const look = cutOffAt !== null ? " lost" : first && !quiet ? " lit" : "";
   return (
-    <main class={first && !quiet ? "glance lit" : quiet ? "glance quiet" : "glance"} data-type={first && typeOf(first)}>
+    <main class={`glance${look}${quiet ? " quiet" : ""}`} data-type={first && typeOf(first)}>
       <div class="bar">
-        <span>{deliveryFailing && cutOffAt === null ? "Alerts are not arriving." : notice}</span>
+        <span>{mutedUntil ? `All alerts are muted until ${moment(mutedUntil)}.` : notice}</span>
         {document.fullscreenEnabled && (
           <Action label="Full screen" act={toggleFullScreen}>
             <Icon name="glance" />
@@ -96,25 +149,19 @@ export function Glance({ live, notice }: { live: Live; notice: string | null }):
           <Icon name="failed" />
         </a>
       </div>
-      <div class="middle">
-        {first ? (
-          <Foremost session={first} />
-        ) : (
-          <>
-            <h1>{cutOffAt !== null ? "Cut off" : <Clock />}</h1>
-            <p class="title">
-              {cutOffAt !== null
-                ? `No word from the gateway since ${moment(cutOffAt)}`
-                : sessions
-                  ? "Nothing needs you"
-                  : "Connecting…"}
-            </p>
-          </>
-        )}
-      </div>
+      {deliveryFailing && cutOffAt === null && (
+        <p class="warning" role="alert">
+          Alerts are not arriving
+        </p>
+      )}
+      <Fitted key={first?.episode}>{first ? <Foremost session={first} /> : <NoSession live={live} />}</Fitted>
       <div class="bar foot">
         <span>{othersText(others)}</span>
-        {first && asksToBeSeen(first) && <Action act={() => acknowledge(first)}>Acknowledge</Action>}
+        {first && asksToBeSeen(first) && (
+          <GuardedAction subject={subjectOf(first)} act={async () => acknowledge(first)}>
+            Acknowledge
+          </GuardedAction>
+        )}
       </div>
     </main>
   );

@@ -72,7 +72,8 @@ export interface ProviderHealth {
 export interface Health {
   version: string;
   startedAt: string;
-  machines: { name: string; heardAt: string; silent: boolean }[];
+  /** `revoked` is present for a machine that has reported, but has no token now. */
+  machines: { name: string; heardAt: string; silent: boolean; revoked?: true }[];
   /** The clients of the embedded broker: displays and other subscribers. */
   subscribers: { name: string; clientId: string; since: string }[];
   providers: ProviderHealth[];
