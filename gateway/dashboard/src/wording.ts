@@ -8,9 +8,14 @@ export const asksToBeSeen = (session: Session): boolean =>
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Work with no title goes by its agent's name, as in an alert. */
-export function titleOf({ title, task, agent }: Pick<Session, "title" | "task" | "agent">): string {
-  return title ?? task ?? agent;
+/** Work with no title goes by its agent's name, as in an alert. A report that names no agent goes by its project. */
+export function titleOf({
+  title,
+  task,
+  agent,
+  project,
+}: Pick<Session, "title" | "task" | "agent" | "project">): string {
+  return title ?? task ?? (agent === "unknown" ? project : null) ?? agent;
 }
 
 /** All that the person reads of a session before acting on it. */

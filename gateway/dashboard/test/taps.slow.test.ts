@@ -24,6 +24,7 @@ async function openPhone(view = "board") {
       await phone.until(() => page.getByText(message).isVisible());
     },
     until: (holds) => expect.poll(() => page.clock.runFor(20).then(holds), { interval: 5 }).toBe(true),
+    untilTab: (title) => phone.until(async () => (await page.title()).startsWith(title)),
     /** Waits until the button may be pressed, and gives its middle. */
     async aimAt(name) {
       const button = page.getByRole("button", { name, exact: true });
@@ -82,7 +83,7 @@ test.each([
   for (const task of ["Second", "Third"]) {
     await phone.gateway.report({ sessionId: task, task, status: "needs_attention", message: task });
   }
-  await phone.until(async () => (await phone.page.title()).startsWith("(3)"));
+  await phone.untilTab("(3) First");
   const point = await phone.aimAt(name);
   await phone.tap(point);
   await phone.page.clock.runFor(300);
@@ -105,7 +106,7 @@ test("a row that slides under the finger is not acknowledged, nor a new question
   for (const task of ["First", "Second", "Third"]) await phone.show(task);
   const point = await phone.aimAt("Acknowledge First");
   await phone.gateway.call("/api/v1/ack", { body: { key: (await phone.gateway.sessions())[0].key } });
-  await phone.until(async () => (await phone.page.title()).startsWith("(2)"));
+  await phone.untilTab("(2) Second");
   const slid = await phone.page.getByRole("button", { name: "Acknowledge Second" }).boundingBox();
   await phone.tap([point[0], slid.y + slid.height / 2]);
 
@@ -135,7 +136,7 @@ test("an acknowledgement can be undone, and a tap that is late for Undo does not
   for (const task of ["A", "B", "C", "D", "E", "F"]) await phone.show(task);
   await phone.tap(await phone.aimAt("Acknowledge A"));
   await phone.tap(await phone.aimAt("Undo"));
-  expect(await phone.page.title()).toBe("(6) A · AgentBeacon");
+  await phone.untilTab("(6) A");
   expect(await phone.acknowledged()).toEqual(NOTHING);
 
   await phone.tap(await phone.aimAt("Acknowledge A"));
@@ -154,7 +155,7 @@ test("a question asked in the time to undo stands, and closing the page sends wh
   await phone.tap(await phone.aimAt("Acknowledge First"));
   await phone.tap(await phone.aimAt("Acknowledge Second"));
   await phone.show("First", "needs_attention", "Another thing?");
-  expect(await phone.page.title()).toBe("(1) First · AgentBeacon");
+  await phone.untilTab("(1) First");
   await phone.page.close();
   const states = async () => (await phone.gateway.sessions()).map(({ task, acknowledged }) => [task, acknowledged]);
   await expect.poll(states).toEqual([

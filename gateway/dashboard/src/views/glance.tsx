@@ -54,11 +54,13 @@ function Fitted({ children }: { children: ComponentChildren }): JSX.Element {
   useLayoutEffect(() => {
     const element = box.current as HTMLElement;
     function fit(): void {
+      const { scrollTop } = element;
+      element.tabIndex = -1;
       const fits = SIZES.some((size) => {
         element.style.setProperty("--size", String(size));
         return element.scrollHeight <= element.clientHeight;
       });
-      element.tabIndex = fits ? -1 : 0;
+      if (!fits) Object.assign(element, { tabIndex: 0, scrollTop });
     }
     fit();
     addEventListener("resize", fit);
