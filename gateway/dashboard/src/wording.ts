@@ -1,4 +1,4 @@
-import { type AlertType, isOutcome, type Session } from "@agentbeacon/contract";
+import { type AlertType, DEFAULT_AGENT, isOutcome, type Session } from "@agentbeacon/contract";
 
 export const typeOf = ({ stale, status }: Session): AlertType => (stale ? "stale" : status);
 
@@ -15,7 +15,7 @@ export function titleOf({
   agent,
   project,
 }: Pick<Session, "title" | "task" | "agent" | "project">): string {
-  return title ?? task ?? (agent === "unknown" ? project : null) ?? agent;
+  return title ?? task ?? (agent === DEFAULT_AGENT ? project : null) ?? agent;
 }
 
 /** All that the person reads of a session before acting on it. */

@@ -12,7 +12,7 @@ async function openPhone(view = "board") {
   const gateway = await startGateway();
   const page = await openBoard(gateway, { viewport: PHONE, hasTouch: true, before: (fresh) => fresh.clock.install() });
   await page.goto(`${gateway.url}/#/${view}`);
-  await page.clock.pauseAt((await page.evaluate("Date.now()")) + 5000);
+  await page.clock.pauseAt((await page.evaluate("Date.now()")) + 15_000);
   const sent = [];
   page.on("request", (request) => request.url().endsWith("/ack") && sent.push(request.postDataJSON()));
   const phone = {
@@ -120,7 +120,7 @@ test("a row that slides under the finger is not acknowledged, nor a new question
   expect((await phone.acknowledged()).tasks).toEqual(["First", "Fourth", "Second", "Third"]);
 });
 
-test("a held Enter acknowledges one agent", async () => {
+test("a held Enter acknowledges one agent, and Ctrl-Z undoes", async () => {
   const phone = await openPhone();
   for (const task of ["First", "Second"]) await phone.show(task);
   await phone.aimAt("Acknowledge First");
@@ -128,6 +128,11 @@ test("a held Enter acknowledges one agent", async () => {
   await phone.page.keyboard.down("Enter");
   await phone.aimAt("Acknowledge Second");
   await phone.page.keyboard.down("Enter");
+  await phone.untilTab("(1) Second");
+  await phone.page.keyboard.up("Enter");
+  await phone.page.keyboard.press("Enter");
+  await phone.untilTab("AgentBeacon");
+  await phone.page.keyboard.press("Control+z");
   expect(await phone.acknowledged()).toEqual({ tasks: ["First"], requests: 1 });
 });
 
@@ -169,6 +174,6 @@ test("the offer to undo is accessible", async () => {
   await gateway.report({ task: "A long name for some work ".repeat(4), status: "failed" });
   const page = await openBoard(gateway, { viewport: PHONE });
   await page.getByRole("button", { name: "Acknowledge" }).click();
-  await page.getByRole("button", { name: "Undo" }).click({ trial: true });
+  await page.getByRole("button", { name: "Undo" }).waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
 });
