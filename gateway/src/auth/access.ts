@@ -1,7 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { appendFileSync, type FSWatcher, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Right, rightsOf, type TokenKind, UserError } from "@agentbeacon/contract";
+import { type Grant, type Right, rightsOf, type TokenKind, UserError } from "@agentbeacon/contract";
 import type { Logger } from "pino";
 import { Emitter } from "../emitter.ts";
 import type { Settings } from "../settings.ts";
@@ -78,8 +78,8 @@ export class Access extends Emitter<{ changed: null }> {
     return this.#callers.some((caller) => caller.hash.equals(hash));
   }
 
-  /** Makes a viewer token that is revoked whenever its machine's token is. Returns its secret. */
-  mint(machine: string, name: string, history: boolean): string {
+  /** Makes a viewer token that is revoked whenever its machine's token is, if it has a machine. Returns its secret. */
+  mint(machine: string | null, name: string, grant: Pick<Grant, "history" | "answer">): string {
     if (this.#settings.tokens.some((token) => token.name === name)) {
       throw new UserError(`name: a machine token called ${name} already exists. Choose another name.`, "conflict");
     }
@@ -87,7 +87,7 @@ export class Access extends Emitter<{ changed: null }> {
       name,
       kind: "viewer",
       parent: machine,
-      history,
+      ...grant,
       createdAt: Date.now(),
     });
     this.#load();

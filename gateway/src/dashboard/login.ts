@@ -12,9 +12,8 @@ import { iso } from "#rules";
 import { addressForOthers } from "../addresses.ts";
 import type { Caller } from "../auth/access.ts";
 import { type App, type AppEnv, allow, LOGIN_COOKIE, readBody, type Services } from "../http/request.ts";
-import { hashToken } from "../store/tokens.ts";
+import { findAnswerLink, idOfLink, LINK_LASTS_MS, spendAnswerLink } from "../store/answer-links.ts";
 
-const LINK_LASTS_MS = 5 * 60_000;
 const LINKS_KEPT = 100;
 
 /** The longest that browsers keep a cookie. Every visit starts it again. */
@@ -24,8 +23,9 @@ const COOKIE_SECONDS = 400 * 86_400;
 const DEVICES = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
 
 interface Link {
-  machine: Caller;
-  name: string | undefined;
+  /** Absent for a link of `open --answer`, which no machine can make. */
+  machine?: Caller;
+  name?: string;
   history: boolean;
   expiresAt: number;
 }
@@ -53,9 +53,8 @@ function keepCookie(c: Context<AppEnv>, token: string): void {
  * the person presses the page's button.
  */
 export function addLogin(app: App, services: Services): void {
-  const { access, engine, settings, throttle } = services;
+  const { access, database, engine, settings, throttle } = services;
   const links = new Map<string, Link>();
-  const idOf = (code: string): string => hashToken(code).toString("hex");
   const browserOf = (c: Context<AppEnv>): Caller | null => access.identify(getCookie(c, LOGIN_COOKIE) ?? "");
   const stateOf = (caller: Caller | null): LoginState => ({
     viewer: caller && { name: caller.name, history: caller.rights.includes("history"), rights: [...caller.rights] },
@@ -67,8 +66,9 @@ export function addLogin(app: App, services: Services): void {
   }
 
   function usableLink(c: Context<AppEnv>, id: string): Link {
-    const link = links.get(id);
-    if (link && isFresh(link, engine.clock.now()) && access.isValid(link.machine)) return link;
+    const link: Link | undefined = links.get(id) ?? findAnswerLink(database, id);
+    const now = link?.machine ? engine.clock.now() : engine.clock.wall();
+    if (link && isFresh(link, now) && (!link.machine || access.isValid(link.machine))) return link;
     refuseTooMany(c);
     throw new UserError(
       "this link has been used, or is too old. Run `agentbeacon open` for a new one.",
@@ -80,23 +80,24 @@ export function addLogin(app: App, services: Services): void {
     const { name, history = true } = await readBody(c, loginLinkRequestSchema);
     const code = randomBytes(16).toString("base64url");
     const expiresAt = engine.clock.now() + LINK_LASTS_MS;
-    links.set(idOf(code), { machine: c.var.caller, name, history, expiresAt });
+    links.set(idOfLink(code), { machine: c.var.caller, name, history, expiresAt });
     for (const id of [...links.keys()].slice(0, -LINKS_KEPT)) links.delete(id);
     const address = addressForOthers(settings, c.env.incoming.socket.localPort ?? settings.httpPort);
     return c.json<LoginLinkAnswer>({ code, expiresAt: iso(expiresAt), address, configured: !!settings.publicUrl }, 201);
   });
 
   app.post("/api/v1/login/check", async (c) => {
-    const { expiresAt } = usableLink(c, idOf((await readBody(c, loginRequestSchema)).code));
+    const { expiresAt } = usableLink(c, idOfLink((await readBody(c, loginRequestSchema)).code));
     return c.json({ expiresAt: iso(expiresAt) });
   });
 
   app.post("/api/v1/login", async (c) => {
-    const id = idOf((await readBody(c, loginRequestSchema)).code);
+    const id = idOfLink((await readBody(c, loginRequestSchema)).code);
     const earlier = browserOf(c);
     const link = usableLink(c, id);
     const name = link.name ?? nameOfBrowser(c.req.header("user-agent"));
-    const token = access.mint(link.machine.name, name, link.history);
+    const token = access.mint(link.machine?.name ?? null, name, { history: link.history, answer: !link.machine });
+    if (!link.machine) spendAnswerLink(database, id);
     links.delete(id);
     if (earlier?.kind === "viewer" && earlier.name !== name) access.revoke(earlier.name);
     keepCookie(c, token);

@@ -111,7 +111,7 @@ function addAdministration(app: App, services: Services): void {
   );
   app.post("/api/v1/tokens", allow(services, "manage"), async (c) => {
     const { name, history = false } = await readBody(c, mintRequestSchema);
-    return c.json<MintAnswer>({ name, token: access.mint(c.var.caller.name, name, history) }, 201);
+    return c.json<MintAnswer>({ name, token: access.mint(c.var.caller.name, name, { history }) }, 201);
   });
 }
 
