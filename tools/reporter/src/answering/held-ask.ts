@@ -46,6 +46,7 @@ function take(content: AskContent, draft: AskDraft, { hash, answer }: AnswerFile
 /**
  * Offers one dialog, or one turn's end, to be answered from elsewhere. Undefined if this machine does not allow that, or
  * if nothing could be said to it. The courier closes the ask when its dialog does, or when this process is gone.
+ * An open ask does not keep this process alive, since that may be the agent's own.
  */
 export function holdAsk({ spool, draft, sendText, at, ...dialog }: AskRequest): HeldAsk | undefined {
   const isAllowed = (): boolean =>
@@ -62,7 +63,7 @@ export function holdAsk({ spool, draft, sendText, at, ...dialog }: AskRequest): 
   });
   let isClosed = false;
   let watcher: FSWatcher | undefined;
-  const timer = setInterval(look, LOOK_MS);
+  const timer = setInterval(look, LOOK_MS).unref();
 
   function settle(taken: Answer | null): void {
     clearInterval(timer);
@@ -96,7 +97,8 @@ export function holdAsk({ spool, draft, sendText, at, ...dialog }: AskRequest): 
 
   const unwatched = (error: unknown): void => log(spool.home, "cannot watch for an answer", error);
   try {
-    watcher = watch(pathIn(spool, "asks"), (_, name) => name?.startsWith(id) && look()).on("error", unwatched);
+    watcher = watch(pathIn(spool, "asks"), { persistent: false }, (_, name) => name?.startsWith(id) && look());
+    watcher.on("error", unwatched);
   } catch (error) {
     unwatched(error);
   }

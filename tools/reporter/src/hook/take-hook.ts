@@ -62,7 +62,7 @@ export function takeHook(hook: CommandHook): TakenHook {
   });
   let asking: ReturnType<typeof planAsk>;
   try {
-    if (agent === named && !hook.isSalvaged) asking = planAsk({ home, agent, adapter, payload, env, submissions });
+    if (agent === named && !hook.isSalvaged) asking = planAsk({ home, adapter, payload, env, submissions });
   } catch (error) {
     // The dialog is reported all the same.
     warn(error);
