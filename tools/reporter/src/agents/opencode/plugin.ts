@@ -8,9 +8,18 @@ import { noteHook } from "../../spool/state.ts";
 import { submitForHook } from "../../spool/submit.ts";
 import { type Fields, fields } from "../payload.ts";
 import { opencode } from "./adapter.ts";
+import { Answers } from "./answers.ts";
 
 type Callback = (input?: unknown, output?: unknown) => Promise<void>;
-export type Plugin = (context: { directory?: string }) => Promise<Record<string, Callback>>;
+export type Plugin = (context: PluginContext) => Promise<Record<string, Callback>>;
+
+export interface PluginContext {
+  directory?: string;
+  /** The root of the repository. */
+  worktree?: string;
+  /** OpenCode's client for its own API. */
+  client?: unknown;
+}
 
 const CALLBACKS = [
   "chat.message",
@@ -25,7 +34,8 @@ const EVENTS = /^(?:session\.(?:created|updated|deleted|status|error|idle)$|perm
 
 /** The plugin for one installation. It runs inside OpenCode, so no fault may escape it. */
 export function agentBeacon(paths: InstallPaths): Plugin {
-  return async ({ directory }) => {
+  return async (context) => {
+    const { directory } = context;
     const memories = new Map<string, HookMemory>();
     const memoryOf = (name: string): HookMemory => {
       const memory = memories.get(name) ?? new Map();
@@ -33,7 +43,7 @@ export function agentBeacon(paths: InstallPaths): Plugin {
       return memory;
     };
     const warn = (error: unknown): void => log(paths.home, "opencode plugin", error);
-    const take = (payload: Fields): void => {
+    const report = (payload: Fields): void => {
       try {
         const { submissions, statusCall } = readHook({
           agent: "opencode",
@@ -49,12 +59,15 @@ export function agentBeacon(paths: InstallPaths): Plugin {
         });
         // OpenCode goes on to use this very object.
         if (statusCall) Object.assign(fields(fields(payload.output).args), JSON.parse(JSON.stringify(statusCall)));
+        answers.prepare(submissions);
         submitForHook(paths, submissions, process.env);
         if (submissions.length > 0) noteHook(paths.home, "opencode");
       } catch (error) {
         warn(error);
       }
     };
+    const answers = new Answers({ paths, context, env: process.env, warn });
+    const take = (payload: Fields): void => answers.follow(payload, () => report(payload));
     const wrap =
       (name: string): Callback =>
       async (input, output) =>
