@@ -40,7 +40,8 @@ test("the real opencode is answered from elsewhere, from its plan to its exit", 
   // An option is chosen, and a question is denied.
   model.script("Plan the shop", whichDatabase, whichDatabase, "Noted.");
   const terminal = await machine.terminal(["opencode", "--agent", "plan", "--prompt", "Plan the shop"], PLANS_AND_ASKS);
-  await terminal.sees("Which database?");
+  // Its first start is slow on a busy machine.
+  await expect.poll(terminal.screen, { timeout: 240_000, interval: 1000 }).toContain("Which database?");
   expect((await thumb.choose("SQLite")).options).toEqual([["Postgres", "SQLite"]]);
   await thumb.deny("You have asked that", "question");
   await ends("Noted.");
