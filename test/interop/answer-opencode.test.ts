@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { REAL_AGENTS } from "./support/agents.ts";
 import { startConnected } from "./support/connected.ts";
+import { thinking } from "./support/model.ts";
 import { startThumb } from "./support/thumb.ts";
 
 const { shell, dialog } = REAL_AGENTS.opencode;
@@ -29,7 +30,7 @@ const whichDatabase = {
 };
 
 test("the real opencode is answered from elsewhere, from its plan to its exit", async () => {
-  const { gateway, machine, shows, doctor } = await startConnected("opencode", {}, "--answers", "all");
+  const { gateway, machine, shows } = await startConnected("opencode", {}, "--answers", "all");
   const { model } = machine;
   const thumb = await startThumb(gateway);
   const has = (file) => existsSync(join(machine.project, file));
@@ -41,7 +42,7 @@ test("the real opencode is answered from elsewhere, from its plan to its exit", 
   model.script("Plan the shop", whichDatabase, whichDatabase, "Noted.");
   const terminal = await machine.terminal(["opencode", "--agent", "plan", "--prompt", "Plan the shop"], PLANS_AND_ASKS);
   // Its first start is slow on a busy machine.
-  await expect.poll(terminal.screen, { timeout: 240_000, interval: 1000 }).toContain("Which database?");
+  await expect.poll(terminal.screen, { timeout: 180_000, interval: 1000 }).toContain("Which database?");
   expect((await thumb.choose("SQLite")).options).toEqual([["Postgres", "SQLite"]]);
   await thumb.deny("You have asked that", "question");
   await ends("Noted.");
@@ -62,8 +63,8 @@ test("the real opencode is answered from elsewhere, from its plan to its exit", 
   expect((await thumb.allow()).text).toMatch(/^write in \/.*\/shop\nfilePath: shop\.txt\n.*^\+Open$/ms);
   await ends("Written.");
   expect(readFileSync(join(machine.project, "shop.txt"), "utf8")).toBe("Open\n");
-  const { events } = (await gateway.call("/api/v1/history")).body;
-  console.log(JSON.stringify(events.map((e) => [e.type, e.action, e.status, e.message, e.detail].join(" "))));
+  const { events } = (await gateway.call("/api/v1/events?type=status&action=changed&status=completed")).body;
+  expect(events.map(({ message }) => message)).toEqual(["Written.", "Noted."]);
 
   // An allowed command runs, and is asked about again. A denial reaches the model, whose turn goes on.
   model.script("Build it now", shell("touch built"), shell("touch again"), "Built.");
@@ -98,23 +99,23 @@ test("the real opencode is answered from elsewhere, from its plan to its exit", 
   expect(has("swept")).toBe(true);
 
   // The terminal answers first. The late tap does nothing, also to the same command's next dialog.
-  model.script("Count twice", shell("echo x >> count"), shell("echo x >> count"));
+  const count = shell("echo x >> count");
+  const pause = thinking();
+  model.script("Count twice", count, pause.step);
   await thumb.reply("Count twice");
-  await terminal.sees(dialog);
   await thumb.allowTooLate(async () => {
-    await terminal.press("Enter");
-    await expect.poll(() => has("count")).toBe(true);
+    await terminal.approve(dialog);
+    pause.release(count);
+    await terminal.sees(dialog);
   });
-  const open = await thumb.phone.next();
-  await terminal.sees(dialog);
-  expect(readFileSync(join(machine.project, "count"), "utf8")).toBe("x\n");
-  expect(await doctor("answering")).toMatchObject({ state: "ok" });
-  expect(machine.run).toBeDefined();
-  console.log((await machine.run(["sh", "-c", "cat $(find ~ -name '*.log' -path '*beacon*')"])).stdout);
-
-  // An open ask does not keep OpenCode from exiting.
+  const second = await thumb.phone.next();
   await terminal.dismiss(dialog);
-  await thumb.phone.becomes(open.id, "gone");
+  await thumb.phone.becomes(second.id, "gone");
+  expect(readFileSync(join(machine.project, "count"), "utf8")).toBe("x\n");
+
+  // The wait for a reply does not keep OpenCode from exiting.
+  const reply = await thumb.phone.next("reply");
   await terminal.submit("/exit");
   await terminal.sees("Pane is dead (status 0");
+  await thumb.phone.becomes(reply.id, "gone");
 });

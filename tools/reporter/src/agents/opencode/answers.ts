@@ -11,9 +11,8 @@ import { settingsOrCautious } from "../../settings.ts";
 import type { Submission } from "../../spool/submit.ts";
 import type { Fields } from "../payload.ts";
 import { Afterwords } from "./afterwords.ts";
-import { ChangedInterface, OpenCodeApi } from "./api.ts";
+import { ChangedInterface, OpenCodeApi, type PluginContext } from "./api.ts";
 import { OpenRequests } from "./open-requests.ts";
-import type { PluginContext } from "./plugin.ts";
 import { askFor, type Request, type RequestAsk } from "./requests.ts";
 
 const AGENT = "opencode";
@@ -84,10 +83,11 @@ export class Answers {
 
   #fault(error: unknown): void {
     const { paths, warn } = this.#parts;
-    if (!(error instanceof ChangedInterface)) return void warn(error);
-    for (const dialog of this.#dialogs) this.#drop(dialog);
-    this.#guarded(() => turnAnsweringOff(paths.home, AGENT, error.message));
-    this.#guarded(() => this.#closeInboxes(() => true));
+    if (error instanceof ChangedInterface) {
+      for (const dialog of this.#dialogs) this.#drop(dialog);
+      this.#guarded(() => turnAnsweringOff(paths.home, AGENT, error.message));
+      this.#guarded(() => this.#closeInboxes(() => true));
+    } else warn(error);
   }
 
   #sendsText(): boolean {

@@ -1,6 +1,14 @@
 // The calls that answer OpenCode, through the client that it gives its plugins. Its terminal opens no port.
 import { type Fields, fields, list, text } from "../payload.ts";
 
+export interface PluginContext {
+  directory?: string;
+  /** The root of the repository. */
+  worktree?: string;
+  /** OpenCode's client for its own API. */
+  client?: unknown;
+}
+
 /** OpenCode did not behave as the release that this was written for. */
 export class ChangedInterface extends Error {}
 

@@ -9,17 +9,10 @@ import { submitForHook } from "../../spool/submit.ts";
 import { type Fields, fields } from "../payload.ts";
 import { opencode } from "./adapter.ts";
 import { Answers } from "./answers.ts";
+import type { PluginContext } from "./api.ts";
 
 type Callback = (input?: unknown, output?: unknown) => Promise<void>;
 export type Plugin = (context: PluginContext) => Promise<Record<string, Callback>>;
-
-export interface PluginContext {
-  directory?: string;
-  /** The root of the repository. */
-  worktree?: string;
-  /** OpenCode's client for its own API. */
-  client?: unknown;
-}
 
 const CALLBACKS = [
   "chat.message",
