@@ -24,6 +24,7 @@ static struct {
   settings_t settings;
   link_t link;
   feed_t feed;
+  usb_feed_t usb;
   provision_t provision;
   renderer_t renderer;
   lights_t lights;
@@ -57,14 +58,21 @@ void app_start(const board_t *board, uint32_t device_id, uint32_t milliseconds) 
   link_use_broker(&app.link, &app.settings.broker, 0);
   app.provision.board = board;
   app.provision.settings = &app.settings;
-  app.provision.link = &app.link;
+  app.provision.link = app.usb.link = &app.link;
+  app.provision.usb = &app.usb;
+  app.usb.feed = &app.feed;
   panel_start(board);
   apply_look();
 }
 
 static void acknowledge(uptime_t now) {
-  if (!app.under_finger.key[0] || app.link.mqtt.state != HOP_UP || now < app.may_acknowledge_at) return;
-  feed_acknowledge(app.under_finger.key, app.under_finger.episode);
+  if (!app.under_finger.key[0] || !link_is_connected(&app.link) || now < app.may_acknowledge_at) return;
+  char payload[ACKNOWLEDGEMENT_BYTES];
+  feed_acknowledgement(payload, app.under_finger.key, app.under_finger.episode);
+  if (app.link.usb == USB_FEEDING)
+    usb_feed_acknowledge(payload);
+  else
+    platform_mqtt_publish(TOPIC_ACK, payload);
   app.may_acknowledge_at = now + ACKNOWLEDGE_GAP_MS;
 }
 
@@ -102,7 +110,9 @@ static void update_view(uptime_t now) {
   return_to_first_page(now);
   choose_view(view, &app.feed, &app.link, now);
   fault_t rejected = app.provision.rejected;
-  if (!app.settings.wifi.ssid[0] && (rejected == FAULT_PASSWORD || rejected == FAULT_NOT_FOUND)) {
+  bool lacks_network = view->screen == SCREEN_NOT_SET_UP && !app.settings.wifi.ssid[0];
+  if (lacks_network && app.settings.over_usb) view->screen = SCREEN_AWAITING_USB;
+  if (lacks_network && (rejected == FAULT_PASSWORD || rejected == FAULT_NOT_FOUND)) {
     view->screen = rejected == FAULT_PASSWORD ? SCREEN_WRONG_PASSWORD : SCREEN_NO_NETWORK;
     view->network = app.provision.candidate.ssid;
   }
@@ -128,7 +138,8 @@ void app_tick(uint32_t milliseconds, bool pressed) {
   uptime_t now = app.clock.now;
   provision_tick(&app.provision, now);
   link_tick(&app.link, app.provision.scanning, now);
-  feed_tick(&app.feed, app.link.mqtt.state == HOP_UP, now);
+  usb_feed_tick(&app.usb, now);
+  feed_tick(&app.feed, link_is_connected(&app.link), now);
   handle_button(button_sample(&app.button, pressed, now), now);
 
   int64_t second = feed_time(&app.feed, now) / SECOND;
@@ -142,7 +153,10 @@ void app_tick(uint32_t milliseconds, bool pressed) {
 void app_serial_received(const uint8_t *bytes, size_t length) {
   provision_t *provision = &app.provision;
   provision_receive(provision, bytes, length, app.clock.now);
-  if (provision->broker_changed) feed_init(&app.feed);
+  if (provision->broker_changed) {
+    feed_init(&app.feed);
+    app.link.usb = USB_UNUSED;
+  }
   if (provision->look_changed) {
     apply_look();
     lights_wake(&app.lights, app.clock.now);
@@ -170,7 +184,8 @@ void app_wifi_scanned(void) {
 }
 
 void app_mqtt_connected(void) {
-  if (link_mqtt_connected(&app.link, app.clock.now)) feed_connected(&app.feed, app.clock.now);
+  if (link_mqtt_connected(&app.link, app.clock.now) && app.link.usb != USB_FEEDING)
+    feed_connected(&app.feed, FEED_BY_MQTT, app.clock.now);
   app.dirty = true;
 }
 
@@ -180,7 +195,7 @@ void app_mqtt_closed(fault_t fault) {
 }
 
 void app_mqtt_received(const piece_t *piece) {
-  if (app.link.mqtt.state == HOP_UP) feed_receive(&app.feed, piece, app.clock.now);
+  if (app.link.mqtt.state == HOP_UP && app.link.usb != USB_FEEDING) feed_receive(&app.feed, piece, app.clock.now);
 }
 
 const view_t *app_view(void) {

@@ -7,7 +7,7 @@ idf_component_register(
     ../core/draw/canvas.c ../core/draw/generated/icons.c ../core/draw/panel.c
     ../core/model/button.c ../core/model/feed.c ../core/model/link.c ../core/model/message.c ../core/model/payload.c
     ../core/model/sessions.c
-    ../core/provision/improv.c ../core/provision/provision.c
+    ../core/provision/improv.c ../core/provision/provision.c ../core/provision/usb_feed.c
     ../core/screens/card.c ../core/screens/choose.c ../core/screens/layout.c ../core/screens/lights.c
     ../core/screens/list.c ../core/screens/notice.c ../core/screens/renderer.c ../core/screens/screen.c
     ../core/screens/session_names.c ../core/screens/style.c ../core/screens/test_pattern.c ../core/screens/view.c

@@ -72,7 +72,9 @@ void serial_start(void) {
 }
 
 void serial_poll(void) {
-  uint8_t bytes[256];
+  // Room for the longest frame. A computer that feeds the display waits for each answer, so a frame that took two polls
+  // would halve its speed.
+  uint8_t bytes[512];
   int length = read_port(bytes, sizeof bytes);
   if (length > 0) app_serial_received(bytes, (size_t)length);
 }

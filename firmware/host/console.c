@@ -43,7 +43,8 @@ static void print_status(const view_t *view) {
   cJSON_AddNumberToObject(status, "page", view->page + 1);
   cJSON_AddNumberToObject(status, "pages", view->pages);
   cJSON_AddNumberToObject(status, "skipped", view->skipped);
-  cJSON_AddBoolToObject(status, "connected", view->link->mqtt.state == HOP_UP);
+  cJSON_AddBoolToObject(status, "connected", link_is_connected(view->link));
+  cJSON_AddBoolToObject(status, "overUsb", view->link->usb == USB_FEEDING);
   cJSON_AddBoolToObject(status, "deliveryFailing", view->delivery_failing);
   cJSON_AddNumberToObject(status, "backlight", hardware.backlight);
   char *text = cJSON_PrintUnformatted(status);

@@ -9,24 +9,35 @@
 #include <termios.h>
 #include <unistd.h>
 
+static const char *port_path;
 static int port = -1;
 
-void serial_open(const char *path) {
+static bool plug_in(void) {
   struct termios mode;
-  port = open(path, O_RDWR | O_NOCTTY | O_NONBLOCK);
-  if (port < 0 || tcgetattr(port, &mode) != 0)
+  port = open(port_path, O_RDWR | O_NOCTTY | O_NONBLOCK);
+  if (port < 0 || tcgetattr(port, &mode) != 0) return false;
+  cfmakeraw(&mode);
+  mode.c_cflag |= CLOCAL | CREAD;
+  return cfsetspeed(&mode, B115200) == 0 && tcsetattr(port, TCSANOW, &mode) == 0;
+}
+
+void serial_open(const char *path) {
+  port_path = path;
+  if (!plug_in())
     sim_fail(
         "cannot use %s as a serial port: %s. `socat pty,raw,echo=0,link=board pty,raw,echo=0,link=pc` makes a pair.",
         path, strerror(errno));
-  cfmakeraw(&mode);
-  mode.c_cflag |= CLOCAL | CREAD;
-  if (cfsetspeed(&mode, B115200) != 0 || tcsetattr(port, TCSANOW, &mode) != 0)
-    sim_fail("cannot set %s to 115200 baud: %s.", path, strerror(errno));
 }
 
 void serial_poll(void) {
+  if (!port_path) return;
+  // A port that has hung up is a cable that was pulled. Open the path again, so that it can be plugged back in.
+  if (!isatty(port)) {
+    if (port >= 0) close(port);
+    if (!plug_in()) return;
+  }
   uint8_t bytes[1024];
-  ssize_t length = port < 0 ? 0 : read(port, bytes, sizeof bytes);
+  ssize_t length = read(port, bytes, sizeof bytes);
   if (length > 0) app_serial_received(bytes, (size_t)length);
 }
 

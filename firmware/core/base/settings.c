@@ -24,6 +24,7 @@ static const field_t fields[] = {
     FIELD(4, WORD, broker.port),    FIELD(5, FLAG, broker.tls),         FIELD(6, TEXT, broker.user),
     FIELD(7, TEXT, broker.token),   FIELD(8, BYTE, look.quarter_turns), FIELD(9, FLAG, look.bgr),
     FIELD(10, FLAG, look.inverted), FIELD(11, BYTE, look.brightness),   FIELD(12, CERTIFICATE, broker.authority),
+    FIELD(13, FLAG, over_usb),
 };
 #define FIELD_COUNT (sizeof fields / sizeof fields[0])
 

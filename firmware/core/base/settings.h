@@ -22,6 +22,7 @@ typedef struct {
   wifi_t wifi;
   broker_t broker;
   look_t look;
+  bool over_usb; // it has been used with `agentbeacon display` while it had no network
 } settings_t;
 
 void settings_defaults(settings_t *settings, const board_t *board);

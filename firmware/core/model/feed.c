@@ -23,19 +23,31 @@ void feed_init(feed_t *feed) {
   feed->changed = true;
 }
 
-static void subscribe(feed_t *feed, uptime_t now) {
+static void begin_replay(feed_t *feed, uptime_t now) {
   static const char *const filters[] = {TOPIC_SESSIONS, TOPIC_SUMMARY, TOPIC_GATEWAY};
   feed->sessions.overflowed = false;
   feed->replaying = true;
-  feed->replay_saw_heartbeat = feed->replay_saw_live_heartbeat = false;
+  feed->replay_saw_heartbeat = feed->replay_saw_live_heartbeat = feed->wants_replay = false;
   feed->subscribed_at = now;
-  platform_mqtt_subscribe(filters, sizeof filters / sizeof filters[0]);
+  if (feed->source == FEED_BY_MQTT) platform_mqtt_subscribe(filters, sizeof filters / sizeof filters[0]);
 }
 
-void feed_connected(feed_t *feed, uptime_t now) {
+static void subscribe(feed_t *feed, uptime_t now) {
+  if (feed->source == FEED_BY_USB)
+    feed->wants_replay = true;
+  else
+    begin_replay(feed, now);
+}
+
+void feed_connected(feed_t *feed, feed_source_t source, uptime_t now) {
+  feed->source = source;
   feed->message.open = false;
   sessions_mark_all_unannounced(&feed->sessions);
-  subscribe(feed, now);
+  begin_replay(feed, now);
+}
+
+void feed_stopped(feed_t *feed) {
+  feed->heartbeat.online = false;
 }
 
 static payload_result_t take_session(feed_t *feed, uptime_t now) {
@@ -143,8 +155,6 @@ int feed_count(const feed_t *feed, status_t status) {
   return incomplete && feed->summary.counts[status] > count ? feed->summary.counts[status] : count;
 }
 
-void feed_acknowledge(const char *key, int64_t episode) {
-  char command[CONTRACT_KEY_BYTES + 48];
-  snprintf(command, sizeof command, "{\"key\":\"%s\",\"episode\":%lld}", key, (long long)episode);
-  platform_mqtt_publish(TOPIC_ACK, command);
+void feed_acknowledgement(char payload[ACKNOWLEDGEMENT_BYTES], const char *key, int64_t episode) {
+  snprintf(payload, ACKNOWLEDGEMENT_BYTES, "{\"key\":\"%s\",\"episode\":%lld}", key, (long long)episode);
 }

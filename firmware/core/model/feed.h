@@ -4,7 +4,13 @@
 
 #include "model/payload.h"
 
+// `{"key":"…","episode":…}`
+#define ACKNOWLEDGEMENT_BYTES (CONTRACT_KEY_BYTES + 48)
+
+typedef enum { FEED_BY_MQTT, FEED_BY_USB } feed_source_t;
+
 typedef struct {
+  feed_source_t source;
   sessions_t sessions;
   summary_t summary;
   message_t message;
@@ -19,11 +25,14 @@ typedef struct {
 
   bool replaying; // the retained messages that follow a subscription are still arriving
   bool replay_saw_heartbeat, replay_saw_live_heartbeat;
+  bool wants_replay; // over USB, this stands in for subscribing again
   uptime_t replay_busy_at, subscribed_at;
 } feed_t;
 
 void feed_init(feed_t *feed);
-void feed_connected(feed_t *feed, uptime_t now);
+void feed_connected(feed_t *feed, feed_source_t source, uptime_t now);
+// Nothing more will come, so the sessions stop counting as current at once.
+void feed_stopped(feed_t *feed);
 void feed_receive(feed_t *feed, const piece_t *piece, uptime_t now);
 void feed_tick(feed_t *feed, bool connected, uptime_t now);
 
@@ -31,4 +40,5 @@ void feed_tick(feed_t *feed, bool connected, uptime_t now);
 instant_t feed_time(const feed_t *feed, uptime_t now);
 // Counts the sessions of a status that are neither acknowledged nor stale, including those that there was no room for.
 int feed_count(const feed_t *feed, status_t status);
-void feed_acknowledge(const char *key, int64_t episode);
+// Writes the payload for TOPIC_ACK.
+void feed_acknowledgement(char payload[ACKNOWLEDGEMENT_BYTES], const char *key, int64_t episode);

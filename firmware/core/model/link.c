@@ -107,6 +107,7 @@ void link_wifi_lost(link_t *link, fault_t fault, uptime_t now) {
 
 bool link_mqtt_connected(link_t *link, uptime_t now) {
   if (!come_up(&link->mqtt, now)) return false;
+  if (link->usb == USB_STOPPED) link->usb = USB_UNUSED;
   log_line("Connected to the broker at %s:%u.", link->broker->host, (unsigned)link->broker->port);
   return true;
 }
@@ -120,6 +121,18 @@ void link_mqtt_closed(link_t *link, fault_t fault, uptime_t now) {
   log_line("The broker at %s:%u %s.", link->broker->host, (unsigned)link->broker->port, cause);
   platform_mqtt_close();
   fail(link, &link->mqtt, fault, now);
+}
+
+bool link_is_connected(const link_t *link) {
+  return link->usb == USB_FEEDING || link->mqtt.state == HOP_UP;
+}
+
+bool link_has_computer(const link_t *link) {
+  return link->usb == USB_WAITING || link->usb == USB_FEEDING;
+}
+
+bool link_relies_on_usb(const link_t *link) {
+  return link->usb == USB_FEEDING || (link->usb != USB_UNUSED && link->mqtt.state != HOP_UP);
 }
 
 fault_t link_wifi_fault(const link_t *link) {

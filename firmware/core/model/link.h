@@ -1,4 +1,5 @@
 // Joins Wi-Fi and then connects to the broker. Each of the two is a "hop", and is retried for ever, with backoff.
+// It also holds the state of the other way to the gateway: through a computer, over USB.
 #pragma once
 
 #include "base/clock.h"
@@ -24,8 +25,17 @@ typedef struct {
   uptime_t due_at, up_at;
 } hop_t;
 
+typedef enum {
+  USB_UNUSED,
+  USB_WAITING, // a computer is there, but it has no gateway or has not begun
+  USB_FEEDING,
+  USB_STOPPED, // the computer has gone, its sessions are still here, and no broker has taken its place
+} usb_state_t;
+
 typedef struct {
   hop_t wifi, mqtt;
+  usb_state_t usb;
+  uptime_t computer_since;
   wifi_t network; // the stored network, or a new one that provisioning is trying
   const broker_t *broker;
   uint32_t device_id, jitter;
@@ -45,6 +55,13 @@ void link_wifi_lost(link_t *link, fault_t fault, uptime_t now);
 // False for the late answer to an attempt that was given up.
 bool link_mqtt_connected(link_t *link, uptime_t now);
 void link_mqtt_closed(link_t *link, fault_t fault, uptime_t now);
+
+// Whether messages arrive and presses get through, by either way.
+bool link_is_connected(const link_t *link);
+// Whether `agentbeacon display` runs at the other end of the cable.
+bool link_has_computer(const link_t *link);
+// Whether the display looks to a computer for its messages, and not to a broker.
+bool link_relies_on_usb(const link_t *link);
 
 // FAULT_NONE until the same Wi-Fi fault has come twice in a row, because a weak signal can fail a single handshake.
 fault_t link_wifi_fault(const link_t *link);

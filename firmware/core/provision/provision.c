@@ -5,12 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { WIFI = 1, STATE, INFO, SCAN, STATUS = 0xa0, BROKER, AUTHORITY, DISPLAY, TEST_PATTERN, ERASE };
+enum { WIFI = 1, STATE, INFO, SCAN, STATUS = 0xa0, BROKER, AUTHORITY, DISPLAY, TEST_PATTERN, ERASE, FEED, PIECE };
 
 // The protocol promises an answer within 15 s.
 #define TRIAL_MS (14 * SECOND + 500)
 #define SCAN_MS (10 * SECOND)
 #define ANSWERED_ELSEWHERE (-1)
+// A client tags each command of the feed, and the answer repeats the tag.
+#define TAG_BYTES 9
 
 static bool equals(improv_string_t string, const char *text) {
   return string.length == strlen(text) && memcmp(string.bytes, text, string.length) == 0;
@@ -130,7 +132,7 @@ static const char *link_word(const link_t *link) {
 static int send_status(const provision_t *provision) {
   static const char *const stored[] = {"none", "wifi", "broker", "both"};
   const settings_t *settings = provision->settings;
-  enum { COUNT = 10, SIZE = 40 };
+  enum { COUNT = 11, SIZE = 40 };
   char pairs[COUNT][SIZE];
   snprintf(pairs[0], SIZE, "id=%06lx", (unsigned long)(provision->link->device_id & 0xffffff));
   snprintf(pairs[1], SIZE, "stored=%s", stored[(settings->wifi.ssid[0] ? 1 : 0) + (settings->broker.host[0] ? 2 : 0)]);
@@ -143,6 +145,7 @@ static int send_status(const provision_t *provision) {
   snprintf(pairs[7], SIZE, "order=%s", settings->look.bgr ? "bgr" : "rgb");
   snprintf(pairs[8], SIZE, "invert=%d", settings->look.inverted);
   snprintf(pairs[9], SIZE, "brightness=%d", settings->look.brightness);
+  snprintf(pairs[10], SIZE, "usb=%d", settings->over_usb);
   const char *strings[COUNT];
   for (int i = 0; i < COUNT; i++) strings[i] = pairs[i];
   improv_send_result(STATUS, strings, COUNT);
@@ -228,6 +231,37 @@ static int erase(provision_t *provision, uptime_t now) {
   return IMPROV_OK;
 }
 
+static int control_feed(provision_t *provision, const improv_command_t *command, uptime_t now) {
+  static const char *const words[] = {
+      [USB_BEGIN] = "begin", [USB_ALIVE] = "alive", [USB_PAUSE] = "pause", [USB_END] = "end"};
+  char tag[TAG_BYTES], room[12];
+  int word = USB_BEGIN;
+  while (word <= USB_END && !equals(command->strings[1], words[word])) word++;
+  if (command->count != 2 || word > USB_END || !read_text(command->strings[0], 1, tag, sizeof tag))
+    return IMPROV_INVALID;
+  // Remember the use, so that after a restart the screen asks for `agentbeacon display`, and not for a network. The
+  // feed works without that, so a failure to store it is only logged.
+  if (!provision->settings->wifi.ssid[0] && !provision->settings->over_usb) {
+    provision->settings->over_usb = true;
+    settings_save(provision->settings, provision->board);
+  }
+  bool wants_replay = usb_feed_control(provision->usb, (usb_word_t)word, now);
+  snprintf(room, sizeof room, "%d", SESSION_CAPACITY);
+  improv_send_result(FEED, (const char *const[]){tag, wants_replay ? "replay" : "ok", room}, 3);
+  return ANSWERED_ELSEWHERE;
+}
+
+static int take_piece(provision_t *provision, const improv_command_t *command, uptime_t now) {
+  const improv_string_t *strings = command->strings;
+  char tag[TAG_BYTES];
+  int offset = read_number(strings[1]), total = read_number(strings[2]);
+  if (command->count != 4 || !read_text(strings[0], 1, tag, sizeof tag) || offset < 0 || total < 0 ||
+      !usb_feed_receive(provision->usb, strings[3].bytes, strings[3].length, (size_t)offset, (size_t)total, now))
+    return IMPROV_INVALID;
+  improv_send_result(PIECE, (const char *const[]){tag}, 1);
+  return ANSWERED_ELSEWHERE;
+}
+
 static int run_command(provision_t *provision, const improv_command_t *command, uptime_t now) {
   const board_t *board = provision->board;
   switch (command->code) {
@@ -245,6 +279,8 @@ static int run_command(provision_t *provision, const improv_command_t *command, 
   case DISPLAY: return set_look(provision, command);
   case TEST_PATTERN: return show_test_pattern(provision, command);
   case ERASE: return erase(provision, now);
+  case FEED: return control_feed(provision, command, now);
+  case PIECE: return take_piece(provision, command, now);
   default: return IMPROV_UNKNOWN;
   }
 }

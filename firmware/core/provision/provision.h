@@ -1,8 +1,9 @@
-// Carries out the commands that set a display up over its serial port. docs/serial-protocol.md specifies them.
+// Carries out the commands that come over the serial port. docs/serial-protocol.md specifies them.
 #pragma once
 
 #include "model/link.h"
 #include "provision/improv.h"
+#include "provision/usb_feed.h"
 
 #define MOST_NETWORKS 32
 
@@ -10,6 +11,7 @@ typedef struct {
   const board_t *board;
   settings_t *settings;
   link_t *link;
+  usb_feed_t *usb;
   improv_reader_t reader;
 
   bool trying; // to join `candidate`, until `trial_ends_at`

@@ -2,7 +2,16 @@
 
 #include "screens/layout.h"
 
+// The gateway has not been heard yet, or its sessions are still arriving. `since` is when the way to it opened.
+static bool still_connecting(const feed_t *feed, uptime_t since, uptime_t now) {
+  if (!feed->heard) return now - since < CONTRACT_SILENCE_MS;
+  return !feed->ever_trusted && now - feed->heard_at < CONTRACT_SILENCE_MS;
+}
+
 static screen_t screen_without_gateway(const feed_t *feed, const link_t *link, uptime_t now) {
+  if (link->usb == USB_STOPPED) return SCREEN_SILENT;
+  if (link_relies_on_usb(link))
+    return still_connecting(feed, link->computer_since, now) ? SCREEN_CONNECTING : SCREEN_SILENT;
   if (!link->network.ssid[0]) return SCREEN_NOT_SET_UP;
   if (link_wifi_fault(link) == FAULT_PASSWORD) return SCREEN_WRONG_PASSWORD;
   if (link->wifi.state != HOP_UP) {
@@ -11,9 +20,7 @@ static screen_t screen_without_gateway(const feed_t *feed, const link_t *link, u
   }
   if (!link->broker->host[0]) return SCREEN_NOT_SET_UP;
   if (link->mqtt.fault == FAULT_REFUSED) return SCREEN_REFUSED;
-  bool first_replay = feed->heard && !feed->ever_trusted && now - feed->heard_at < CONTRACT_SILENCE_MS;
-  bool still_connecting = first_replay || (!feed->heard && now - link->wifi.up_at < CONTRACT_SILENCE_MS);
-  return still_connecting ? SCREEN_CONNECTING : SCREEN_SILENT;
+  return still_connecting(feed, link->wifi.up_at, now) ? SCREEN_CONNECTING : SCREEN_SILENT;
 }
 
 static void take_rows(view_t *view, const sessions_t *sessions, int first, int count) {
@@ -32,7 +39,7 @@ static void choose_among_sessions(view_t *view, const feed_t *feed, int page) {
   for (int status = 0; status < STATUS_COUNT; status++) view->counts[status] = feed_count(feed, (status_t)status);
   view->muted_until = feed->summary.muted_until;
   view->delivery_failing = feed->summary.delivery_failing;
-  view->reconnecting = view->link->mqtt.state != HOP_UP;
+  view->reconnecting = !link_is_connected(view->link);
   view->card_pages = sessions_count_urgent(&feed->sessions);
 
   int listed = feed->sessions.count - view->card_pages, capacity = layout_row_capacity(view);
@@ -64,7 +71,7 @@ void choose_view(view_t *view, const feed_t *feed, const link_t *link, uptime_t 
       .utc_offset = feed->heartbeat.utc_offset,
       .skipped = feed->skipped,
   };
-  if (feed->trusted && link->mqtt.fault != FAULT_REFUSED) {
+  if (feed->trusted && (feed->source == FEED_BY_USB || link->mqtt.fault != FAULT_REFUSED)) {
     choose_among_sessions(view, feed, page);
     return;
   }

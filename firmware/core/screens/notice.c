@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #define PROVISION "agentbeacon provision"
+#define DISPLAY "agentbeacon display"
 
 typedef struct {
   icon_t icon;
@@ -20,8 +21,11 @@ static void quote_network(char *out, size_t size, const view_t *view) {
   snprintf(out, size, "“%s”", name);
 }
 
-static void name_broker(char *out, size_t size, const view_t *view) {
-  snprintf(out, size, "%s:%u", view->link->broker->host, (unsigned)view->link->broker->port);
+static void name_way_to_gateway(char *out, size_t size, const view_t *view) {
+  if (link_relies_on_usb(view->link))
+    snprintf(out, size, "over USB");
+  else
+    snprintf(out, size, "%s:%u", view->link->broker->host, (unsigned)view->link->broker->port);
 }
 
 static notice_t notice_for(const view_t *view) {
@@ -32,9 +36,10 @@ static notice_t notice_for(const view_t *view) {
   case SCREEN_WRONG_PASSWORD: notice = (notice_t){ICON_LOCK, wrong, "Wrong password", "", PROVISION}; break;
   case SCREEN_NO_NETWORK: notice = (notice_t){ICON_WIFI, wrong, "Wi-Fi not found", "", PROVISION}; break;
   case SCREEN_REFUSED: return (notice_t){ICON_KEY, wrong, "Token refused", "Get a new one with", PROVISION};
+  case SCREEN_AWAITING_USB: return (notice_t){ICON_PLUG, busy, "No USB feed", "On the computer, run", DISPLAY};
   case SCREEN_CONNECTING:
     notice = (notice_t){ICON_BEACON, busy, "Finding gateway", "", NULL};
-    name_broker(notice.detail, sizeof notice.detail, view);
+    name_way_to_gateway(notice.detail, sizeof notice.detail, view);
     return notice;
   case SCREEN_IDLE:
     notice = (notice_t){ICON_BEACON, COLOUR_FAINT, "Nothing running", "", NULL};
@@ -95,14 +100,21 @@ void draw_notice(canvas_t *canvas, const view_t *view) {
   draw_stack(canvas, view, &notice, (layout_warning(view).y - height) / 2);
 }
 
+static bool lacks_wifi(const view_t *view) {
+  return view->link->wifi.state != HOP_UP && !link_relies_on_usb(view->link);
+}
+
 // When there are no sessions to list under the banner, name the network or the broker that the display is trying.
 static void draw_still_trying(canvas_t *canvas, const view_t *view, int top) {
   char place[160];
-  (view->link->wifi.state == HOP_UP ? name_broker : quote_network)(place, sizeof place, view);
+  bool stopped = view->link->usb == USB_STOPPED;
+  (lacks_wifi(view) ? quote_network : name_way_to_gateway)(place, sizeof place, view);
   const font_t *font = view->width >= 300 ? &font_body : &font_small;
   int baseline = top + (view->height - top - paragraph_height(font, 2)) / 2 + font->cap_height;
-  canvas_centred(canvas, (pen_t){font, 0x808080}, "Still trying", 4, baseline, view->width - 8);
-  canvas_centred(canvas, (pen_t){font, 0xb0b0b0}, place, 4, baseline + line_pitch(font), view->width - 8);
+  canvas_centred(canvas, (pen_t){font, 0x808080}, stopped ? "Waiting for" : "Still trying", 4, baseline,
+                 view->width - 8);
+  canvas_centred(canvas, (pen_t){font, 0xb0b0b0}, stopped ? DISPLAY : place, 4, baseline + line_pitch(font),
+                 view->width - 8);
 }
 
 // The banner for a silent gateway. It is light grey, so as to look like neither the dark list nor an amber card.
@@ -113,7 +125,7 @@ void draw_silence(canvas_t *canvas, const view_t *view) {
   if (!canvas_touches(canvas, banner)) return;
   canvas_fill(canvas, banner, 0, 0xc8c8c8);
 
-  const char *title = view->link->wifi.state == HOP_UP ? "No gateway" : "No Wi-Fi";
+  const char *title = view->link->usb == USB_STOPPED ? "No USB feed" : lacks_wifi(view) ? "No Wi-Fi" : "No gateway";
   char since[64];
   label_t time = view->last_heard ? label_time_of_day(view->last_heard, view->utc_offset) : (label_t){"start-up"};
   if (view->last_heard && !view->now)

@@ -8,6 +8,7 @@ const session_t *view_acknowledgeable(const view_t *view) {
 const char *screen_name(screen_t screen) {
   static const char *const names[] = {
       [SCREEN_NOT_SET_UP] = "not-set-up",
+      [SCREEN_AWAITING_USB] = "awaiting-usb",
       [SCREEN_JOINING] = "joining",
       [SCREEN_WRONG_PASSWORD] = "wrong-password",
       [SCREEN_NO_NETWORK] = "no-network",

@@ -113,6 +113,11 @@ static void fuzz_frame(void) {
       "\xa3\013rotation=90\014brightness=5",
       "\xa4\0011",
       "\xa5",
+      "\xa6\0011\005begin",
+      "\xa6\0011\005pause",
+      "\xa7\0011\0010\00230\036agentbeacon/v1/sessions/a/b/c\n",
+      "\xa7\0011\0010\0041339\005bytes",
+      "\xa7\0011\0015\0019\004\n{}\n",
   };
   const char *valid = ONE_OF(commands);
   sample_t strings = damaged(valid + 1, strlen(valid + 1));

@@ -10,6 +10,7 @@ typedef struct {
   uint32_t counter;
   instant_t time; // the gateway's
   bool pressed, quiet;
+  bool over_usb; // the gateway's messages go down the serial line
   int backlight;
   uint32_t led;
 
@@ -90,6 +91,11 @@ const char *command(uint8_t code, const char *const *strings);
 #define COMMAND(code, ...) command(code, (const char *const[]){__VA_ARGS__, NULL})
 void send_frame(const uint8_t *data, size_t length);
 const char *answers(void);
+
+// As `agentbeacon display` does: sends a control word; begins a feed with no sessions; passes time without a gateway.
+const char *tell_feed(const char *word);
+void feed_over_usb(void);
+void pause_feed_for(int milliseconds);
 
 const picture_t *picture(void);
 uint32_t picture_hash(void);

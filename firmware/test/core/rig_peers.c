@@ -54,9 +54,42 @@ const char *session_json(report_t report) {
   return json;
 }
 
+static void publish_over_usb(const char *topic, const char *payload) {
+  char message[1500], offset[12], total[12], piece[201];
+  int length = snprintf(message, sizeof message, "%s\n%s", topic, payload);
+  snprintf(total, sizeof total, "%d", length);
+  for (int at = 0; at < length; at += 200) {
+    snprintf(offset, sizeof offset, "%d", at);
+    snprintf(piece, sizeof piece, "%.200s", message + at);
+    CHECK_TEXT(COMMAND(0xa7, "1", offset, total, piece), "result a7|1; ");
+  }
+}
+
+const char *tell_feed(const char *word) {
+  answers();
+  return COMMAND(0xa6, "1", word);
+}
+
+void feed_over_usb(void) {
+  rig.over_usb = true;
+  tell_feed("begin");
+  heartbeat();
+  run_for(300);
+}
+
+void pause_feed_for(int milliseconds) {
+  for (; milliseconds > 0; milliseconds -= 5 * SECOND) {
+    tell_feed("pause");
+    skip(5 * SECOND);
+  }
+}
+
 void publish(const char *topic, const char *payload, bool retained) {
   size_t length = strlen(payload);
-  app_mqtt_received(&(piece_t){topic, strlen(topic), payload, length, 0, length, retained});
+  if (rig.over_usb)
+    publish_over_usb(topic, payload);
+  else
+    app_mqtt_received(&(piece_t){topic, strlen(topic), payload, length, 0, length, retained});
 }
 
 static void publish_to_session(const char *id, const char *payload, bool retained) {

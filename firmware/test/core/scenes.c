@@ -244,6 +244,31 @@ static void unreadable(void) {
   publish("agentbeacon/v1/sessions/MB16/codex/s", "{\"v\":2}", false);
 }
 
+static void usb_awaited(void) {
+  not_set_up();
+  tell_feed("end");
+}
+
+static void usb_connecting(void) {
+  tell_feed("pause");
+}
+
+static void usb_never_heard(void) {
+  pause_feed_for(2 * MINUTE);
+}
+
+static void usb_stopped_idle(void) {
+  feed_over_usb();
+  skip(12 * MINUTE);
+}
+
+static void usb_stopped(void) {
+  feed_over_usb();
+  working();
+  permission();
+  skip(12 * MINUTE);
+}
+
 static const struct {
   const char *name;
   void (*play)(void);
@@ -285,6 +310,11 @@ static const struct {
     {"failed-limit-over", limit_over, false},
     {"silent", silent, true},
     {"silent-no-wifi", wifi_gone, false},
+    {"usb-awaited", usb_awaited, true},
+    {"usb-connecting", usb_connecting, false},
+    {"usb-never-heard", usb_never_heard, false},
+    {"usb-stopped", usb_stopped, true},
+    {"usb-stopped-idle", usb_stopped_idle, true},
 };
 
 static void save(const char *path, const picture_t *taken) {
