@@ -31,6 +31,7 @@ const COMMANDS: Readonly<Record<string, string>> = {
   hue: "pair and choose Philips Hue lights",
   flash: "write the firmware to a desk display",
   provision: "give a desk display its Wi-Fi and its token",
+  display: "feed a desk display over USB, with no Wi-Fi",
 };
 
 const program = new Command("agentbeacon")

@@ -1,13 +1,10 @@
-import { X509Certificate } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { BlockList, isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import { unescape as percentDecoded } from "node:querystring";
-import { DEFAULT_PORTS, messageOf, UserError } from "@agentbeacon/contract";
+import { DEFAULT_PORTS, UserError } from "@agentbeacon/contract";
 import type { Broker, Credentials } from "./display.ts";
 
 const MQTTS_PORT = 8883;
-const AUTHORITY_BYTES = 2048;
 
 /** The parsed `--mqtt` option. Parts that it leaves out are taken from the gateway's own broker. */
 export interface BrokerAddress {
@@ -52,21 +49,6 @@ export function completeAddress(address: BrokerAddress, own?: Omit<Broker, "host
 
 export function describeBroker({ host, port, tls }: Broker): string {
   return `${tls ? "mqtts" : "mqtt"}://${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
-}
-
-export function readAuthority(path: string): Buffer {
-  let der: Buffer;
-  try {
-    der = new X509Certificate(readFileSync(path)).raw;
-  } catch (error) {
-    throw new UserError(
-      `--ca: cannot read a certificate from ${path} (${messageOf(error)}).\nName the authority's certificate, in PEM or DER.`,
-    );
-  }
-  if (der.length <= AUTHORITY_BYTES) return der;
-  throw new UserError(
-    `--ca: the certificate takes ${der.length} bytes, and a board holds ${AUTHORITY_BYTES}.\nUse an authority with a smaller key.`,
-  );
 }
 
 function inSubnets(host: string, ...subnets: [string, number][]): boolean {

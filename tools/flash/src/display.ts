@@ -1,12 +1,19 @@
 import { once } from "node:events";
 import { oneLine, UserError } from "@agentbeacon/contract";
-import { COMMAND, ERROR, type Field } from "./improv.ts";
+import { COMMAND, ERROR, type Field, STRINGS_BYTES } from "./improv.ts";
 import { BoardRefused, ImprovClient } from "./improv-client.ts";
 import type { Patience } from "./patience.ts";
 import type { SerialLine } from "./serial-line.ts";
 
 export const FIRMWARE_NAME = "AgentBeacon";
 const AUTHORITY_PIECE_BYTES = 192;
+/** What is left of a frame beside a tag, an offset and a total of up to four digits each. */
+const MESSAGE_PIECE_BYTES = STRINGS_BYTES - 3 * 5 - 1;
+const TAGS = 10_000;
+
+export class WrongFirmware extends UserError {}
+
+export type FeedWord = "begin" | "alive" | "pause" | "end";
 
 export interface Identity {
   firmware: string;
@@ -36,6 +43,8 @@ export interface Status extends Required<Look> {
   wifi: string;
   rejected: string;
   link: string;
+  /** It has been used over USB while it had no network. */
+  usb: boolean;
 }
 
 export interface Broker {
@@ -56,6 +65,7 @@ export class Display {
   readonly #line: SerialLine;
   readonly #client: ImprovClient;
   readonly #patience: Patience;
+  #tag = 0;
 
   constructor(line: SerialLine, patience: Patience) {
     this.#line = line;
@@ -66,7 +76,12 @@ export class Display {
   /** Call this first: it starts listening on the line. Any Improv device answers it, whatever its firmware. */
   async identify(timeoutMs: number): Promise<Identity> {
     this.#client.start();
-    const strings = await this.#client.call({ command: COMMAND.info, timeoutMs, resendMs: this.#patience.resend });
+    const strings = await this.#client.call({
+      command: COMMAND.info,
+      timeoutMs,
+      resendMs: this.#patience.resend,
+      resendOnError: true,
+    });
     const [firmware = "", version = "", chip = "", board = ""] = strings.map(oneLine);
     return { firmware, version, chip, board };
   }
@@ -75,7 +90,7 @@ export class Display {
   async greet(): Promise<Identity> {
     const identity = await this.identify(this.#patience.boot);
     if (identity.firmware === FIRMWARE_NAME) return identity;
-    throw new UserError(
+    throw new WrongFirmware(
       `the board on ${this.#line.path} runs ${identity.firmware}, not ${FIRMWARE_NAME}.\nCheck the port, or replace its firmware with \`agentbeacon flash\`.`,
     );
   }
@@ -91,6 +106,7 @@ export class Display {
       wifi: value("wifi"),
       rejected: value("rejected"),
       link: value("link"),
+      usb: value("usb") === "1",
       rotation: Number(value("rotation")),
       order: value("order"),
       invert: value("invert") === "1",
@@ -149,6 +165,32 @@ export class Display {
     await this.#ask(COMMAND.erase);
   }
 
+  /** Steers the feed over USB. `room` is how many sessions the display holds. */
+  async tellFeed(word: FeedWord): Promise<{ wantsReplay: boolean; room: number }> {
+    const [state, room] = await this.#askTagged(COMMAND.feed, [word]);
+    return { wantsReplay: state === "replay", room: Number(room) };
+  }
+
+  /** Sends one of the gateway's MQTT messages down the line. */
+  async publish(topic: string, payload: string): Promise<void> {
+    const message = Buffer.from(`${topic}\n${payload}`);
+    for (let at = 0; at < message.length; at += MESSAGE_PIECE_BYTES) {
+      const piece = message.subarray(at, at + MESSAGE_PIECE_BYTES);
+      await this.#askTagged(COMMAND.piece, [String(at), String(message.length), piece]);
+    }
+  }
+
+  /** `listener` gets what the display would have published to the topic for acknowledgements. */
+  onPress(listener: (payload: string) => void): void {
+    let payload = "";
+    this.#client.onPress = ([offset, total, piece = ""]) => {
+      if (offset === "0") payload = "";
+      if (Number(offset) !== payload.length) return;
+      payload += piece;
+      if (payload.length === Number(total)) listener(payload);
+    };
+  }
+
   /** Prints the log until the port goes away. It sends no command, so it also works when the firmware cannot start. */
   async followLog(print: (line: string) => void): Promise<never> {
     this.#client.onLog = print;
@@ -156,6 +198,16 @@ export class Display {
     const { lost } = this.#line;
     if (!lost.aborted) await once(lost, "abort");
     throw lost.reason;
+  }
+
+  /** The answer repeats the tag. Without it, a second answer to a resent piece would pass for the next piece's. */
+  async #askTagged(command: number, fields: Field[]): Promise<string[]> {
+    const { answer: timeoutMs, resend: resendMs } = this.#patience;
+    this.#tag = (this.#tag + 1) % TAGS;
+    const tag = String(this.#tag);
+    const more = ([answered]: string[]): boolean => answered !== tag;
+    const call = { command, fields: [tag, ...fields], timeoutMs, resendMs, resendOnError: true, more };
+    return (await this.#client.call(call)).slice(1);
   }
 
   #ask(command: number, fields?: Field[]): Promise<string[]> {

@@ -10,6 +10,7 @@ import {
   lanAddresses,
   whyUnreachable,
 } from "./broker-address.ts";
+import { checkBrokerTls } from "./certificates.ts";
 import type { Broker, Credentials, Display, Status } from "./display.ts";
 import { STRINGS_BYTES } from "./improv.ts";
 import type { Patience } from "./patience.ts";
@@ -69,17 +70,18 @@ async function gatewayHost({ hostname }: URL, { ask }: Terminal): Promise<string
 /** Chooses and checks the broker before anything on the display is changed, so that a mistake leaves it as it was. */
 export async function planEnrolment(request: BrokerRequest, env: Environment, terminal: Terminal): Promise<Enrolment> {
   const { address, authority } = request;
-  const checkBroker = (broker: Broker, overHttps = false): Broker => {
+  const checkBroker = async (broker: Broker, overHttps = false): Promise<Broker> => {
     if (authority && !broker.tls)
       throw new UserError(
         `--ca needs TLS, and ${describeBroker(broker)} has none.\nName the broker as --mqtt mqtts://HOST.`,
       );
     warnIfUnreachable(broker, overHttps, terminal);
+    if (broker.tls) await checkBrokerTls(broker);
     return { ...broker, authority };
   };
 
   if (address?.credentials) {
-    const broker = checkBroker(completeAddress(address));
+    const broker = await checkBroker(completeAddress(address));
     const credentials = checkFits(broker, address.credentials);
     return { broker, credentials: async () => credentials };
   }
@@ -93,7 +95,7 @@ export async function planEnrolment(request: BrokerRequest, env: Environment, te
   }
   const url = new URL(connection.url);
   const chosen = address ?? { host: await gatewayHost(url, terminal) };
-  const broker = checkBroker(completeAddress(chosen, machine.mqtt), !address && url.protocol === "https:");
+  const broker = await checkBroker(completeAddress(chosen, machine.mqtt), !address && url.protocol === "https:");
   return {
     broker,
     async credentials(boardId) {
@@ -114,7 +116,7 @@ function explainLinkFailure(broker: Broker, status: Status): UserError {
       );
     case "tls":
       return new UserError(
-        `the board could not set up TLS with ${where}.\nUse the name that is on the broker's certificate, and give a private authority with --ca FILE.`,
+        `the board could not set up TLS with ${where}.\nUse the name that is on the broker's certificate, and give a private authority with --ca FILE. A board takes only ECDSA and RSA keys, not Ed25519.`,
       );
     case "unresolved":
       return new UserError(

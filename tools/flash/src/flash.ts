@@ -1,12 +1,13 @@
 import { UserError } from "@agentbeacon/contract";
 import { BOARDS, type Board, boardNames, boardsWith } from "./boards.ts";
+import { withButtons } from "./by-hand.ts";
 import { Display, FIRMWARE_NAME } from "./display.ts";
 import { type Image, readImage, regionsAroundSettings, regionsOfApplication } from "./image.ts";
 import { BoardRefused, BoardSilent } from "./improv-client.ts";
 import { Loader } from "./loader.ts";
 import { TABLE_BYTES, TABLE_OFFSET } from "./partition-table.ts";
 import { buildImage, findPlatformIo } from "./platformio.ts";
-import { findPort, isNativeUsb, type Port, withLine } from "./ports.ts";
+import { findPort, following, isNativeUsb, type Port, withLine } from "./ports.ts";
 import type { SerialLine } from "./serial-line.ts";
 import { type SetUp, setUp } from "./set-up.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -30,19 +31,30 @@ interface Job extends Surroundings {
 
 const PROGRESS_STEP = 5;
 
+const BOOT_AND_RST =
+  "The board is not in its loader. Hold its BOOT button, press and release RST, then let go of BOOT. Waiting for that…";
+const RST = "Press the board's RST button to start the firmware. Waiting for that…";
+
 /** Runs `work` in the chip's loader. Afterwards it resets the chip to start its firmware, also when `work` fails. */
-async function withLoader<T>(
-  line: SerialLine,
+function withLoader<T>(
   job: Job,
-  work: (loader: Loader, chip: string) => Promise<T>,
+  replugMs: number,
+  work: (loader: Loader, chip: string, line: SerialLine) => Promise<T>,
 ): Promise<T> {
-  const options = { nativeUsb: isNativeUsb(job.port), baud: job.request.baud, attempts: job.patience.resets };
-  const loader = new Loader(line, options);
-  try {
-    return await work(loader, await loader.enter());
-  } finally {
-    await loader.leave();
-  }
+  const { request, ports, port, patience } = job;
+  return withButtons({ instruction: BOOT_AND_RST }, job, (byHand, reached) =>
+    withLine(ports, port.path, replugMs, async (line) => {
+      const options = { nativeUsb: isNativeUsb(port), baud: request.baud, attempts: patience.resets, byHand };
+      const loader = new Loader(line, options);
+      try {
+        const chip = await loader.enter();
+        reached();
+        return await work(loader, chip, line);
+      } finally {
+        await loader.leave();
+      }
+    }),
+  );
 }
 
 function wrongChip(found: string, wanted: string, neededBy: string): UserError {
@@ -86,12 +98,10 @@ async function chooseBoard(chip: string, { terminal }: Job): Promise<Board> {
 /** Connects to the chip before the build, so that nobody waits minutes to hear of a bad cable. */
 async function buildForBoard(job: Job): Promise<Image> {
   const { request, ports, port, env, terminal } = job;
-  const board = await withLine(ports, port.path, 0, async (line) => {
-    const known = request.board ?? (await runningBoard(line, job));
-    const chip = await withLoader(line, job, async (_loader, name) => name);
-    if (known && known.chip.name !== chip) throw wrongChip(chip, known.chip.name, known.name);
-    return known ?? chooseBoard(chip, job);
-  });
+  const known = request.board ?? (await withLine(ports, port.path, 0, (line) => runningBoard(line, job)));
+  const chip = await withLoader(job, 0, async (_loader, name) => name);
+  if (known && known.chip.name !== chip) throw wrongChip(chip, known.chip.name, known.name);
+  const board = known ?? (await chooseBoard(chip, job));
   return buildImage(board, { root: request.root, env, terminal });
 }
 
@@ -114,24 +124,37 @@ async function writeImage(loader: Loader, image: Image, { terminal }: Job): Prom
   terminal.say(`Wrote ${Math.ceil(image.bytes.length / 1024)} KB to the ${image.chip.name}, and verified it by MD5.`);
 }
 
-async function continueWithFirmware(line: SerialLine, wanted: SetUp, job: Job): Promise<void> {
-  const display = new Display(line, job.patience);
-  const { version, board } = await display.greet().catch((error: unknown) => {
-    if (!(error instanceof BoardSilent)) throw error;
-    throw new UserError(
-      "the firmware is written, but has not started.\nPress the board's RST button, then run `agentbeacon provision`. With --log it shows what the board says.",
-    );
-  });
-  job.terminal.say(`The ${board} runs ${FIRMWARE_NAME} ${version}.`);
-
-  const { stored } = await display.status();
+async function setUpIfNeeded(display: Display, wanted: SetUp, job: Job): Promise<void> {
+  const { stored, usb } = await display.status();
   const ssid = wanted.wifi === "keep" ? undefined : wanted.wifi.ssid;
   const hasWifi = stored === "wifi" || stored === "both";
-  if (stored === "both" && ssid === undefined && !Object.values(wanted.broker).some(Boolean)) {
+  const isSetUp = stored === "both" || (usb && !hasWifi);
+  if (isSetUp && ssid === undefined && !Object.values(wanted.broker).some(Boolean)) {
     job.terminal.say("It kept its settings.");
     return;
   }
   await setUp(display, hasWifi && ssid === undefined ? { ...wanted, wifi: "keep" } : wanted, job);
+}
+
+/** False if the firmware does not start. */
+async function continueWithFirmware(wanted: SetUp, wasReset: boolean, job: Job): Promise<boolean> {
+  const { ports, port, patience, terminal } = job;
+  let started = false;
+  try {
+    await withButtons({ instruction: RST, atOnce: !wasReset }, job, (_byHand, reached) =>
+      withLine(ports, port.path, patience.replug, async (line) => {
+        const display = new Display(line, patience);
+        const { version, board } = await display.greet();
+        reached();
+        started = true;
+        terminal.say(`The ${board} runs ${FIRMWARE_NAME} ${version}.`);
+        await setUpIfNeeded(display, wanted, job);
+      }),
+    );
+  } catch (error) {
+    if (started || !(error instanceof BoardSilent)) throw error;
+  }
+  return started;
 }
 
 export async function flash(request: FlashRequest, surroundings: Surroundings): Promise<void> {
@@ -146,20 +169,20 @@ export async function flash(request: FlashRequest, surroundings: Surroundings): 
   }
 
   const port = await findPort(ports, request.port, terminal);
-  const job = { ...surroundings, request, port };
+  const job = { ...surroundings, ports: await following(ports, port, request.port), request, port };
   const image = given ?? (await buildForBoard(job));
-  const wasReset = await withLine(ports, port.path, given ? 0 : patience.replug, (line) =>
-    withLoader(line, job, async (loader, chip) => {
-      if (chip !== image.chip.name) throw wrongChip(chip, image.chip.name, board?.name ?? image.name);
-      await writeImage(loader, image, job);
-      return line.canReset;
-    }),
-  );
+  const wasReset = await withLoader(job, given ? 0 : patience.replug, async (loader, chip, line) => {
+    if (chip !== image.chip.name) throw wrongChip(chip, image.chip.name, board?.name ?? image.name);
+    await writeImage(loader, image, job);
+    return line.canReset;
+  });
 
-  const { setUp: wanted } = request;
-  if (!wasReset)
-    terminal.say(
-      `${port.path} has no reset lines. Press the board's RST button; a new one then needs \`agentbeacon provision\`.`,
+  if (request.setUp && (await continueWithFirmware(request.setUp, wasReset, job))) return;
+  if (request.setUp && wasReset) {
+    throw new UserError(
+      "the firmware is written, but has not started.\nPress the board's RST button, then run `agentbeacon provision`. With --log it shows what the board says.",
     );
-  else if (wanted) await withLine(ports, port.path, patience.replug, (line) => continueWithFirmware(line, wanted, job));
+  }
+  if (!wasReset) terminal.say(`${port.path} has no reset lines. Press the board's RST button.`);
+  terminal.say("A new board now needs `agentbeacon provision` for Wi-Fi, or `agentbeacon display` for USB alone.");
 }

@@ -1,5 +1,15 @@
 import { plainText, UserError } from "@agentbeacon/contract";
-import { decodeStrings, ERROR, encodeCall, encodeFrame, type Field, FRAME, type Frame, FrameReader } from "./improv.ts";
+import {
+  COMMAND,
+  decodeStrings,
+  ERROR,
+  encodeCall,
+  encodeFrame,
+  type Field,
+  FRAME,
+  type Frame,
+  FrameReader,
+} from "./improv.ts";
 import type { SerialLine } from "./serial-line.ts";
 
 export class BoardSilent extends UserError {
@@ -38,6 +48,8 @@ export interface Call {
   timeoutMs: number;
   /** How often to resend, since a display that is starting misses commands. Set it only if a repeat is safe. */
   resendMs?: number;
+  /** Its strings are known to be valid, so an error means a damaged frame, or another command's. Resending mends it. */
+  resendOnError?: boolean;
   /** Takes each result, and says whether more will follow. */
   more?: (strings: string[]) => boolean;
 }
@@ -45,6 +57,7 @@ export interface Call {
 /** Sends one command at a time, and waits for its answer. */
 export class ImprovClient {
   onLog: (line: string) => void = () => {};
+  onPress: (strings: string[]) => void = () => {};
   #onFrame: (frame: Frame) => void = () => {};
   readonly #reader = new FrameReader();
   readonly #line: SerialLine;
@@ -56,13 +69,15 @@ export class ImprovClient {
   start(): void {
     this.#line.listen((bytes) => {
       for (const item of this.#reader.read(bytes)) {
-        if (typeof item !== "string") this.#onFrame(item);
-        else if (plainText(item)) this.onLog(plainText(item));
+        if (typeof item === "string") {
+          if (plainText(item)) this.onLog(plainText(item));
+        } else if (item.type === FRAME.result && item.data[0] === COMMAND.press) this.onPress(decodeStrings(item.data));
+        else this.#onFrame(item);
       }
     });
   }
 
-  async call({ command, fields = [], timeoutMs, resendMs, more }: Call): Promise<string[]> {
+  async call({ command, fields = [], timeoutMs, resendMs, resendOnError, more }: Call): Promise<string[]> {
     const { lost, path } = this.#line;
     lost.throwIfAborted();
     const frame = encodeFrame({ type: FRAME.command, data: encodeCall(command, fields) });
@@ -72,7 +87,8 @@ export class ImprovClient {
       return await new Promise<string[]>((resolve, reject) => {
         this.#onFrame = ({ type, data }) => {
           const [first = ERROR.none] = data;
-          if (type === FRAME.error && first !== ERROR.none) reject(new BoardRefused(first));
+          const refuses = resendOnError ? first === ERROR.unknownCommand : first !== ERROR.none;
+          if (type === FRAME.error && refuses) reject(new BoardRefused(first));
           if (type !== FRAME.result || first !== command) return;
           const strings = decodeStrings(data);
           if (!more?.(strings)) resolve(strings);

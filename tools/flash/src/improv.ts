@@ -17,6 +17,10 @@ export const COMMAND = {
   look: 0xa3,
   testPattern: 0xa4,
   erase: 0xa5,
+  feed: 0xa6,
+  piece: 0xa7,
+  /** Never sent. It marks the results in which a display reports a press. */
+  press: 0xa8,
 } as const;
 
 /** The most that the strings of one frame may take, counting the length byte of each. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ESPError, ESPRESSIF_VID, Transport, USB_JTAG_SERIAL_PID } from "esptool-js";
-import type { SerialLine, Signals } from "./serial-line.ts";
+import type { Signals } from "./modem-lines.ts";
+import type { SerialLine } from "./serial-line.ts";
 
 /** The part of a browser's Web Serial port that esptool-js uses. */
 class WebSerialPort {

@@ -11,7 +11,11 @@ export interface LoaderOptions {
   baud: number;
   /** How many times to try resetting the chip into its loader. Each try takes about a second. */
   attempts: number;
+  /** The person puts the chip into its loader, and a reset could take it out again. */
+  byHand: boolean;
 }
+
+export class LoaderSilent extends UserError {}
 
 /** The registers of the ESP32-C6's two low-power watchdogs. */
 const C6_WATCHDOG = { config: 0x600b1c00, lock: 0x600b1c18, superConfig: 0x600b1c1c, superLock: 0x600b1c20 };
@@ -27,6 +31,7 @@ export class Loader {
   readonly #line: SerialLine;
   readonly #options: LoaderOptions;
   readonly #esp: ESPLoader;
+  #entered = false;
 
   constructor(line: SerialLine, options: LoaderOptions) {
     this.#line = line;
@@ -42,15 +47,17 @@ export class Loader {
   /** Resets the chip into its loader, and gives the chip's name. */
   async enter(): Promise<string> {
     const { path, canReset } = this.#line;
+    const { attempts, byHand } = this.#options;
     try {
-      await this.#esp.detectChip(canReset ? "default_reset" : "no_reset", this.#options.attempts);
+      await this.#esp.detectChip(canReset && !byHand ? "default_reset" : "no_reset", attempts);
     } catch (error) {
       this.#line.lost.throwIfAborted();
-      throw new UserError(
+      throw new LoaderSilent(
         `no ESP32 answers on ${path} (${messageOf(error)}).\n` +
           "Check that this is the board's port. Then hold its BOOT button, press and release RST, let go of BOOT, and run this again.",
       );
     }
+    this.#entered = true;
     if (this.#esp.secureDownloadMode) {
       throw new UserError(`the chip on ${path} is locked in secure download mode.\nUse a board that is not.`);
     }
@@ -102,7 +109,8 @@ export class Loader {
   /** Resets the chip to start its firmware. RTS is pulsed here because esptool-js's hard reset never asserts it. */
   async leave(): Promise<void> {
     await this.#esp.transport.disconnect();
-    if (this.#line.lost.aborted) return;
+    const missedByHand = this.#options.byHand && !this.#entered;
+    if (this.#line.lost.aborted || missedByHand) return;
     await this.#line.setSignals({ dtr: false, rts: true });
     await sleep(this.#options.nativeUsb ? 200 : 100);
     await this.#line.setSignals({ dtr: false, rts: false });

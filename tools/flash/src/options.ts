@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { tokenNameSchema, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import { type Command, InvalidArgumentError } from "commander";
-import { parseBrokerAddress, readAuthority } from "./broker-address.ts";
+import { parseBrokerAddress } from "./broker-address.ts";
+import { readAuthority } from "./certificates.ts";
 import type { SetUp } from "./set-up.ts";
 import { checkWifi, passwordFrom } from "./wifi.ts";
 
@@ -21,9 +22,12 @@ export function typedPath(path: string): string {
   return script === "flash" && folder ? resolve(folder, path) : path;
 }
 
+export function addPortOption(command: Command): Command {
+  return command.option("--port <path>", "the board's serial port (default: found by its USB id)");
+}
+
 export function addSharedOptions(command: Command): Command {
-  return command
-    .option("--port <path>", "the board's serial port (default: found by its USB id)")
+  return addPortOption(command)
     .option("--ssid <name>", "the Wi-Fi network; its password is asked for, or read from AGENTBEACON_WIFI_PASSWORD")
     .option("--mqtt <address>", "where the board finds the broker: HOST[:PORT] or mqtt[s]://… (default: the gateway's)")
     .option("--ca <file>", "the certificate of the private authority behind an mqtts broker", typedPath)

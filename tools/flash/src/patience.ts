@@ -1,4 +1,4 @@
-/** How long each step may take, in milliseconds. Any one failure is reported within 20 s. */
+/** How long each step may take, in milliseconds. Any one failure is reported within 20 s, unless a person has been asked to act. */
 export const PATIENCE = {
   /** For a first answer: opening the port restarts some boards. */
   boot: 8000,
@@ -15,6 +15,14 @@ export const PATIENCE = {
   poll: 150,
   /** For a port to come back: a reset can take a chip's own USB off the bus. */
   replug: 5000,
+  /** For a person to press the board's buttons. */
+  buttons: 120_000,
+  /** The same without a terminal, where there may be nobody to press them. */
+  buttonsInScript: 10_000,
+  /** Between two words to a display that is fed over USB and has no news. */
+  keepalive: 2000,
+  /** Before `display` tries the port or the gateway again. */
+  retry: 2000,
   /** Not a time but a count: tries at resetting a chip into its loader, of about a second each. */
   resets: 7,
 };

@@ -22,15 +22,39 @@ export const FIRMWARE_SOURCES = [
 
 const LINES_SHOWN = 15;
 
+/** The platform pins a pydantic that does not install on 3.14: https://github.com/platformio/platform-espressif32/issues/1721 */
+const INSTALL_ADVICE =
+  "`pipx install --python python3.13 platformio`. Name any Python from 3.10 to 3.13 that you have; " +
+  "on macOS, `brew install pipx python@3.13` brings one. On Python 3.14, which Homebrew's own PlatformIO uses, the build fails.";
+
+/** Where PlatformIO keeps the Python packages of the ESP-IDF that platformio.ini pins, within its own folder. */
+const IDF_PACKAGES = join("penv", ".espidf-5.5.3");
+/** What a build says while, and for ever after, pip fails to fill that folder. */
+const IDF_PACKAGES_MISSING =
+  /No module named '?(idf_component_manager|kconfgen|kconfiglib|esp_idf_kconfig|pydantic)|Failed (building wheel for|to build).*pydantic.core/;
+
+function coreFolder(env: Environment): string {
+  return env.PLATFORMIO_CORE_DIR || join(env.HOME || homedir(), ".platformio");
+}
+
+function remedyFor(lines: string[], env: Environment): string {
+  if (!lines.some((line) => IDF_PACKAGES_MISSING.test(line)))
+    return "A first build needs the internet; a ready image, with --image FILE, needs no build.";
+  return (
+    "ESP-IDF's Python packages did not install, and PlatformIO will not try again by itself.\n" +
+    `1. If \`pio system info\` shows Python 3.14 or later, uninstall that PlatformIO, and run ${INSTALL_ADVICE}\n` +
+    `2. Delete the folder ${join(coreFolder(env), IDF_PACKAGES)}, and run this again with the internet in reach.`
+  );
+}
+
 /** The command that runs PlatformIO. Its own installer and its editor extension do not put it on the PATH. */
 export function findPlatformIo(env: Environment): string {
-  const core = env.PLATFORMIO_CORE_DIR || join(env.HOME || homedir(), ".platformio");
-  const candidates = ["pio", join(core, "penv", process.platform === "win32" ? "Scripts" : "bin", "pio")];
+  const candidates = ["pio", join(coreFolder(env), "penv", process.platform === "win32" ? "Scripts" : "bin", "pio")];
   const found = candidates.find((command) => !spawnSync(command, ["--version"], { env, stdio: "ignore" }).error);
   if (found) return found;
   throw new UserError(
     "building the firmware needs PlatformIO, which is not installed.\n" +
-      "Install it with `pipx install platformio` or `brew install platformio`, or pass a ready image with --image FILE.",
+      `Install it with ${INSTALL_ADVICE}\nOr pass a ready image with --image FILE.`,
   );
 }
 
@@ -102,6 +126,6 @@ export async function buildImage(board: Board, { root, env, terminal }: Build): 
   writeFileSync(log, `${lines.join("\n")}\n`);
   throw new UserError(
     `PlatformIO could not build the firmware:\n${lines.slice(-LINES_SHOWN).join("\n")}\n` +
-      `The whole log is ${log}. A first build needs the internet; a ready image, with --image FILE, needs no build.`,
+      `The whole log is ${log}. ${remedyFor(lines, env)}`,
   );
 }

@@ -70,7 +70,7 @@ export async function findPort(ports: Ports, named: string | undefined, terminal
   const [first, second] = choices;
   if (!first) {
     const others = listed.filter(({ vendorId }) => vendorId).map(({ path }) => path);
-    throw new UserError(
+    throw new PortMissing(
       "found no board on USB.\nPlug it in with a cable that carries data. A Cheap Yellow Display gets no power from a USB-C to USB-C cable." +
         (others.length > 0 ? `\nIf it is ${others.join(" or ")}, say so with --port.` : ""),
     );
@@ -81,6 +81,23 @@ export async function findPort(ports: Ports, named: string | undefined, terminal
   }
   if (terminal.ask) return terminal.ask.choose("Which port is the display on?", choices);
   throw new UserError(`found several boards: ${choices.map(({ name }) => name).join(", ")}.\nChoose one with --port.`);
+}
+
+/**
+ * Ports whose `open` finds this board again, since the system may give it another path when it comes back. It takes
+ * no port of another USB id, and none that was there beside it, such as a Zigbee stick's. A named path stays as it is.
+ */
+export async function following(ports: Ports, port: Port, named: string | undefined): Promise<Ports> {
+  if (named?.trim()) return ports;
+  const others = (await ports.list()).map(({ path }) => path).filter((path) => path !== port.path);
+  return {
+    list: () => ports.list(),
+    async open() {
+      const found = (await ports.list()).find((each) => usbId(each) === usbId(port) && !others.includes(each.path));
+      if (!found) throw new PortMissing(`the board that was on ${port.path} is not there.\nPlug it in again.`);
+      return ports.open(found.path);
+    },
+  };
 }
 
 /** Opens the port for one piece of work, waiting up to `replugMs` for it to appear. */

@@ -1,14 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isatty } from "node:tty";
 import { promisify } from "node:util";
 import { messageOf, UserError } from "@agentbeacon/contract";
 import type { SerialPort } from "serialport";
+import { releaseSignals, type Signals } from "./modem-lines.ts";
 
 export const CONSOLE_BAUD = 115_200;
-
-/** True is asserted. RTS pulls the ESP32's reset pin low and DTR its boot pin, unless both are asserted. */
-export interface Signals {
-  dtr: boolean;
-  rts: boolean;
-}
+/** Closing a port that does not read can take Linux 30 s. The person is not kept waiting for their message that long. */
+const CLOSE_MS = 1000;
 
 /** An open serial port. */
 export interface SerialLine {
@@ -32,12 +31,13 @@ export async function loadSerialPort(): Promise<typeof SerialPort> {
   } catch (error) {
     throw new UserError(
       `the serialport package cannot load on this machine (${messageOf(error).trim().split("\n")[0]}).\n` +
-        "Install AgentBeacon again with `--include=optional`, or plug the board into another computer. Only `flash` and `provision` need it.",
+        "Install AgentBeacon again with `--include=optional`, or plug the board into another computer. Only `flash`, `provision` and `display` need it.",
     );
   }
 }
 
 export class PortMissing extends UserError {}
+export class Unplugged extends UserError {}
 
 /** serialport gives no error codes, only the system's own words. */
 export function explainOpenFailure(path: string, error: unknown, platform = process.platform): UserError {
@@ -48,7 +48,7 @@ export function explainOpenFailure(path: string, error: unknown, platform = proc
   // Windows says "Access denied" of a port that is in use.
   if (/cannot lock|busy|access denied/i.test(cause)) {
     return new UserError(
-      `${path} is busy: another program has it open.\nClose any serial monitor, flashing page or \`agentbeacon provision --log\`, and try again.`,
+      `${path} is busy: another program has it open.\nClose any serial monitor, flashing page, \`agentbeacon display\` or \`agentbeacon provision --log\`, and try again.`,
     );
   }
   if (/permission denied|not permitted/i.test(cause)) {
@@ -62,7 +62,7 @@ export function explainOpenFailure(path: string, error: unknown, platform = proc
 }
 
 export function unplugged(path: string): UserError {
-  return new UserError(
+  return new Unplugged(
     `${path} went away: the board was unplugged, or lost power.\nPlug it in again, without a hub, and run this again.`,
   );
 }
@@ -82,28 +82,31 @@ export async function openLine(path: string): Promise<SerialLine> {
     .on("error", lose)
     .on("close", lose);
   // Probe the port every second. If it hangs up during a read, serialport gets no error, only empty reads for ever.
-  const watch = setInterval(() => port.isOpen && port.drain((error) => error && lose()), 1000).unref();
+  // A port that has hung up is no longer a terminal, and asking that never blocks. Windows does report the error.
+  const hasHungUp = (): boolean => process.platform !== "win32" && !isatty(port.port?.fd ?? -1);
+  const watch = setInterval(() => hasHungUp() && lose(), 1000).unref();
 
   // Release both lines. RTS would hold the chip in reset, and DTR would read as a press of the button on the boot pin.
-  const set = promisify(port.set.bind(port));
-  const canReset = await set({ dtr: false, rts: false }).then(
-    () => true,
-    () => false,
-  );
+  const set = await releaseSignals(port);
 
   return {
     path,
-    canReset,
+    canReset: set !== null,
     lost: loss.signal,
     listen: (next) => {
       listener = next;
     },
     write: (bytes) => void port.write(Buffer.from(bytes)),
-    setSignals: async (signals) => (canReset ? orLost(set(signals)) : undefined),
+    setSignals: async (signals) => (set ? orLost(set(signals)) : undefined),
     setBaud: promisify((baudRate: number, done: (error: Error | null) => void) => port.update({ baudRate }, done)),
     async close() {
       clearInterval(watch);
-      if (port.isOpen) await promisify(port.close.bind(port))().catch(lose);
+      if (!port.isOpen) return;
+      // Drop what is unsent, which closing would wait for.
+      await promisify(port.flush.bind(port))().catch(lose);
+      const closed = promisify(port.close.bind(port))().catch(lose);
+      await Promise.race([closed, sleep(CLOSE_MS, undefined, { ref: false })]);
+      lose();
     },
   };
 }

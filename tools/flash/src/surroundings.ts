@@ -3,7 +3,7 @@ import { PATIENCE, type Patience } from "./patience.ts";
 import { type Ports, SYSTEM_PORTS } from "./ports.ts";
 import { realTerminal, type Terminal } from "./terminal.ts";
 
-/** All that `flash` and `provision` take from the machine that they run on. */
+/** All that `flash`, `provision` and `display` take from the machine that they run on. */
 export interface Surroundings {
   ports: Ports;
   terminal: Terminal;

@@ -1,7 +1,7 @@
 import { oneLine, UserError, utf8Bytes } from "@agentbeacon/contract";
 import { type Environment, readEnvironment } from "@agentbeacon/contract/home";
 import type { Display, Network } from "./display.ts";
-import type { Terminal } from "./terminal.ts";
+import type { Questions, Terminal } from "./terminal.ts";
 
 const SSID_BYTES = 32;
 const PASSWORD_BYTES = 64;
@@ -9,6 +9,12 @@ const PASSWORD_BYTES = 64;
 export interface WifiRequest {
   ssid?: string;
   password?: string;
+}
+
+export interface ChosenWifi extends WifiRequest {
+  ssid: string;
+  /** The result of a scan, if there has been one. */
+  seen?: Network[];
 }
 
 /** Strips only final line breaks. Spaces at either end belong to a password, and an empty one means an open network. */
@@ -45,10 +51,13 @@ function noNetworks(): UserError {
   return new UserError(`the board sees no network.\n${BAND_ADVICE} Name a hidden one with --ssid.`);
 }
 
-async function chooseNetwork(networks: Network[], { ask }: Terminal): Promise<string> {
-  if (!ask || networks.length === 0) throw noNetworks();
-  const choices = networks.map((network) => ({ name: describeNetwork(network), value: network.name }));
-  return ask.choose("Which network should the display join?", choices);
+/** Null when the person wants no Wi-Fi. */
+export function chooseNetwork(networks: Network[], ask: Questions, terminal: Terminal): Promise<string | null> {
+  if (networks.length === 0) terminal.say(`Warning: ${noNetworks().message}`);
+  return ask.choose<string | null>("Which network should the display join?", [
+    ...networks.map((network) => ({ name: describeNetwork(network), value: network.name })),
+    { name: "None: feed it over USB, with `agentbeacon display`", value: null },
+  ]);
 }
 
 async function askPassword(ssid: string, networks: Network[], { ask }: Terminal): Promise<string> {
@@ -77,16 +86,16 @@ export function explainWifiFailure(ssid: string, cause: string, networks: Networ
     return new UserError(`the board does not see ${name}.${seen && ` It sees ${seen}.`}\n${BAND_ADVICE}`);
   }
   return new UserError(
-    `the board could not join ${name}.\nCheck the password, move it closer, and check that the network takes new devices with a password alone.`,
+    `the board could not join ${name}.\nCheck the password, move it closer, and check that the network takes new devices with a password alone. If it does not, use \`agentbeacon display\` over USB.`,
   );
 }
 
 /** Returns once the board is on the network and has stored it. */
-export async function joinWifi(display: Display, request: WifiRequest, terminal: Terminal): Promise<void> {
-  let scanned: Promise<Network[]> | undefined;
-  const networks = (): Promise<Network[]> => (scanned ??= display.scan());
+export async function joinWifi(display: Display, request: ChosenWifi, terminal: Terminal): Promise<void> {
+  let { seen } = request;
+  const networks = async (): Promise<Network[]> => (seen ??= await display.scan());
 
-  const ssid = request.ssid ?? (await chooseNetwork(await networks(), terminal));
+  const { ssid } = request;
   const password = request.password ?? (await askPassword(ssid, await networks(), terminal));
   terminal.say(`Joining "${oneLine(ssid)}"…`);
   let outcome = await display.join(ssid, password);

@@ -5,8 +5,8 @@ import { startGateway } from "../../../test/support/gateway.ts";
 import { scratchFile } from "./support/desk.ts";
 import { FakeChip } from "./support/fake-chip.ts";
 import { application, mergedImage } from "./support/images.ts";
-import { ptyPair, ptyToChip, ptyToTest } from "./support/pty.ts";
-import { boardOnCable, CAFE, HOME, startSimulator } from "./support/simulator.ts";
+import { ptyPair, ptyToChip } from "./support/pty.ts";
+import { boardInChip, boardOnCable, CAFE, HOME } from "./support/simulator.ts";
 
 const QUESTION = { status: "needs_attention", agent: "codex", sessionId: "s1", project: "shop", message: "Deploy?" };
 const SHOWN = { sessions: [{ key: "MB16:codex:s1", status: "needs_attention", message: "Deploy?" }] };
@@ -48,11 +48,8 @@ test("at a terminal it offers the networks, and the typed password is never show
 });
 
 test("flash writes a new board byte for byte, resets it and sets it up, and an update keeps its settings", async () => {
-  const [gateway, chip, wire] = [await startGateway(), new FakeChip(), await ptyToTest()];
-  const board = await startSimulator(wire.path);
-  const { path, env } = await ptyToChip(chip);
-  chip.firmware = wire.send;
-  wire.input.on("data", (bytes) => chip.mode === "running" && chip.send(bytes));
+  const [gateway, chip] = [await startGateway(), new FakeChip()];
+  const [board, { path, env }] = [await boardInChip(chip), await ptyToChip(chip)];
   const flash = (image, ...flags) =>
     gateway.cli(["flash", "--board", "cyd", "--port", path, "--image", scratchFile("image.bin", image), ...flags], {
       env: { ...env, AGENTBEACON_WIFI_PASSWORD: HOME.password },
@@ -73,6 +70,29 @@ test("flash writes a new board byte for byte, resets it and sets it up, and an u
   const newer = mergedImage({ app: application("ESP32", "newer") });
   expect(await flash(newer)).toMatchObject({ code: 0, stderr: expect.stringContaining("It kept its settings.") });
   expect(chip.flash.indexOf(newer)).toBe(0);
+});
+
+test("on a port that refuses a break, flash still resets the chip, writes it and sets it up", async () => {
+  const [gateway, chip] = [await startGateway(), new FakeChip({ model: "ESP32-C6" })];
+  const [board, { path, env }] = [await boardInChip(chip), await ptyToChip(chip, "NO_BREAK")];
+  const image = mergedImage({ chip: "ESP32-C6" });
+  const flashed = await gateway.cli(
+    ["flash", "--port", path, "--image", scratchFile("c6.bin", image), "--ssid", "Guest"],
+    { env },
+  );
+  expect(flashed).toMatchObject({ code: 0, stderr: expect.stringMatching(/MD5.*joined the broker/s) });
+  expect(flashed.stderr).not.toMatch(/BOOT|RST/);
+  expect(chip.flash.indexOf(image)).toBe(0);
+  await board.shows({ screen: "idle" });
+});
+
+test("on a port that does not read, provision says that nothing answers, and ends", async () => {
+  const { path, env } = await ptyToChip(new FakeChip(), "NEVER_READS");
+  const refused = await cli(["provision", "--port", path, "--status"], {
+    env,
+    before: ["timeout", "-s", "KILL", "60"],
+  });
+  expect(refused).toMatchObject(refusal(/no display answers/));
 });
 
 test("the screen's settings are stored, the pattern is not, and erase forgets them", async () => {

@@ -89,6 +89,23 @@ test("a failed build shows its last lines, and where the rest are", async () => 
   expect(readFileSync(join(build.env.AGENTBEACON_HOME, "firmware/cyd/build.log"), "utf8")).toMatch(/^1\n2\n/);
 });
 
+test.each([
+  ["as it happens", "ERROR: Failed building wheel for pydantic-core"],
+  [
+    "in every later build",
+    "/x/bin/python: Error while finding module (ModuleNotFoundError: No module named 'idf_component_manager')",
+  ],
+  ["in a later step", "/x/bin/python: No module named kconfgen"],
+])("a failed pip step is recognised %s, and the remedy names the folder to delete", async (_, line) => {
+  const build = { ...withPlatformIo({ script: `echo "${line}"; seq 100; exit 1` }), root: installedPackage() };
+  const { message } = await buildImage(boardNamed("cyd"), build).catch((error) => error);
+  expect(message).toMatch(/Python 3\.14 or later.*--python python3\.13/);
+  const [, version] = /ESP-IDF ([\d.]+\d)/.exec(
+    readFileSync(new URL("../../../platformio.ini", import.meta.url), "utf8"),
+  );
+  expect(message).toContain(`Delete the folder ${build.env.HOME}/.platformio/penv/.espidf-${version},`);
+});
+
 test("a home with a space in it is told where else to build, and that works", async () => {
   const build = {
     ...withPlatformIo({ env: { AGENTBEACON_HOME: join(scratchFolder(), "My Files") } }),
@@ -102,6 +119,8 @@ test("a home with a space in it is told where else to build, and that works", as
 test("without PlatformIO it says how to install it, and leaves the board alone", async () => {
   const chip = new FakeChip();
   const surroundings = desk({ ports: pluggedIn(chip) });
-  await expect(flash({ baud: 115_200 }, surroundings)).rejects.toThrow(/pipx install platformio.*--image/);
+  await expect(flash({ baud: 115_200 }, surroundings)).rejects.toThrow(
+    /pipx install --python python3\.13 platformio.*3\.14.*--image/s,
+  );
   expect(chip.signals).toEqual([]);
 });

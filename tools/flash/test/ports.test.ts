@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/cli.ts";
-import { findPort, withLine } from "../src/ports.ts";
+import { findPort, following, withLine } from "../src/ports.ts";
 import { explainOpenFailure, openLine, PortMissing } from "../src/serial-line.ts";
 import { desk, scratchFile } from "./support/desk.ts";
 import { ptyToTest } from "./support/pty.ts";
@@ -41,6 +41,16 @@ test("a port that leaves the bus at a reset is waited for", async () => {
   let tries = 0;
   const open = async (path) => (tries++ ? { path, close: async () => {} } : Promise.reject(new PortMissing("gone")));
   expect(await withLine({ open }, "COM7", 60_000, async ({ path }) => path)).toBe("COM7");
+});
+
+test("a board that comes back under another path is found, and never a stick that was there beside it", async () => {
+  const twin = { ...cyd, path: "/dev/ttyUSB1" };
+  let listed = [twin, cyd];
+  const ports = await following({ list: async () => listed, open: async (path) => path }, cyd, undefined);
+  listed = [twin, { ...c6, path: cyd.path }];
+  await expect(ports.open(cyd.path)).rejects.toThrow(PortMissing);
+  listed = [twin, { ...cyd, path: "/dev/ttyUSB2" }];
+  expect(await ports.open(cyd.path)).toBe("/dev/ttyUSB2");
 });
 
 test("a port that another program holds is called busy, and is free again once closed", async () => {

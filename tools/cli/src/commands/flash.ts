@@ -26,7 +26,7 @@ export default function (command: Command): void {
     .option("--image <file>", "a merged image, or an application alone (default: built with PlatformIO)", typedPath);
   addSharedOptions(command)
     .option("--baud <rate>", "the speed of writing", wholeNumber(CONSOLE_BAUD, 2_000_000), 460_800)
-    .option("--no-provision", "stop after the reset, even if the board has no settings")
+    .option("--no-provision", "set up no Wi-Fi, as for `agentbeacon display`")
     .action(async (options: Options) => {
       const surroundings = realSurroundings();
       const request = {

@@ -41,33 +41,42 @@ export function desk({
     terminal: { say: (line) => said.push(line), progress: (line) => line && said.push(line), ask: answers && ask },
     print: (line) => printed.push(line),
     env: { PATH: scratchFolder(), HOME: scratchFolder(), AGENTBEACON_HOME: scratchFolder(), ...env },
-    patience: { ...PATIENCE, glance: 50, poll: 20, ...patience },
+    patience: { ...PATIENCE, glance: 50, poll: 20, buttonsInScript: 0, ...patience },
   };
 }
 
 /** A FakeChip on USB, within this process. Bytes sent at another speed than the chip's are lost. */
-export function pluggedIn(chip, path = "/dev/ttyFAKE0") {
-  const loss = new AbortController();
-  const port = chip.nativeUsb
+export function pluggedIn(chip, { path = "/dev/ttyFAKE0", canReset = true } = {}) {
+  let loss = new AbortController();
+  const opened = [];
+  let port = chip.nativeUsb
     ? { path, vendorId: "303a", productId: "1001" }
     : { path, vendorId: "1A86", productId: "7523" };
   return {
-    unplug: () => loss.abort(unplugged(path)),
-    list: async () => [port],
-    async open() {
-      if (loss.signal.aborted) throw new PortMissing("gone");
+    /** The path of each open. */
+    opened,
+    unplug: () => loss.abort(unplugged(port.path)),
+    plugIn(next = port.path) {
+      port = { ...port, path: next };
+      loss = new AbortController();
+    },
+    list: async () => (loss.signal.aborted ? [] : [port]),
+    async open(wanted) {
+      const lost = loss.signal;
+      if (lost.aborted || wanted !== port.path) throw new PortMissing("gone");
+      opened.push(wanted);
       let baud = 115_200;
       let listener = (_bytes) => {};
-      chip.send = (bytes) => loss.signal.aborted || setImmediate(() => listener(bytes));
+      chip.send = (bytes) => lost.aborted || setImmediate(() => listener(bytes));
       return {
-        path,
-        canReset: true,
-        lost: loss.signal,
+        path: wanted,
+        canReset,
+        lost,
         listen: (next) => {
           listener = next;
         },
         write: (bytes) => baud === chip.baud && baud <= (chip.fastestBaud ?? baud) && chip.receive(bytes),
-        setSignals: async (signals) => chip.setSignals(signals),
+        setSignals: async (signals) => canReset && chip.setSignals(signals),
         setBaud: async (next) => {
           baud = next;
         },

@@ -63,6 +63,11 @@ export class FakeChip {
     else if (this.mode === "reset") this.#boot(download);
   }
 
+  /** A person presses RST, perhaps while holding BOOT. */
+  pressReset({ holdingBoot = false } = {}) {
+    this.#boot(holdingBoot);
+  }
+
   #boot(download) {
     this.mode = download ? "rom" : "running";
     this.baud = 115_200;

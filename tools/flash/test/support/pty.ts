@@ -25,8 +25,12 @@ const pty = (path) => `pty,raw,echo=0,link=${path}`;
 export async function ptyPair() {
   const folder = scratchFolder();
   const [computer, board] = [join(folder, "computer"), join(folder, "board")];
-  const { unplug } = await socat([pty(computer), pty(board)], [computer, board]);
-  return { computer, board, unplug };
+  let cable = null;
+  const plugIn = async () => {
+    cable = await socat([pty(computer), pty(board)], [computer, board]);
+  };
+  await plugIn();
+  return { computer, board, plugIn, unplug: () => cable.unplug() };
 }
 
 /** A serial port whose other end is this test. */
@@ -36,10 +40,14 @@ export async function ptyToTest() {
   return { path, unplug, input: child.stdout, send: (bytes) => child.stdin.writable && child.stdin.write(bytes) };
 }
 
-/** A serial port with a FakeChip on it. Programs started with `env` can work its reset lines. */
-export async function ptyToChip(chip) {
+/**
+ * A serial port with a FakeChip on it. Programs started with `env` can work its reset lines. `faults` are those of
+ * modem-lines.c.
+ */
+export async function ptyToChip(chip, ...faults) {
   const library = join(scratchFolder(), "modem-lines.so");
-  execFileSync("cc", ["-shared", "-fPIC", "-o", library, fileURLToPath(new URL("modem-lines.c", import.meta.url))]);
+  const source = fileURLToPath(new URL("modem-lines.c", import.meta.url));
+  execFileSync("cc", ["-shared", "-fPIC", ...faults.map((fault) => `-D${fault}`), "-o", library, source]);
   const { path, unplug, input, send } = await ptyToTest();
   chip.send = send;
   let pending = "";

@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import { expect, onTestFinished } from "vitest";
 import { buildSimulator } from "../../../../firmware/scripts/build.ts";
 import { scratchFolder } from "../../../../test/support/cli.ts";
-import { ptyPair } from "./pty.ts";
+import { ptyPair, ptyToTest } from "./pty.ts";
 
 /** The networks that the simulator sees. */
 export const HOME = { ssid: "Home", password: "correct horse" };
@@ -17,9 +17,9 @@ export async function startSimulator(serial, flags = []) {
   let child = null;
   let answers = null;
 
-  /** What is on the screen. */
-  async function status() {
-    child.stdin.write("status\n");
+  /** What is on the screen, after the command. */
+  async function status(command = "status") {
+    child.stdin.write(`${command}\n`);
     return JSON.parse((await answers.next()).value);
   }
   async function stop() {
@@ -34,11 +34,25 @@ export async function startSimulator(serial, flags = []) {
 
   onTestFinished(stop);
   await restart();
-  return { status, restart, shows: (view) => expect.poll(status).toMatchObject(view) };
+  return {
+    status,
+    restart,
+    press: () => status("press"),
+    shows: (view) => expect.poll(() => status()).toMatchObject(view),
+  };
 }
 
 /** The same, at the far end of a cable. `port` is the near end. */
 export async function boardOnCable(flags = []) {
-  const { computer, board, unplug } = await ptyPair();
-  return { port: computer, unplug, ...(await startSimulator(board, flags)) };
+  const { computer, board, ...cable } = await ptyPair();
+  return { port: computer, ...cable, ...(await startSimulator(board, flags)) };
+}
+
+/** The same, as the firmware of a FakeChip: it is heard only while the chip is running. */
+export async function boardInChip(chip) {
+  const wire = await ptyToTest();
+  const board = await startSimulator(wire.path);
+  chip.firmware = wire.send;
+  wire.input.on("data", (bytes) => chip.mode === "running" && chip.send(bytes));
+  return board;
 }
