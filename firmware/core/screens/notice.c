@@ -113,7 +113,7 @@ static void draw_still_trying(canvas_t *canvas, const view_t *view, int top) {
   int baseline = top + (view->height - top - paragraph_height(font, 2)) / 2 + font->cap_height;
   canvas_centred(canvas, (pen_t){font, 0x808080}, stopped ? "Waiting for" : "Still trying", 4, baseline,
                  view->width - 8);
-  canvas_centred(canvas, (pen_t){font, 0xb0b0b0}, stopped ? DISPLAY : place, 4, baseline + line_pitch(font),
+  canvas_centred(canvas, (pen_t){font, 0xb0b0b0}, stopped ? "the computer" : place, 4, baseline + line_pitch(font),
                  view->width - 8);
 }
 
@@ -125,7 +125,8 @@ void draw_silence(canvas_t *canvas, const view_t *view) {
   if (!canvas_touches(canvas, banner)) return;
   canvas_fill(canvas, banner, 0, 0xc8c8c8);
 
-  const char *title = view->link->usb == USB_STOPPED ? "No USB feed" : lacks_wifi(view) ? "No Wi-Fi" : "No gateway";
+  const char *title = lacks_wifi(view) ? "No Wi-Fi" : "No gateway";
+  if (view->link->usb == USB_STOPPED) title = narrow ? "No feed" : "No USB feed";
   char since[64];
   label_t time = view->last_heard ? label_time_of_day(view->last_heard, view->utc_offset) : (label_t){"start-up"};
   if (view->last_heard && !view->now)

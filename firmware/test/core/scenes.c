@@ -245,7 +245,9 @@ static void unreadable(void) {
 }
 
 static void usb_awaited(void) {
+  bool upright = view()->height > view()->width;
   not_set_up();
+  if (upright) COMMAND(0xa3, "rotation=90");
   tell_feed("end");
 }
 

@@ -57,14 +57,18 @@ async function describePort(ports: Ports, path: string): Promise<Port> {
   return { ...listed.find((port) => port.path.toLowerCase() === device.toLowerCase()), path };
 }
 
-export async function findPort(ports: Ports, named: string | undefined, terminal: Terminal): Promise<Port> {
-  if (named?.trim()) return describePort(ports, named.trim());
-  const listed = await ports.list().catch((error: unknown) => {
+function listPorts(ports: Ports): Promise<Port[]> {
+  return ports.list().catch((error: unknown) => {
     if (error instanceof UserError) throw error;
     throw new UserError(
       `cannot list the serial ports (${messageOf(error)}).\nName the board's, as in --port /dev/ttyUSB0.`,
     );
   });
+}
+
+export async function findPort(ports: Ports, named: string | undefined, terminal: Terminal): Promise<Port> {
+  if (named?.trim()) return describePort(ports, named.trim());
+  const listed = await listPorts(ports);
   const found = listed.filter((port) => BRIDGES.has(usbId(port)));
   const choices = found.map((port) => ({ name: `${port.path} (${BRIDGES.get(usbId(port))})`, value: port }));
   const [first, second] = choices;
@@ -89,11 +93,11 @@ export async function findPort(ports: Ports, named: string | undefined, terminal
  */
 export async function following(ports: Ports, port: Port, named: string | undefined): Promise<Ports> {
   if (named?.trim()) return ports;
-  const others = (await ports.list()).map(({ path }) => path).filter((path) => path !== port.path);
+  const others = (await listPorts(ports)).map(({ path }) => path).filter((path) => path !== port.path);
   return {
     list: () => ports.list(),
     async open() {
-      const found = (await ports.list()).find((each) => usbId(each) === usbId(port) && !others.includes(each.path));
+      const found = (await listPorts(ports)).find((each) => usbId(each) === usbId(port) && !others.includes(each.path));
       if (!found) throw new PortMissing(`the board that was on ${port.path} is not there.\nPlug it in again.`);
       return ports.open(found.path);
     },

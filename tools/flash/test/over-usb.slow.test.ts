@@ -166,6 +166,16 @@ test("only what MQTT carries goes down the line, byte for byte, also when frames
   await expect.poll(() => gateway.sessions()).toMatchObject([{ acknowledged: true }]);
   await board.shows({ screen: "list" });
 
+  const turn = {
+    session_id: "s1",
+    cwd: scratchFolder(),
+    hook_event_name: "Stop",
+    last_assistant_message: "Which one?",
+  };
+  await gateway.cli(["hook", "claude-code"], { input: JSON.stringify(turn) });
+  await board.shows({ screen: "card", sessions: [{ message: "Which one?" }] });
+  expect(messages.join()).not.toMatch(/"(folder|resume)"/);
+
   const isSession = (topic) => topic.includes("/sessions/");
   const published = () =>
     subscriber.messages
