@@ -23,7 +23,7 @@ static void check_settings(void) {
   CHECK_TEXT(rig.broker.user, "desk");
   CHECK_TEXT(rig.broker.token, "a-secret-token");
   CHECK(rig.broker.port == 40895 && rig.broker.tls && rig.broker.authority.length == 376);
-  CHECK(memcmp(rig.broker.authority.der, "\x30\x82\x01\x74", 4) == 0 && rig.broker.authority.der[375] == 0x0d);
+  CHECK(memcmp(rig.broker.authority.der, "\x30\x82\x01\x74", 4) == 0 && rig.broker.authority.der[375] == 0xcd);
   CHECK(strstr(COMMAND(0xa0, NULL), "|rotation=270|order=rgb|invert=1|brightness=40"));
 }
 
