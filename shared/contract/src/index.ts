@@ -19,3 +19,4 @@ export * from "./status.ts";
 export * from "./text.ts";
 export * from "./topics.ts";
 export * from "./wait-deadline.ts";
+export * from "./whereabouts.ts";

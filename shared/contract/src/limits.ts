@@ -10,6 +10,8 @@ export const LIMITS = {
   messageChars: 1000,
   taskChars: 200,
   labelChars: 120,
+  /** A session's folder, and the command that resumes it. */
+  pathChars: 1000,
   sessionsPerMachine: 2000,
   waitsPerSession: 100,
   observationsPerBatch: 500,

@@ -1,4 +1,4 @@
-import { type Alert, type AlertType, formatDuration, TIMING } from "@agentbeacon/contract";
+import { type Alert, type AlertType, formatDuration, TIMING, withoutWhereabouts } from "@agentbeacon/contract";
 import { alertText, alertTitle } from "./alert-wording.ts";
 import { deriveStatus, iso, sessionOf } from "./derive.ts";
 import { allNews, isBadNews, type News, type Shown } from "./facts.ts";
@@ -38,7 +38,7 @@ function queueAlert(step: Step, shown: Shown, overrides: Partial<Alert>, detail:
     text: alertText(step, shown),
     ...(next && { next }),
     ...overrides,
-    session: sessionOf(facts, shown),
+    session: withoutWhereabouts(sessionOf(facts, shown)),
   };
   step.alerts.push({ alert, serial: shown.serial });
   step.history.push({ ...episodeOf(shown), type: "alert", action: "queued", ref: alert.id, detail });

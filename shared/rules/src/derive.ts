@@ -83,6 +83,8 @@ export function sessionOf(facts: Facts, shown: Shown): Session {
     branch: facts.branch,
     task: facts.task,
     title: titleOf(facts),
+    ...(facts.folder && { folder: facts.folder }),
+    ...(facts.resume && { resume: facts.resume }),
     message: shown.message,
     since: iso(shown.since),
     updatedAt: iso(shown.updatedAt),

@@ -174,6 +174,8 @@ export interface Facts extends Identity {
   /** A reply was sent from elsewhere, so the next prompt is no sign of the person at the desk. */
   repliedRemotely?: boolean;
   title?: Title;
+  folder?: string;
+  resume?: string;
   /** When the mute that covered it at its last input ends. */
   mutedUntil?: Instant;
 }

@@ -37,6 +37,8 @@ export function observe(step: Step, observation: Observation, late: boolean): vo
     facts.helper = observation.helper || undefined;
   }
   if (observeSubagentTurn(step, observation, actor)) return;
+  facts.folder = observation.folder ?? facts.folder;
+  facts.resume = observation.resume ?? facts.resume;
   offerTitle(facts, "agent", observation.ownTitle);
   offerTitle(facts, "person", observation.givenTitle);
 

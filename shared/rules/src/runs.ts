@@ -22,6 +22,7 @@ export function startRun(
   facts.supervisor = { requireVerdict: requireVerdict ?? false, ownsTask: task !== undefined };
   facts.task = task ?? facts.task;
   facts.title = undefined;
+  facts.resume = undefined;
   offerTitle(facts, "run", task);
   // A second run under the same session id starts afresh. Only the first run's declared waits stay.
   concludeProcess(step);

@@ -23,6 +23,8 @@ function saysSomething(prompt: string): boolean {
 /** Takes a title unless the session has a better one. Of the prompts, only the first that says something counts. */
 export function offerTitle(facts: Facts, from: Title["from"], text: string | undefined): void {
   if (!text || (from === "prompt" && (facts.title || !saysSomething(text)))) return;
+  // Some agents name a session after its first prompt, whatever that says.
+  if (from === "agent" && text === facts.task && !saysSomething(text)) return;
   if (facts.title && SOURCES.indexOf(facts.title.from) > SOURCES.indexOf(from)) return;
   facts.title = { from, text };
 }

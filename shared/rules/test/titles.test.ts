@@ -46,3 +46,9 @@ test("an alert says what is wanted, by which work and where, in plain text that 
   ]);
   expect(world.session().message).toContain("**All**");
 });
+
+test("an agent's title that only repeats a greeting does not keep a better one away", async () => {
+  const world = createWorld();
+  await world.observe([prompt("hi"), { kind: "task_ended", id: "naming", ownTitle: "hi" }, prompt("Fix checkout")]);
+  expect(world.session().title).toBe("Fix checkout");
+});

@@ -37,9 +37,9 @@ export interface ModelRequest {
 export type Model = Awaited<ReturnType<typeof startModel>>;
 
 /** The step that a conversation has reached: its latest known prompt, then one step for each round of tool results. */
-function stepOf(scripts: Map<string, Step[]>, { turns, tools }: ModelRequest): Step {
+function stepOf(scripts: Map<string, Step[]>, { turns, tools }: ModelRequest, titles: Map<string, string>): Step {
   // Titles and summaries are asked for without tools.
-  if (tools.length === 0) return "Checkout";
+  if (tools.length === 0) return [...titles].find(([prompt]) => turns.at(-1)?.text.includes(prompt))?.[1] ?? "Checkout";
   let rounds = 0;
   let answered = false;
   for (const { from, text } of turns.toReversed()) {
@@ -65,6 +65,7 @@ function replyOf(answer: Answer, tools: Tool[]): Reply {
 /** A scripted model on 127.0.0.1, for all five agents. */
 export async function startModel() {
   const scripts = new Map<string, Step[]>();
+  const titles = new Map<string, string>();
   const requests: ModelRequest[] = [];
   const server = createServer(async (request, response) => {
     const api = MODEL_APIS.find(({ route }) => route.test(request.url));
@@ -73,7 +74,7 @@ export async function startModel() {
       const body = await json(request);
       const asked = { turns: api.turns(body), tools: api.tools(body), body };
       requests.push(asked);
-      const step = stepOf(scripts, asked);
+      const step = stepOf(scripts, asked, titles);
       const events = api.stream(replyOf(typeof step === "function" ? await step(asked) : step, asked.tools));
       response.writeHead(200, { "content-type": "text/event-stream" });
       for (const event of events) {
@@ -94,6 +95,10 @@ export async function startModel() {
     /** What the model does, step by step, after a prompt that holds this text. */
     script(prompt: string, ...steps: Step[]) {
       scripts.set(prompt, steps);
+    },
+    /** The title that the model gives a conversation with this prompt, in the form that Claude Code and Codex ask for. */
+    title(prompt: string, title: string) {
+      titles.set(prompt, JSON.stringify({ title }));
     },
     /** What the tools have answered, in the latest conversation that used one. */
     toolResults: () =>

@@ -1,4 +1,6 @@
 import { formatDuration, type MutesAnswer, oneLine, type UnmuteRequest, UserError } from "@agentbeacon/contract";
+import { requireConnection } from "#client";
+import { findKey } from "./find-session.ts";
 
 export interface MuteOptions {
   project?: string;
@@ -7,10 +9,10 @@ export interface MuteOptions {
 }
 
 /** What the arguments name, or null if they name nothing. */
-export function targetOf(key: string | undefined, { project, all }: MuteOptions): UnmuteRequest | null {
+export async function targetOf(key: string | undefined, { project, all }: MuteOptions): Promise<UnmuteRequest | null> {
   const named = [key, project, all].filter((each) => each !== undefined).length;
   if (named > 1) throw new UserError("give only one of a session's key, --project and --all.");
-  return named === 0 ? null : { key, project, all };
+  return named === 0 ? null : { key: key && (await findKey(requireConnection(), key)), project, all };
 }
 
 export function printMutes(answer: MutesAnswer, { json }: MuteOptions): void {

@@ -20,10 +20,11 @@ test("report, status and ack take a question from asked to seen", async () => {
   const { session } = JSON.parse(asked.stdout);
   await gateway.report({ status: "waiting", project: "shop", wait: { deadline: "1h30m30s" } });
   expect((await gateway.cli(["status"])).stdout.replace(/ \d+s +/g, " Ns ")).toBe(
-    "▲ needs you  Ns 商店  MB16:codex:s1         Deploy now?\n◔ waiting    Ns shop  MB16:unknown:default  1h 30m left\n",
+    "! 商店  needs you  Ns 商店  codex    MB16:codex:s1         Deploy now?\n" +
+      "◷ shop  waiting    Ns shop  unknown  MB16:unknown:default  1h 30m left\n",
   );
   expect((await gateway.cli(["ack", session.key, "--episode", "0"])).stdout).toContain("as it is");
-  expect((await gateway.cli(["ack", session.key])).stdout).toBe("Acknowledged MB16:codex:s1.\n");
+  expect((await gateway.cli(["ack", "s"])).stdout).toBe("Acknowledged MB16:codex:s1.\n");
   expect(JSON.parse((await gateway.cli(["status", "--json"])).stdout).sessions[1]).toMatchObject({
     acknowledged: true,
   });
@@ -75,13 +76,13 @@ test("watch ends when its reader has gone, and output that cannot be written is 
 
 test("in a terminal, watch draws the board in colour", async () => {
   const gateway = await startGateway();
-  await gateway.report({ status: "needs_attention", message: "Deploy?" });
+  await gateway.report({ status: "needs_attention", task: "Release", message: "Deploy?" });
   const inTerminal = ["bash", "-c", 'exec script -qefc "$*" /dev/null', "bash"];
   const watching = startCli(["watch"], {
     env: { ...gateway.machineEnv(), TERM: "xterm-256color" },
     before: inTerminal,
   });
-  await expect.poll(() => watching.stdout).toContain("\x1b[38;5;214m▲ needs you\x1b[0m");
+  await expect.poll(() => watching.stdout).toContain("\x1b[38;5;214m! Release\x1b[0m");
   watching.child.stdin.write("\x03");
   expect((await watching.ended).stdout).toContain("\x1b[?25h");
 });

@@ -87,7 +87,7 @@ test.each([
   [["resolve", "handle", ""], /outcome: "" is not one of completed, failed/],
   [["resolve", "handle", "completed"], /Give its address with --url/],
   [["status", "--until", "done", KEY], /"done" is not one of/],
-  [["status", "--until", "completed", "s1"], /needs a session's key/],
+  [["status", "--until", "completed"], /needs a session: its key/],
 ])("%j is refused with a reason", async (args, message) => {
   expect(await cli(args)).toMatchObject(refusal(message));
 });

@@ -182,7 +182,8 @@ test("Copilot's turn still ends when its transcript never catches up", async () 
 });
 
 test("a secret reaches neither the gateway nor the disk", async () => {
-  const standIn = await startStandIn(() => [503, "away"]);
+  let away = true;
+  const standIn = await startStandIn((request) => (away ? [503, "away"] : confirm(request)));
   const machine = workstation(standIn);
   const command = "deploy --token hunter2";
   await machine.hook("gemini", "BeforeAgent", { prompt: `run ${command}` });
@@ -192,8 +193,10 @@ test("a secret reaches neither the gateway nor the disk", async () => {
     details: { type: "exec", command },
   });
   await machine.hook("cursor", "afterAgentResponse", { text: `I ran ${command}` });
+  const queued = machine.onDisk();
+  away = false;
   await expect.poll(() => sent(standIn).at(-1)?.message).toContain("Shell: deploy --token [masked]");
-  expect(JSON.stringify(standIn.requests) + machine.onDisk()).not.toContain("hunter2");
+  expect(JSON.stringify(standIn.requests) + queued + machine.onDisk()).not.toContain("hunter2");
 });
 
 test("the hook's bundle loads nothing that is slow to load", () => {

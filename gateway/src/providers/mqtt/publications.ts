@@ -1,4 +1,12 @@
-import { cutToFit, LIMITS, type Session, sessionTopic, TOPICS, utf8Bytes } from "@agentbeacon/contract";
+import {
+  cutToFit,
+  LIMITS,
+  type Session,
+  sessionTopic,
+  TOPICS,
+  utf8Bytes,
+  withoutWhereabouts,
+} from "@agentbeacon/contract";
 import { withoutMarkdown } from "@agentbeacon/contract/markdown";
 import type { Feed } from "../provider.ts";
 
@@ -43,7 +51,10 @@ function fitMessage(message: string, reason: Session["reason"], room: number): s
 
 /** The session as JSON, with its message as plain text, and its texts cut to fit a display's buffer. */
 function sessionPayload(given: Session): string {
-  const session = { ...given, message: given.message && withoutMarkdown(given.message, given.reason) };
+  const session = {
+    ...withoutWhereabouts(given),
+    message: given.message && withoutMarkdown(given.message, given.reason),
+  };
   const whole = JSON.stringify(session);
   if (Buffer.byteLength(whole) <= LIMITS.sessionPayloadBytes) return whole;
 

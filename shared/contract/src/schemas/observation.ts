@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "../limits.ts";
+import { plainText } from "../text.ts";
 import { label, message, name, optional, statusAmong, task } from "./fields.ts";
 import { declarationSchema } from "./report.ts";
 
@@ -9,6 +10,15 @@ const flag = optional(z.boolean());
 
 /** Any short text that is the same in a tool call's start, its dialog and its end. */
 const call = optional(name);
+
+/** A path or a command, which any change would falsify. One that is not a plain line is left out. */
+const verbatim = optional(
+  z
+    .string()
+    .transform((text) =>
+      text.length <= LIMITS.pathChars && !/[\n\t]/.test(text) && plainText(text) === text ? text : "",
+    ),
+);
 
 const backgroundTaskSchema = z.object({
   /** For a subagent, the `actor` of its own observations. */
@@ -43,6 +53,10 @@ const about = {
   givenTitle: optional(label),
   /** The agent's own title for it. */
   ownTitle: optional(label),
+  /** With `~` for the home folder. */
+  folder: verbatim,
+  /** The shell command that reopens the session. */
+  resume: verbatim,
   attended: flag,
   /** The gateway once confirmed this, and has since lost it. */
   resent: flag,

@@ -1,6 +1,7 @@
 import { type Session, UserError } from "@agentbeacon/contract";
 import type { Command } from "commander";
 import { callGateway, requireConnection } from "#client";
+import { findKey, KEY_HELP } from "../find-session.ts";
 
 interface Options {
   all?: boolean;
@@ -12,8 +13,9 @@ async function run(key: string | undefined, { all, episode: given, json }: Optio
   if (!key === !all) throw new UserError("name one session by the key that `agentbeacon status` shows, or use --all.");
   if (given !== undefined && !/^\d+$/.test(given)) throw new UserError(`--episode: "${given}" is not a number.`);
   const episode = given === undefined ? undefined : Number(given);
-  const body = all ? { all, upTo: episode } : { key, episode };
-  const answer = await callGateway<{ sessions: Session[] }>(requireConnection(), "/api/v1/ack", { body });
+  const connection = requireConnection();
+  const body = key ? { key: await findKey(connection, key), episode } : { all, upTo: episode };
+  const answer = await callGateway<{ sessions: Session[] }>(connection, "/api/v1/ack", { body });
   const lines = answer.sessions.map((session) =>
     session.acknowledged
       ? `Acknowledged ${session.key}.`
@@ -24,7 +26,7 @@ async function run(key: string | undefined, { all, episode: given, json }: Optio
 
 export default function ack(command: Command): void {
   command
-    .argument("[key]", "the session, such as MB16:codex:s1")
+    .argument("[key]", `the session: ${KEY_HELP}`)
     .option("--all", "every session that asks for you")
     .option("--episode <number>", "do nothing to an episode that began after this one")
     .option("--json", "print the sessions as JSON")

@@ -1,20 +1,32 @@
-import { codeOf, messageOf, TOPICS, UserError, type WhoAmI } from "@agentbeacon/contract";
+import { codeOf, messageOf, type Session, TOPICS, UserError, type WhoAmI } from "@agentbeacon/contract";
 import type { Command } from "commander";
 import mqtt, { type MqttClient } from "mqtt";
 import { callGateway, requireConnection, wayTo } from "#client";
-import { boardLines, EMPTY_BOARD, fit, paint } from "../board-text.ts";
+import { screenWidth, wrap } from "../board-text.ts";
+import { findSession } from "../find-session.ts";
+import { goTo, ownMachine } from "../go-to.ts";
 import { LiveBoard } from "../live-board.ts";
+import { WatchKeys } from "../watch-keys.ts";
+import { plainLines, screenLines, type View } from "../watch-screen.ts";
+
+interface Options {
+  mqtt?: string;
+  bell: boolean;
+  json?: boolean;
+}
 
 /** The CONNACK codes for a wrong name or token. */
 const REFUSED = ["4", "5"];
 /** Messages that come together are drawn together. */
 const SETTLE_MS = 50;
+/** For a terminal that does not give its size. */
+const USUAL_HEIGHT = 24;
 const SCREEN = {
   enter: "\x1b[?1049h\x1b[?25l",
   leave: "\x1b[?25h\x1b[?1049l",
   home: "\x1b[H",
   clearLine: "\x1b[K",
-  clearRest: "\x1b[J",
+  bell: "\x07",
 };
 
 async function connectBroker(address: string | undefined): Promise<MqttClient> {
@@ -33,48 +45,45 @@ async function connectBroker(address: string | undefined): Promise<MqttClient> {
   });
 }
 
-function screenLines(board: LiveBoard, fault: string | null): string[] {
-  const warn = (text: string): string[] => [paint(fit(text, process.stdout.columns || text.length), "failed"), ""];
-  const warnings = fault
-    ? warn(`${fault} The board may be out of date.`)
-    : board.deliveryFailing
-      ? warn("Alerts are not being delivered.")
-      : [];
-  const sessions = board.sessions();
-  const room = (process.stdout.rows || Number.POSITIVE_INFINITY) - warnings.length;
-  const shown = sessions.length > room ? sessions.slice(0, room - 1) : sessions;
-  return [
-    ...warnings,
-    ...boardLines(shown, board.now(), ({ agent, machine }) => `${agent} on ${machine}`),
-    ...(shown.length < sessions.length ? [`+${sessions.length - shown.length} more`] : []),
-    ...(sessions.length === 0 && !fault ? [EMPTY_BOARD] : []),
-  ];
+/** The topics lack a session's folder, and may hold its id cut short. */
+async function jump({ key }: Session): Promise<string[]> {
+  const connection = requireConnection();
+  const [{ session }, machine] = await Promise.all([findSession(connection, key), ownMachine(connection)]);
+  return (await goTo(session, machine)).lines;
 }
 
-async function run({ mqtt: address, json }: { mqtt?: string; json?: boolean }): Promise<void> {
+function drawOnScreen(view: View, keys: WatchKeys | undefined): void {
+  const chosen = keys?.chosenOf(view.sessions);
+  const footer = keys?.footer.flatMap((line) => wrap(line, view.width)) ?? [];
+  const lines = screenLines({ ...view, height: process.stdout.rows || USUAL_HEIGHT, chosen, footer });
+  process.stdout.write(SCREEN.home + lines.map((line) => SCREEN.clearLine + line).join("\n"));
+}
+
+async function run({ mqtt: address, bell, json }: Options): Promise<void> {
   const client = await connectBroker(address);
   const board = new LiveBoard();
   const onScreen = process.stdout.isTTY && !json;
+  let keys: WatchKeys | undefined;
   let trouble = "";
   let printed = "";
   let drawing: NodeJS.Timeout | undefined;
 
   function draw(): void {
     drawing = undefined;
+    if (client.disconnecting) return;
     const live = client.connected && board.alive;
-    const fault = live ? null : client.connected ? "No word from the gateway." : `Not connected${trouble}.`;
+    const { deliveryFailing } = board;
+    const fault = client.connected ? "No word from the gateway." : `Not connected${trouble}.`;
+    const undelivered = deliveryFailing ? "Alerts are not being delivered." : undefined;
+    const warning = live ? undelivered : `${fault} The board may be out of date.`;
+    const view = { sessions: board.sessions(), now: board.now(), width: screenWidth(), warning, live };
     if (onScreen) {
-      process.stdout.write(
-        SCREEN.home +
-          screenLines(board, fault)
-            .map((line) => SCREEN.clearLine + line)
-            .join("\n") +
-          SCREEN.clearRest,
-      );
+      drawOnScreen(view, keys);
+      if (board.takeNews() && bell) process.stdout.write(SCREEN.bell);
       return;
     }
-    const state = JSON.stringify({ live, deliveryFailing: board.deliveryFailing, sessions: board.sessions() });
-    if (state !== printed) console.log(json ? state : `${screenLines(board, fault).join("\n")}\n`);
+    const state = JSON.stringify({ live, deliveryFailing, sessions: view.sessions });
+    if (state !== printed) console.log(json ? state : `${plainLines(view).join("\n")}\n`);
     printed = state;
   }
   const drawSoon = (): void => {
@@ -96,12 +105,22 @@ async function run({ mqtt: address, json }: { mqtt?: string; json?: boolean }): 
   });
   client.subscribe([TOPICS.sessions, TOPICS.summary, TOPICS.gateway], { qos: 1 });
 
-  if (onScreen) process.stdout.write(SCREEN.enter);
+  if (onScreen) process.stdout.on("resize", drawSoon).write(SCREEN.enter);
   const ticking = setInterval(drawSoon, 1000);
   try {
     await new Promise((resolve, reject) => {
       process.once("SIGINT", resolve).once("SIGTERM", resolve);
       process.stdout.once("error", resolve);
+      if (onScreen && process.stdin.isTTY) {
+        keys = new WatchKeys({
+          acknowledge: ({ key, episode }) => client.publish(TOPICS.ack, JSON.stringify({ key, episode }), { qos: 1 }),
+          jump,
+          redraw: drawSoon,
+          quit: () => resolve(undefined),
+          fail: reject,
+        });
+        keys.start();
+      }
       client.on("error", (error) => {
         trouble = ` (${messageOf(error)})`;
         if (REFUSED.includes(codeOf(error) ?? "")) reject(new UserError("the broker refused this name or token."));
@@ -111,6 +130,7 @@ async function run({ mqtt: address, json }: { mqtt?: string; json?: boolean }): 
     client.removeListener("close", drawSoon).end(true);
     clearInterval(ticking);
     clearTimeout(drawing);
+    keys?.stop();
     if (onScreen) process.stdout.write(SCREEN.leave);
   }
 }
@@ -118,6 +138,7 @@ async function run({ mqtt: address, json }: { mqtt?: string; json?: boolean }): 
 export default function watch(command: Command): void {
   command
     .option("--mqtt <url>", "a broker, as mqtt://name:token@host:1883 (default: this machine's gateway)")
+    .option("--no-bell", "do not ring when a session needs you or fails")
     .option("--json", "print the board as a line of JSON at every change")
     .action(run);
 }

@@ -3,6 +3,7 @@ import type { Environment } from "@agentbeacon/contract/home";
 import type { DialogHook, HookAsk } from "../answering/answerer.ts";
 import type { HookMemory } from "../hook/memory.ts";
 import type { CourierHints } from "../spool/entry.ts";
+import type { NameSource } from "./names.ts";
 import type { Fields } from "./payload.ts";
 import type { UsageLimit } from "./usage-limit.ts";
 
@@ -10,7 +11,7 @@ type Without<T, Key extends PropertyKey> = T extends unknown ? Omit<T, Key> : ne
 
 /** An observation before the time, agent and session id are added, and before its texts are cut and masked. */
 export type ObservationDraft = Without<Observation, "at" | "agent" | "sessionId"> &
-  Pick<CourierHints, "command" | "commands" | "toolId" | "undecided" | "confirmed"> & {
+  Pick<CourierHints, "command" | "commands" | "toolId" | "undecided" | "confirmed" | "named"> & {
     /** Why the agent wants a permission, in its own words. */
     explanation?: string;
   };
@@ -68,6 +69,9 @@ export interface Adapter {
   server?: RegExp;
   /** If a terminal with this title shows that session: whether the title also says that a dialog is open. */
   readTerminalTitle?(title: string, sessionId: string, transcript: string): { asks: boolean } | undefined;
+  names?: NameSource;
+  /** The command that reopens a session, in the folder where it began. */
+  resume?(sessionId: string): string[];
   /** The variable in which the agent gives its pid. */
   pidVariable?: string;
   /** Whether a person is at the agent, where its process does not tell. */

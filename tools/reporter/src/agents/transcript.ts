@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { parseWhole, unlessGone } from "#files";
+import { type Fields, fields } from "./payload.ts";
 
 /** How a turn ended is in its last lines, and what comes before can be megabytes of tool output. */
 const TAIL_BYTES = 512 * 1024;
@@ -18,6 +19,13 @@ function readPart(path: string, range: (size: number) => [number, number]): { by
 
 export function transcriptHead(path: string): string {
   return readPart(path, () => [0, 4096]).bytes.toString();
+}
+
+/** The last JSON lines from byte `from` on that hold `mark`. No other line is parsed. */
+export function linesWith(mark: string, path: string, from = 0): Fields[] {
+  const { bytes } = readPart(path, (size) => [Math.max(from, size - TAIL_BYTES), size]);
+  const lines = bytes.includes(mark) ? bytes.toString().split("\n") : [];
+  return lines.filter((line) => line.includes(mark)).map((line) => fields(parseWhole(line)));
 }
 
 /** The last whole JSON lines from byte `offset` on, and the offset after them. */

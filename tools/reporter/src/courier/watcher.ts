@@ -7,6 +7,7 @@ import { ProcessTree } from "../os/process-tree.ts";
 import { canSee, type ProcessTable, processes } from "../os/processes.ts";
 import type { Submission } from "../spool/submit.ts";
 import { hasStarted } from "./command-start.ts";
+import { NameReader } from "./name-reader.ts";
 import { ServerFinder } from "./servers.ts";
 import { AFTER_STOP_MS, SETTLE_MS, TranscriptReader, unblocked } from "./transcript-reader.ts";
 import type { Watch, WatchedDialog } from "./watches.ts";
@@ -18,6 +19,7 @@ interface Unconfirmed {
   goneAt?: number;
   transcript: TranscriptReader;
   servers: ServerFinder;
+  names: NameReader;
 }
 
 /**
@@ -49,18 +51,20 @@ export class Watcher {
     const unconfirmed = this.#unconfirmed.get(watch) ?? {
       transcript: new TranscriptReader(this.#tree),
       servers: new ServerFinder(this.#tree, this.#listens),
+      names: new NameReader(),
     };
     this.#unconfirmed.set(watch, unconfirmed);
     const { agent, sessionId, journal } = watch;
     const drafts = [
+      ...unconfirmed.names.look(watch, now),
       ...unconfirmed.transcript.look(watch, now),
       ...unconfirmed.servers.look(watch, now),
       ...this.#commandStarts(watch, now),
       ...this.#death(watch, unconfirmed, now),
     ];
-    return drafts.map(({ undecided, confirmed, ...draft }) => ({
+    return drafts.map(({ undecided, confirmed, named, ...draft }) => ({
       observation: { ...draft, at: now, agent, sessionId } as Observation,
-      leads: { journal, undecided, confirmed },
+      leads: { journal, undecided, confirmed, named },
     }));
   }
 

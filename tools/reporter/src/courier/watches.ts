@@ -21,7 +21,7 @@ export type Recap = RecapItem[];
 
 /** What the courier keeps an eye on for one session. */
 export interface Watch
-  extends Pick<CourierHints, "process" | "supervisor" | "transcript" | "journal" | "env" | "commands"> {
+  extends Pick<CourierHints, "process" | "supervisor" | "transcript" | "journal" | "env" | "commands" | "named"> {
   agent: string;
   sessionId: string;
   attended?: boolean;
@@ -175,6 +175,7 @@ export function follow(watches: Watches, entry: NumberedEntry): { routine: boole
   watch.stop = stopAfter(watch, entry, facts);
   watch.commands = waitedForCommands(leads.commands ?? watch.commands, facts);
   watch.journal = leads.journal ?? watch.journal;
+  watch.named = leads.named ?? watch.named;
   watch.env = leads.env ?? watch.env;
   // The rules ignore a prompt of the courier's that a hook has overtaken.
   watch.turnAt = kind === "prompt" && facts.turn !== "busy" ? watch.turnAt : turnStart(watch, observation);

@@ -3,6 +3,7 @@ import { type Agent, messageOf, type Observation, UserError } from "@agentbeacon
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Adapter, ObservationDraft, Reading } from "../agents/adapter.ts";
 import { type Fields, fields, text } from "../agents/payload.ts";
+import { whereaboutsOf } from "../agents/resume.ts";
 import { seemsRunning } from "../os/processes.ts";
 import { type Project, projectOf } from "../os/project.ts";
 import { isIgnoredCommand, isIgnoredFolder } from "../privacy/ignored.ts";
@@ -43,6 +44,8 @@ const COMMAND_CHARS = 600;
 const EXPLANATION_CHARS = 300;
 const MAY_BE_RUNNING = "\nIf you have approved this, it may be running.";
 const MOST_COMMANDS = 20;
+/** The observations that carry a session's folder. Those of tool calls are too many for that. */
+const SAYS_WHERE = ["prompt", "blocked", "turn_ended", "turn_failed"];
 const INSTANT_TOOLS = /^(?:(?:Multi|Notebook)?Edit|Write|Read)\b/;
 
 /**
@@ -118,10 +121,23 @@ function submissionsOf(call: HookCall, reading: Reading): Submission[] {
     const message = draft.kind === "blocked" && { message: dialogText(draft, adapter, { ...agentProcess, attended }) };
     const transcript =
       (draft.kind === "prompt" || draft.kind === "turn_ended") && path && adapter.readTranscriptLine
-        ? detail(() => ({ agent, path, offset: statSync(path, { throwIfNoEntry: false })?.size ?? 0 }))
+        ? detail(() => ({ agent, path, sessionId, offset: statSync(path, { throwIfNoEntry: false })?.size ?? 0 }))
         : undefined;
+    const folder = !actor && SAYS_WHERE.includes(draft.kind) && (root ?? cwd);
+    const place = folder && detail(() => whereaboutsOf(folder, adapter, sessionId));
     return {
-      observation: { ...own, ...message, ...project, at, agent, sessionId, actor, attended, helper } as Observation,
+      observation: {
+        ...own,
+        ...message,
+        ...project,
+        ...place,
+        at,
+        agent,
+        sessionId,
+        actor,
+        attended,
+        helper,
+      } as Observation,
       leads: {
         process: agentProcess?.process,
         transcript,

@@ -22,7 +22,7 @@ export async function servedPaneOf(adapter: Adapter, watch: Watch | undefined, o
   const { readTerminalTitle } = adapter;
   if (!readTerminalTitle || !watch) throw new UserError("it runs in a server, which does not say what shows it.");
   const read = ({ title }: Pane, { sessionId, transcript }: Watch): { asks: boolean } | undefined =>
-    title && transcript ? readTerminalTitle(title, sessionId, transcript.path) : undefined;
+    title && transcript ? readTerminalTitle(title, transcript.sessionId ?? sessionId, transcript.path) : undefined;
   const isNamed = (pane: Pane, each: Watch): boolean => read(pane, each) !== undefined;
   // Of two sessions with one name, only one may have a dialog open.
   const isAlike = (pane: Pane, each: Watch): boolean => read(pane, each)?.asks === each.dialogs.length > 0;

@@ -70,6 +70,8 @@ const TEXT_FIELDS: Readonly<Record<string, number>> = {
   description: LIMITS.labelChars,
   givenTitle: LIMITS.labelChars,
   ownTitle: LIMITS.labelChars,
+  folder: LIMITS.pathChars,
+  resume: LIMITS.pathChars,
   project: LIMITS.labelChars,
   branch: LIMITS.labelChars,
 };
@@ -100,6 +102,8 @@ export function outgoing(observation: Observation, sendText: boolean): Observati
     const limit = TEXT_FIELDS[field];
     if (limit === undefined || typeof value !== "string") return value;
     if (!sendText) return STAND_INS[field];
+    // A command that is masked or cut would do something else.
+    if (field === "resume") return shorten(value, limit) === value ? value : undefined;
     return (field === "message" ? shortenMessage(value) : shorten(value, limit)) || undefined;
   });
   return JSON.parse(json);

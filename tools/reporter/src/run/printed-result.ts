@@ -1,4 +1,4 @@
-import type { ObservationOf } from "@agentbeacon/contract";
+import type { Agent, ObservationOf } from "@agentbeacon/contract";
 import { parseWhole } from "#files";
 import { type Fields, fields, list, text } from "../agents/payload.ts";
 import { dialogFor, toolOf } from "../agents/tools.ts";
@@ -12,7 +12,7 @@ const plain = (...members: string[]): Record<string, Shape> => Object.fromEntrie
 
 /** All that is read of an event. The rest, such as a tool's output, is not kept. */
 const EVENT: Shape = {
-  ...plain("type", "subtype", "is_error", "result", "total_cost_usd", "message"),
+  ...plain("type", "subtype", "is_error", "result", "total_cost_usd", "message", "session_id", "thread_id"),
   errors: [{}],
   permission_denials: [{ tool_name: {}, tool_input: "all" }],
   subagent_stats: { killed: plain("system") },
@@ -24,10 +24,17 @@ const EVENT: Shape = {
 /** Far more than a message can name. */
 const MOST_REFUSED = 100;
 
+interface OwnSession {
+  agent: Agent;
+  id: string | undefined;
+}
+
 /** What the events so far have said. */
 interface Reading {
   last?: Omit<PrintedResult, "refused">;
   refused: readonly string[];
+  /** The agent's own session. */
+  own?: OwnSession;
   /** Set once Codex has begun. Until then, an event named `error` is some other program's. */
   codex?: { said?: string };
 }
@@ -62,6 +69,7 @@ function afterClaudeResult(reading: Reading, event: Fields): Reading {
   const stoppedShort = text(event.subtype)?.startsWith("error") ? `It ended with ${event.subtype}.` : undefined;
   return {
     ...denied.reduce(withRefusal, reading),
+    own: { agent: "claude-code", id: text(event.session_id) },
     last: {
       outcome: event.is_error || stoppedShort ? "failed" : "completed",
       message: text(event.result, ...[event.errors].flat(), stoppedShort),
@@ -85,7 +93,7 @@ function after(reading: Reading, event: Fields): Reading {
   if (type === "item.completed") return afterCodexItem(reading, fields(item));
   if (type === "thread.started" || type === "turn.started") {
     const last = { outcome: "failed", message: "Its turn never ended. Its work may be half done." } as const;
-    return { ...reading, codex: {}, last };
+    return { ...reading, codex: {}, last, own: { agent: "codex", id: text(event.thread_id, reading.own?.id) } };
   }
   if (type === "turn.completed") {
     return { ...reading, last: { outcome: "completed", message: reading.codex?.said, cost: tokens(fields(usage)) } };
@@ -97,7 +105,7 @@ function after(reading: Reading, event: Fields): Reading {
 }
 
 /** Finds the result in what `claude -p` and `codex exec` print as JSON or JSON Lines, among any other lines. */
-export function readResult(): LineReader & { result(): PrintedResult | undefined } {
+export function readResult(): LineReader & { result(): PrintedResult | undefined; session(): OwnSession | undefined } {
   let confirmed: Reading = { refused: [] };
   let pending = confirmed;
   const documents = readDocuments(EVENT, {
@@ -113,6 +121,7 @@ export function readResult(): LineReader & { result(): PrintedResult | undefined
   });
   return {
     ...documents,
+    session: () => confirmed.own,
     result: () => confirmed.last && { ...confirmed.last, refused: confirmed.refused.join(", ") || undefined },
   };
 }

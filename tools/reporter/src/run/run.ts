@@ -14,6 +14,8 @@ import {
 import { readEnvironment, readSwitch } from "@agentbeacon/contract/home";
 import { withoutMarkdown } from "@agentbeacon/contract/markdown";
 import { DEFAULT_RULES, type Effects } from "#rules";
+import { ADAPTERS } from "../agents/adapters.ts";
+import { type Whereabouts, whereaboutsOf } from "../agents/resume.ts";
 import { processes } from "../os/processes.ts";
 import { type Project, projectOf } from "../os/project.ts";
 import { outgoing } from "../privacy/outgoing.ts";
@@ -60,10 +62,10 @@ function readsOutput(command: string[]): boolean {
   return !isatty(1) || (AGENTS.includes(agentOf(command) as Agent) && ASKS_FOR_JSON.test(command.join(" ")));
 }
 
-function startOf(plan: RunPlan, supervisor: Supervisor): Started {
-  let project: Project = {};
+function startOf(plan: RunPlan, supervisor: Supervisor, folder: string | undefined): Started {
+  let project: Project & Whereabouts = {};
   supervisor.guarded(() => {
-    project = projectOf(process.cwd());
+    if (folder) project = { ...projectOf(folder), ...whereaboutsOf(folder) };
   });
   const { task, deadlineMs, graceMs, requireVerdict } = plan;
   return {
@@ -116,6 +118,10 @@ export async function supervise(plan: RunPlan): Promise<never> {
   const { command, graceMs } = plan;
   const supervisor = new Supervisor();
   const { journal, paths } = supervisor;
+  let folder: string | undefined;
+  supervisor.guarded(() => {
+    folder = process.cwd();
+  });
   let { questions } = DEFAULT_RULES;
   supervisor.guarded(() => {
     questions = readSwitch(readEnvironment(), "QUESTIONS", questions);
@@ -123,7 +129,7 @@ export async function supervise(plan: RunPlan): Promise<never> {
   const reader = readResult();
   const output = readsOutput(command) ? new Output(reader) : undefined;
 
-  const started = startOf(plan, supervisor);
+  const started = startOf(plan, supervisor, folder);
   const { agent, sessionId } = started;
   const asksUntil = plan.ask ? started.at + (plan.deadlineMs ?? DEFAULT_RULES.runDeadline) : undefined;
   supervisor.start({ agent, sessionId, journal, asksUntil });
@@ -150,7 +156,10 @@ export async function supervise(plan: RunPlan): Promise<never> {
   // has no verdict.
   const exitCode = doubt?.isCertain && exit.code === 0 && result?.outcome !== "failed" ? undefined : exit.code;
   const about = { at: Date.now(), agent, sessionId };
-  const ended: Ended = { kind: "run_ended", ...about, exitCode, stopped, result, caveat: doubt?.caveat };
+  // Hooks know better where the agent began. Without them, only its output names its session.
+  const printed = hooked ? undefined : reader.session();
+  const place = printed && folder ? whereaboutsOf(folder, ADAPTERS[printed.agent], printed.id) : {};
+  const ended: Ended = { kind: "run_ended", ...about, ...place, exitCode, stopped, result, caveat: doubt?.caveat };
   const own = fold(outgoing(ended, true) as Ended);
   supervisor.end();
   const asks = own.session?.status === "needs_attention" && own.session.reason === "question";

@@ -13,8 +13,8 @@ export interface CourierHints {
   process?: ProcessId & { terminal?: string };
   /** `agentbeacon run`, whose death ends the run. */
   supervisor?: ProcessId;
-  /** The agent's transcript, and its size when the turn began. */
-  transcript?: { agent: Agent; path: string; offset: number };
+  /** The agent's transcript, its size when the turn began, and the agent's own id, which under `run` is not the session's. */
+  transcript?: { agent: Agent; path: string; offset: number; sessionId?: string };
   /** The shell command that a dialog asks about, masked. */
   command?: string;
   /** The id under which the transcript records the end of that dialog's tool call. */
@@ -25,6 +25,8 @@ export interface CourierHints {
   undecided?: boolean;
   /** On the courier's own end of a turn: the other hooks have accepted it. */
   confirmed?: boolean;
+  /** On the courier's own report of a session's names: their digest, by which it knows that they are reported. */
+  named?: string;
   /** The journal of the run that the session belongs to. */
   journal?: string;
   /** The variables of the hook's environment that the courier goes by. It holds no token, but may hold a proxy's password. */

@@ -20,6 +20,8 @@ const STATE_TOPIC = `${TOPIC_ROOT}home-assistant/state`;
 const EVENT_TOPIC = `${TOPIC_ROOT}home-assistant/event`;
 /** Home Assistant refuses a longer state. */
 const STATE_CHARS = 255;
+/** So that a long title leaves room for the question. */
+const TITLE_CHARS = 60;
 
 function reading(platform: string, name: string, field: string, options: object): object {
   return {
@@ -89,13 +91,16 @@ export function discoveryPublications(prefix: string, commands: boolean): Public
   ];
 }
 
-function attributes({ key, episode, machine, agent, project, reason, since }: Session): object {
-  return { key, episode, machine, agent, project, reason, since };
+/** The session's title goes as `name`, because an event's `title` is the alert's. */
+function attributes({ key, episode, machine, agent, project, branch, title, reason, since }: Session): object {
+  return { key, episode, machine, agent, project, branch, name: title ?? null, reason, since };
 }
 
-function sentence({ agent, status, project, machine, message, task }: Session): string {
-  const headline = `${agent} ${LABELS[status]} · ${project ? `${project} on ` : ""}${machine}`;
-  return cutText(oneLine([headline, message ?? task].filter(Boolean).join(": ")), STATE_CHARS);
+function sentence({ agent, status, project, machine, branch, title, message }: Session): string {
+  const place = [project, branch].filter(Boolean).join(" · ");
+  const lead = title ? `${cutText(title, TITLE_CHARS)} · ` : "";
+  const headline = `${lead}${agent} ${LABELS[status]} · ${place ? `${place} on ` : ""}${machine}`;
+  return cutText(oneLine([headline, message].filter(Boolean).join(": ")), STATE_CHARS);
 }
 
 /** One message for every sensor, worked out here so that the templates have nothing to decide. */

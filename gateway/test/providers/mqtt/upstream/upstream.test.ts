@@ -137,7 +137,7 @@ describe.concurrent("the user's own broker", () => {
     const { heard } = await broker.listen([CONFIG, config.components.alert.state_topic, TOPICS.alerts]);
     const live = () => heard.filter(({ retain }) => !retain).map(({ payload }) => JSON.parse(payload));
 
-    feed.alert(feed.set("s2", "needs_attention", { project: "shop", message: "修复 🚀\n".repeat(100) }));
+    feed.alert(feed.set("s2", "needs_attention", { title: "Fix it", project: "shop", branch: "cart", message: "修复 🚀\n".repeat(100) }));
     await eventually(async () =>
       expect(await readings()).toMatchObject({
         status: "needs_attention",
@@ -147,12 +147,12 @@ describe.concurrent("the user's own broker", () => {
       }),
     );
     const { most_urgent } = await readings();
-    expect(most_urgent).toMatch(/^codex needs you · shop on MB16: (修复 🚀 )+.*…$/u);
+    expect(most_urgent).toMatch(/^Fix it · codex needs you · shop · cart on MB16: (修复 🚀 )+.*…$/u);
     expect([...most_urgent].length).toBeLessThanOrEqual(255);
     await eventually(() =>
       expect(live()).toMatchObject([
         { type: "needs_attention" },
-        { event_type: "needs_attention", key: "MB16:codex:s2" },
+        { event_type: "needs_attention", key: "MB16:codex:s2", name: "Fix it" },
       ]),
     );
 

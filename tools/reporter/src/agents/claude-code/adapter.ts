@@ -6,6 +6,7 @@ import { isStatusTool, toolOf } from "../tools.ts";
 import { transcriptLines } from "../transcript.ts";
 import { askByHook } from "./answers.ts";
 import { backgroundOf, endForeground, followSubagents } from "./background.ts";
+import { names } from "./names.ts";
 import { readTranscriptLine } from "./transcript.ts";
 import { IN_LOOP, isTick, nextWakeUp } from "./wake-ups.ts";
 
@@ -120,6 +121,8 @@ export const claudeCode: Adapter = {
   mcpClient: "claude-code",
   headless: /^(?:-p|--print)$/,
   pidVariable: "CLAUDE_PID",
+  names,
+  resume: (id) => ["claude", "--resume", id],
   read(hook) {
     const reading = { ...readClaudeDialect(hook), attended: attendedOf(hook), root: hook.env.CLAUDE_PROJECT_DIR };
     followSubagents(hook, reading);

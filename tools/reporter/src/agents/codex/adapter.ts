@@ -4,7 +4,7 @@ import { readClaudeDialect } from "../claude-dialect.ts";
 import { fields, text } from "../payload.ts";
 import { callOf, dialogFor, isDialog, isQuestion, questionsOf, toolOf } from "../tools.ts";
 import { transcriptHead } from "../transcript.ts";
-import { readTerminalTitle } from "./names.ts";
+import { names, readTerminalTitle } from "./names.ts";
 import { failureIn, lastTurn, planIn, readTranscriptLine } from "./transcript.ts";
 
 const TOOL_ID = "id of";
@@ -71,6 +71,8 @@ export const codex: Adapter = {
   headless: /^(?:exec|e|review|mcp-server)$/,
   server: / app-server .*--listen[ =](?!stdio)/,
   readTerminalTitle,
+  names,
+  resume: (id) => ["codex", "resume", id],
   read(hook) {
     const reading = readClaudeDialect(hook);
     const { cwd = "", transcript } = reading;

@@ -1,17 +1,27 @@
 import { join } from "node:path";
 import { oneLine } from "@agentbeacon/contract";
 import { parseWhole } from "#files";
-import { fields, text } from "../payload.ts";
-import { transcriptHead, transcriptLines } from "../transcript.ts";
+import type { NameSource } from "../names.ts";
+import { text } from "../payload.ts";
+import { linesWith, transcriptHead } from "../transcript.ts";
 
 /** A transcript is `sessions/YEAR/MONTH/DAY/NAME` in Codex's folder. */
-export const indexOf = (transcript: string): string => join(transcript, "../../../../../session_index.jsonl");
+const indexOf = (transcript: string): string => join(transcript, "../../../../../session_index.jsonl");
 
 /** The index has a line for each name that a thread has had: its first prompt, a generated title, or a `/rename`. */
-export function threadName(index: string, sessionId: string): string | undefined {
-  const lines = transcriptLines(index).lines.map(fields);
-  return text(lines.findLast(({ id }) => id === sessionId)?.thread_name);
+function threadName(index: string, sessionId: string, from = 0): string | undefined {
+  return text(linesWith(sessionId, index, from).findLast(({ id }) => id === sessionId)?.thread_name);
 }
+
+/** The index does not say who gave a name, so all count as Codex's own, and the latest wins. */
+export const names: NameSource = {
+  fileOf: indexOf,
+  read(index, sessionId, from) {
+    const name = threadName(index, sessionId, from);
+    // A prompt that Codex has cut is no better than the whole one, and half a secret may not be recognised.
+    return { ownTitle: name?.endsWith("…") ? undefined : name };
+  },
+};
 
 /** `NAME | PROJECT`, after a spinner or a call for attention. iTerm2 adds the program's name in brackets. */
 const TERMINAL_TITLE = /^(?<asks>\[ . \] Action Required \| )?(?:[⠀-⣿] )?(?<name>.+) \| (?<project>.+?)(?: \(\w+\))?$/;

@@ -8,6 +8,7 @@ import { permissionShown, toolEnded, toolStarted } from "../open-calls.ts";
 import { type Fields, fields, sessionIdOf, text } from "../payload.ts";
 import { isStatusTool, promptDraft, type Tool, toolOf } from "../tools.ts";
 import { transcriptLines } from "../transcript.ts";
+import { names } from "./names.ts";
 
 const LAST_ERROR = "last error";
 const SUMMARY = "summary";
@@ -141,6 +142,8 @@ export const copilot: Adapter = {
   program: /copilot/i,
   mcpClient: "copilot-cli",
   headless: /^(?:-p$|--prompt(?:=|$))/,
+  names,
+  resume: (id) => ["copilot", `--resume=${id}`],
   callsClaudeHook: (payload, env) =>
     // A Claude Code that was started from Copilot's shell inherits the variable, but never sends a timestamp.
     env.COPILOT_CLI === "1" && !payload.cursor_version && Boolean(payload.timestamp || !env.CLAUDE_CODE_ENTRYPOINT),

@@ -58,6 +58,7 @@ export const gemini: Adapter = {
   program: /gemini/i,
   mcpClient: "gemini-cli-mcp-client",
   headless: /^(?:-p$|--prompt(?:=|$))/,
+  resume: (id) => ["gemini", "--resume", id],
   read(hook) {
     const { event, payload } = hook;
     const sessionId = sessionIdOf(payload.session_id, hook.env.GEMINI_SESSION_ID);

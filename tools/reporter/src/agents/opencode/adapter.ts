@@ -1,5 +1,6 @@
 import type { HookMemory } from "../../hook/memory.ts";
 import type { Adapter, Hook, ObservationDraft, Reading } from "../adapter.ts";
+import { namesDraft } from "../names.ts";
 import { type Fields, fields, list, sessionIdOf, text } from "../payload.ts";
 import { isStatusTool, promptDraft, questionsOf, toolOf } from "../tools.ts";
 
@@ -154,6 +155,7 @@ function read(hook: Hook): Reading[] {
   const input = fields(payload.input);
   const own = sessionIdOf(properties.sessionID, input.sessionID, info.id);
   if (payload.type === "session.deleted") return open.get(own) ? [ending(own, hook)] : [];
+  const titleBefore = memoryOf(own).get("title");
   if (payload.type === "session.created" || payload.type === "session.updated") remember(info, memoryOf(own));
 
   const rootOf = (id: string): string => {
@@ -170,6 +172,7 @@ function read(hook: Hook): Reading[] {
   if (drafts.length > 0 && !open.get(sessionId)) open.set(sessionId, true);
   // Until its model has named a session, OpenCode calls it "New session - " and a date.
   const ownTitle = text(memory.get("title"))?.replace(/^New session - .*/, "") || undefined;
+  if (!actor && ownTitle && ownTitle !== titleBefore && open.get(sessionId)) drafts.push(namesDraft({}));
   const callsStatus = payload.type === "hook:tool.execute.before" && isStatusTool(toolOf(input.tool, {}));
   return [
     {
@@ -188,6 +191,7 @@ export const opencode: Adapter = {
   mcpClient: "opencode",
   headless: /^run$/,
   server: /^\S+ (?:serve|web)(?: |$)/,
+  resume: (id) => ["opencode", "--session", id],
   reportsAnswers: true,
   read,
 };
