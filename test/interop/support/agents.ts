@@ -147,6 +147,11 @@ export async function openAgent(
   ...options: string[]
 ): Promise<Terminal> {
   const terminal = await machine.terminal([name === "codex" ? "codex" : "claude", ...options]);
+  await answerFirstRun(terminal, name);
+  return terminal;
+}
+
+export async function answerFirstRun(terminal: Terminal, name: "claude-code" | "codex"): Promise<void> {
   const [dialog, answer, prompt] = {
     "claude-code": ["Make auto mode your default", /❯ No, keep manual mode/, /manual mode on|for shortcuts/],
     codex: ["Hooks need review", /› 2. Trust all/, /Ask Codex/],
@@ -155,7 +160,6 @@ export async function openAgent(
   await terminal.select(answer);
   await terminal.approve(dialog);
   await terminal.sees(prompt);
-  return terminal;
 }
 
 export type RealAgentName = keyof typeof REAL_AGENTS;

@@ -4,6 +4,9 @@ import { gatewayEvents, type Target } from "#client";
 
 const RETRY_MS = 500;
 
+/** The exit code, as `timeout` gives it. */
+export const TIMED_OUT = 124;
+
 export interface Goal {
   key: string;
   statuses: readonly Status[];

@@ -65,7 +65,8 @@ function countdown({ wait, status }: Session, now: number): string | null {
 function saidBy(session: Session, now: number, width: number): string {
   const { message, task, reason } = session;
   const latest = task && !oneLine(task).startsWith(nameOf(session).replace(/…$/, "")) ? task : null;
-  const said = oneLine([countdown(session, now), message ?? latest].filter(Boolean).join(" · "));
+  const parts = [countdown(session, now), ...(message ?? latest ?? "").split("\n")];
+  const said = parts.flatMap((part) => oneLine(part ?? "") || []).join(" · ");
   if (reason !== "question" || stringWidth(said) <= width) return fit(said, width);
   const question = message?.split(/(?<=[.!?])\s+|(?<=[。！？\n])/).findLast((sentence) => /[?？؟]/.test(sentence));
   const start = question ? said.lastIndexOf(oneLine(question)) : 0;
@@ -97,7 +98,7 @@ export interface Layout {
   ids?: ReadonlyMap<string, string>;
 }
 
-/** For each session its line and, on a narrow screen, a second. The first makes sense alone. */
+/** For each session its line and, on a narrow screen, perhaps a second. The first makes sense alone. */
 export function boardRows(sessions: readonly Session[], { now, width, ids }: Layout): string[][] {
   const isNarrow = width < ONE_LINE_FROM;
   const oneMachine = sessions.every(({ machine }) => machine === sessions[0]?.machine);
@@ -112,7 +113,7 @@ export function boardRows(sessions: readonly Session[], { now, width, ids }: Lay
   const forCells = isNarrow ? width : Math.floor(width * (1 - SAID_SHARE));
   const room = fixed.reduce((left, each) => left - each, forCells - INDENT.length - 2 * GAP);
   const wanted = [nameOf, (session: Session) => placeOf(session, Number.POSITIVE_INFINITY), whoOf].map(widest);
-  const [name = 0, place = 0, who = 0] = shareOut(room, wanted, [5, 4, 3]);
+  const [name = 0, place = 0, who = 0] = shareOut(room, wanted, [5, 4, 4]);
 
   const heads = columns(
     sessions.map((session) => [
@@ -131,7 +132,9 @@ export function boardRows(sessions: readonly Session[], { now, width, ids }: Lay
     const lead = isNarrow ? `${INDENT}${labelOf(session)}: ` : head + " ".repeat(headWidth - stringWidth(head));
     const said = saidBy(session, now, width - stringWidth(lead));
     const last = said ? lead + said : lead.replace(isNarrow ? /: $/ : / +$/, "");
-    const [first = "", ...rest] = (isNarrow ? [head, last] : [last]).map((line) => fit(line, width));
+    // Most sessions are at work and say nothing, which their shape tells well enough.
+    const second = said || labelOf(session) !== LABELS.working ? [last] : [];
+    const [first = "", ...rest] = (isNarrow ? [head, ...second] : [last]).map((line) => fit(line, width));
     if (session.acknowledged || session.stale) return [first, ...rest].map((line) => paint(line, "stale"));
     const title = `${SHAPES[session.status]} ${fit(nameOf(session), name)}`;
     return [paint(first.slice(0, title.length), session.status) + first.slice(title.length), ...rest];

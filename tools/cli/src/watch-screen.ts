@@ -35,8 +35,8 @@ export function plainLines(view: View): string[] {
 /** The counts, which also say what the shapes mean. */
 function heading({ sessions, width, live }: View): string {
   if (sessions.length === 0) return live ? fit(EMPTY_BOARD, width) : "";
-  const counts = countsOf(sessions).map(([type, count]) => `${SHAPES[type]} ${count} ${LABELS[type]}`);
-  return fit(counts.join("  ") || "All seen.", width);
+  const counts = countsOf(sessions).map(([type, count]) => `${SHAPES[type]} ${LABELS[type]}: ${count}`);
+  return fit(counts.join("   ") || "All seen.", width);
 }
 
 /**

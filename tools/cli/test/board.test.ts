@@ -20,7 +20,7 @@ test("report, status and ack take a question from asked to seen", async () => {
   const { session } = JSON.parse(asked.stdout);
   await gateway.report({ status: "waiting", project: "shop", wait: { deadline: "1h30m30s" } });
   expect((await gateway.cli(["status"])).stdout.replace(/ \d+s +/g, " Ns ")).toBe(
-    "! 商店  needs you  Ns 商店  codex    MB16:codex:s1         Deploy now?\n" +
+    "! 商店  needs you  Ns 商店  codex    MB16:codex:s1         Deploy · now?\n" +
       "◷ shop  waiting    Ns shop  unknown  MB16:unknown:default  1h 30m left\n",
   );
   expect((await gateway.cli(["ack", session.key, "--episode", "0"])).stdout).toContain("as it is");

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { isOutcome, RANK_SETTLED, type Session } from "@agentbeacon/contract";
+import { isOutcome, messageOf, RANK_SETTLED, type Session } from "@agentbeacon/contract";
 import { homeFolder } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
 import { requireConnection, type Target } from "#client";
@@ -11,6 +11,9 @@ import { type Arrival, goTo, ownMachine } from "../go-to.ts";
 
 /** Jumps that follow each other within this time go round the sessions. A later one begins with the most urgent. */
 const ROUND_MS = 30_000;
+
+/** So many sessions are named that were more urgent, but could not be shown. */
+const MOST_PASSED = 3;
 
 /** The episodes that the present round has shown, in that order. */
 interface Round {
@@ -28,6 +31,14 @@ async function inTurn(sessions: Session[], { episodes }: Round): Promise<Session
   return rest.length > 0 && (await isInFront(homeFolder(), first)) ? [...rest, first] : [first, ...rest];
 }
 
+function saveRound(file: string, round: Round): void {
+  try {
+    writeJson(file, round);
+  } catch (error) {
+    console.error(`agentbeacon: the next jump may come here again, as ${file} cannot be written: ${messageOf(error)}`);
+  }
+}
+
 async function goToNext(connection: Target): Promise<Arrival> {
   const [board, machine] = await Promise.all([readBoard(connection), ownMachine(connection)]);
   const [mostUrgent] = board;
@@ -43,8 +54,9 @@ async function goToNext(connection: Target): Promise<Arrival> {
     const arrival = await goTo(session, machine);
     if (arrival.shown) {
       const others = round.episodes.filter((episode) => episode !== session.episode).slice(-board.length);
-      writeJson(file, { at: Date.now(), episodes: [...others, session.episode] } satisfies Round);
-      return { shown: true, lines: [...arrival.lines, ...passed.flatMap(({ lines }) => lines.slice(0, 1))] };
+      saveRound(file, { at: Date.now(), episodes: [...others, session.episode] });
+      const notes = passed.slice(0, MOST_PASSED).flatMap(({ lines }) => lines.slice(0, 1));
+      return { shown: true, lines: [...arrival.lines, ...notes] };
     }
     passed.push(arrival);
   }

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { type Agent, oneLine, type Session, UserError } from "@agentbeacon/contract";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { readWatches } from "../courier/saved-watches.ts";
@@ -12,13 +13,16 @@ import { servedPaneOf } from "./served.ts";
 import { type Pane, unlessRefused } from "./terminal.ts";
 
 /** A session of this machine. Whether it is this machine's is for the caller to check. */
-export type OwnSession = Pick<Session, "agent" | "sessionId">;
+export type OwnSession = Pick<Session, "agent" | "sessionId" | "folder">;
 
 /** `rest` is what the person must still do themselves. `why` begins in lower case, as in "it no longer runs." */
 export type Jump = { shown: true; where: string; rest?: string } | { shown: false; why: string };
 
 /** `shared` says that the same process holds other sessions too, and its pane may be showing one of those. */
-async function locate(home: string, { agent, sessionId }: OwnSession): Promise<{ pane: Pane; shared: boolean }> {
+async function locate(
+  home: string,
+  { agent, sessionId, folder }: OwnSession,
+): Promise<{ pane: Pane; shared: boolean }> {
   const watches = spoolsIn(home)
     .filter(isInView)
     .flatMap((spool) => readWatches(spool).watches)
@@ -32,11 +36,16 @@ async function locate(home: string, { agent, sessionId }: OwnSession): Promise<{
   const found = processes.find(id.pid);
   if (found?.started !== id.started) throw new UserError("it no longer runs.");
 
-  const others = watches.filter((each) => each !== watch && each.process?.pid === id.pid);
+  const others = watches.filter((each) => each !== watch);
   const adapter = ADAPTERS[agent as Agent];
-  return adapter?.server?.test(commandLineOf(found))
-    ? { pane: await servedPaneOf(adapter, watch, others), shared: false }
-    : { pane: await paneOf(id.pid), shared: others.length > 0 };
+  if (adapter?.server?.test(commandLineOf(found))) {
+    return { pane: await servedPaneOf(adapter, watch, others), shared: false };
+  }
+  const pane = await paneOf(
+    id.pid,
+    folder?.replace(/^~/, () => homedir()),
+  );
+  return { pane, shared: others.some((each) => each.process?.pid === id.pid) };
 }
 
 /** Brings a session of this machine to the front, or says why not. When in doubt it moves nothing. */

@@ -12,10 +12,10 @@ import { wezTerm } from "./terminals/wezterm.ts";
 const TERMINALS: readonly Terminal[] = [tmux, kitty, wezTerm, iTerm2, appleTerminal, vsCode];
 
 /** The pane that a process runs in. Throws a UserError that says why there is none. */
-export async function paneOf(pid: number): Promise<Pane> {
+export async function paneOf(pid: number, folder?: string): Promise<Pane> {
   const found = processes.find(pid);
   if (!found) throw new UserError("it no longer runs.");
-  const seat = seatOf(found);
+  const seat = seatOf(found, folder);
   const terminal = TERMINALS.find(({ program }) => program.test(seat.host));
   const pane = await terminal?.find(seat, paneOf);
   if (pane) return pane;

@@ -9,6 +9,8 @@ export interface Seat {
   pids: number[];
   /** The command line of the program that has made the pane. */
   host: string;
+  /** The folder that it was started in. */
+  folder?: string;
   /** How to reach that program. It may be inherited from another, so it never says which pane is meant. */
   env: Environment;
 }
@@ -32,7 +34,8 @@ const VARIABLES = [
 
 export const commandLineOf = (found: ProcessInfo): string => found.args().join(" ");
 
-export function seatOf(found: ProcessInfo): Seat {
+/** `folder` is the session's, for a process that no shell has started. */
+export function seatOf(found: ProcessInfo, folder?: string): Seat {
   const line = [found, ...ancestorsOf(found)];
   const inside: ProcessInfo[] = [];
   let tty = found.terminal;
@@ -48,6 +51,7 @@ export function seatOf(found: ProcessInfo): Seat {
     tty,
     pids: inside.map(({ pid }) => pid),
     host: host ? commandLineOf(host) : "",
+    folder: tty ? own[0]?.PWD : folder,
     env: Object.assign({ ...process.env }, ...own.toReversed()),
   };
 }

@@ -6,9 +6,11 @@ import { processes } from "../os/processes.ts";
 import { paneOf } from "./panes.ts";
 import { type Pane, unlessRefused } from "./terminal.ts";
 
-/** The panes that the agent's program runs in. */
-async function panesOf({ program }: Adapter): Promise<Pane[]> {
-  const running = processes.all().filter((each) => each.terminal && runs(each, program));
+/** The panes that the agent's program runs in, for a person. */
+async function panesOf({ program, headless }: Adapter): Promise<Pane[]> {
+  const running = processes
+    .all()
+    .filter((each) => each.terminal && runs(each, program) && !each.args().some((arg) => headless.test(arg)));
   const byTerminal = new Map(running.map(({ terminal, pid }) => [terminal, pid]));
   const panes = await Promise.all([...byTerminal.values()].map((pid) => unlessRefused(paneOf(pid))));
   return panes.filter((pane) => pane !== undefined);
@@ -16,7 +18,7 @@ async function panesOf({ program }: Adapter): Promise<Pane[]> {
 
 /**
  * The pane of a session that runs in a server, such as Codex's daemon. The server's terminal and environment are those
- * of whichever terminal started it, so only the panes' titles can tell. `others` are the server's other sessions.
+ * of whichever terminal started it, so only the panes' titles can tell. `others` are the agent's other sessions.
  */
 export async function servedPaneOf(adapter: Adapter, watch: Watch | undefined, others: Watch[]): Promise<Pane> {
   const { readTerminalTitle } = adapter;

@@ -137,7 +137,14 @@ describe.concurrent("the user's own broker", () => {
     const { heard } = await broker.listen([CONFIG, config.components.alert.state_topic, TOPICS.alerts]);
     const live = () => heard.filter(({ retain }) => !retain).map(({ payload }) => JSON.parse(payload));
 
-    feed.alert(feed.set("s2", "needs_attention", { title: "Fix it", project: "shop", branch: "cart", message: "修复 🚀\n".repeat(100) }));
+    feed.alert(
+      feed.set("s2", "needs_attention", {
+        title: "Fix it",
+        project: "shop",
+        branch: "cart",
+        message: "修复 🚀\n".repeat(100),
+      }),
+    );
     await eventually(async () =>
       expect(await readings()).toMatchObject({
         status: "needs_attention",

@@ -20,8 +20,8 @@ function openFolders(): string[] {
 /** Nothing outside VS Code can choose one of its terminals. Opening a folder that is open raises that window. */
 export const vsCode: Terminal = {
   program: /^(?:\S*\/code|\/.*?\/Visual Studio Code\.app\/.*) --type=utility/,
-  async find({ env }) {
-    const [folder, ...others] = openFolders().filter((each) => `${env.PWD}/`.startsWith(`${each}/`));
+  async find({ env, folder: own }) {
+    const [folder, ...others] = openFolders().filter((each) => `${own}/`.startsWith(`${each}/`));
     if (!folder || others.length > 0) throw new UserError("it runs in VS Code, which does not say in which window.");
     return {
       name: `the VS Code window of ${folder}`,

@@ -36,6 +36,7 @@ export function workShell(env = {}) {
 
   return {
     folder,
+    env: whole,
     start,
     run: (script, options) => start(script, options).ended,
     /** A file in the folder, or undefined. */
