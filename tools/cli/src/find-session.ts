@@ -1,4 +1,12 @@
-import { type HistoryPage, LIMITS, oneLine, type Session, type SessionRecord, UserError } from "@agentbeacon/contract";
+import {
+  encodePart,
+  type HistoryPage,
+  LIMITS,
+  oneLine,
+  type Session,
+  type SessionRecord,
+  UserError,
+} from "@agentbeacon/contract";
 import { callGateway, type Target } from "#client";
 
 type Known = Pick<Session, "key"> & Partial<Pick<Session, "title" | "task" | "project">>;
@@ -13,8 +21,10 @@ export const KEY_HELP = "its key, such as MB16:codex:s1, or the start of its id"
 
 const idOf = ({ key }: Known): string => key.slice(key.lastIndexOf(":") + 1);
 
-/** The one session whose id is `start` or begins with it. Throws a list if there are several. */
-export function keyAmong(sessions: readonly Known[], start: string): string | undefined {
+/** The one session whose id is `typed` or begins with it. Throws a list if there are several. */
+export function keyAmong(sessions: readonly Known[], typed: string): string | undefined {
+  // A key holds its id encoded, and the person may type either form.
+  const start = /^[\w.%~-]*$/.test(typed) ? typed : encodePart(typed);
   const begun = sessions.filter((each) => start !== "" && idOf(each).startsWith(start));
   const whole = begun.filter((each) => idOf(each) === start);
   const fitting = [...new Map((whole.length > 0 ? whole : begun).map((each) => [each.key, each])).values()];
@@ -23,7 +33,7 @@ export function keyAmong(sessions: readonly Known[], start: string): string | un
     .slice(0, MOST_LISTED)
     .map(({ key, title, task, project }) => `  ${key}  ${oneLine(title ?? task ?? project ?? "")}`.trimEnd());
   const more = fitting.length > MOST_LISTED ? [`  and ${fitting.length - MOST_LISTED} more`] : [];
-  const advice = `"${start}" fits ${fitting.length} sessions. Give more of the id, or a whole key:`;
+  const advice = `"${oneLine(typed)}" fits ${fitting.length} sessions. Give more of the id, or a whole key:`;
   throw new UserError([advice, ...lines, ...more].join("\n"));
 }
 

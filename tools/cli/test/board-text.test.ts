@@ -85,6 +85,7 @@ test("every id that is shown names its session, and a start that fits several li
   ]);
   for (const [key, id] of shown) expect(id === key ? key : keyAmong(board, id)).toBe(key);
   expect(() => keyAmong(board, "01a2")).toThrow(/fits 2 sessions.*\n.*01a2c307-34cc.*\n.*01a2c307-3ec1/);
+  expect(keyAmong(board, "a b")).toBe("MB16:claude-code:a%20b");
   expect([keyAmong(board, ""), keyAmong(board, "zz")]).toEqual([undefined, undefined]);
 });
 
