@@ -11,7 +11,7 @@ test("report opens a wait, the board counts it down, and resolve needs only the 
   const flags = ["--session-id", "s1", "--wait-id", "ci", "--deadline", "20m30s", "--next", "Merge it"];
   const { stdout } = await gateway.cli(["report", "waiting", "CI runs", ...flags]);
   const [, handle] = /^MB16:unknown:s1 is waiting\.\nThe wait "ci" is due at .*\nHandle: (\S+)\n$/.exec(stdout);
-  expect((await gateway.cli(["status", "MB16:unknown:s1"])).stdout).toMatch(/waiting.*(20|19)m left · CI runs/);
+  expect((await gateway.cli(["status"])).stdout).toMatch(/waiting.*(20|19)m left · CI runs/);
 
   const resolve = (...words) => cli(["resolve", ...words], { env: { AGENTBEACON_URL: gateway.url } });
   expect((await resolve(handle, "completed", "Green")).stdout).toBe(
