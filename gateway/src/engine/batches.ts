@@ -1,4 +1,5 @@
 import { type Batch, type BatchAnswer, observationSchema, parseInput, UserError } from "@agentbeacon/contract";
+import type { Instant } from "#rules";
 import type { SpoolPosition } from "../store/machines.ts";
 import { hearHeartbeat } from "./heartbeats.ts";
 import { answerOf, factsFor, repeatedAnswer } from "./intake.ts";
@@ -9,6 +10,16 @@ import type { Transaction } from "./transaction.ts";
  * never push out a spool that is still in use.
  */
 const SPOOLS_REMEMBERED = { active: 64, finished: 16 };
+
+/**
+ * A hook runs up to this long after the key that caused it. Over SSH that key was pressed on another machine, whose
+ * keyboard must count as the later sign.
+ */
+const HOOK_LAG_MS = 1000;
+
+function seePersonAt(transaction: Transaction, machine: string, at: Instant): void {
+  transaction.changeMachine(machine, { personAt: Math.max(transaction.machine(machine).personAt ?? 0, at) });
+}
 
 function remember(spools: readonly SpoolPosition[], latest: SpoolPosition): SpoolPosition[] {
   const all = [...spools.filter(({ id }) => id !== latest.id), latest];
@@ -23,7 +34,10 @@ export function takeBatch(transaction: Transaction, machine: string, batch: Batc
   const onOurClock = (at: number): number =>
     Math.round(context.now - Math.min(Math.max(0, batch.sentAt - at), context.now));
   hearHeartbeat(transaction, machine, batch.final ?? false);
-  if (batch.presentAt !== undefined) context.presentAt = Math.max(context.presentAt ?? 0, onOurClock(batch.presentAt));
+  if (batch.presentAt !== undefined) {
+    context.presentAt = Math.max(context.presentAt ?? 0, onOurClock(batch.presentAt));
+    seePersonAt(transaction, machine, onOurClock(batch.presentAt));
+  }
 
   const { spools } = transaction.machine(machine);
   let through = spools.find(({ id }) => id === batch.spool)?.through ?? -1;
@@ -39,8 +53,11 @@ export function takeBatch(transaction: Transaction, machine: string, batch: Batc
     try {
       const observation = parseInput(observationSchema, item);
       const facts = factsFor(transaction, { machine, agent: observation.agent, sessionId: observation.sessionId });
+      const { presentAt } = context;
       const effects =
         isNew && transaction.apply(facts, { kind: "observation", observation, at: onOurClock(observation.at) });
+      if (context.presentAt && context.presentAt !== presentAt)
+        seePersonAt(transaction, machine, context.presentAt - HOOK_LAG_MS);
       if (observation.kind === "run_ended" && effects && effects.session)
         results.push({ seq, answer: answerOf(effects) });
       if (observation.kind !== "declared") continue;

@@ -29,6 +29,7 @@ import { loadMachines, type Machine } from "../store/machines.ts";
 import { loadProgress, loadSession } from "../store/sessions.ts";
 import { Asks } from "./asks.ts";
 import { takeBatch } from "./batches.ts";
+import { Desktops } from "./desktops.ts";
 import { Housekeeping } from "./housekeeping.ts";
 import { takeAck, takeEpisodeAck, takeReport, takeResolution } from "./intake.ts";
 import { MachineLinks } from "./machine-links.ts";
@@ -60,6 +61,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
   readonly #writer: Writer;
   readonly #destinations: Destination[] = [];
   readonly #outboxes: Outbox[] = [];
+  readonly #desktops: Desktops;
   readonly #reconciler: Reconciler;
   readonly #housekeeping: Housekeeping;
   #started = false;
@@ -77,6 +79,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
     this.#log = log;
     this.#writer = writer;
     this.asks = new Asks(writer, this.links, time);
+    this.#desktops = new Desktops(writer, this.links, time);
     this.#reconciler = new Reconciler(writer, clock, log);
     this.#housekeeping = new Housekeeping(writer, clock, settings.keepHistory, log);
     for (const destination of destinations) this.addDestination(destination);
@@ -101,6 +104,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
   start(): void {
     this.#writer.load();
     this.asks.start();
+    this.#desktops.start();
     this.#writer.followClock();
     this.#writer.on("session", (session) => this.emit("session", session));
     this.#writer.on("left", (left) => this.emit("left", left));
@@ -121,6 +125,7 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
   async stop(): Promise<void> {
     this.#cancelPulse?.();
     this.#reconciler.stop();
+    this.#desktops.stop();
     await Promise.all(this.#outboxes.map((outbox) => outbox.stop()));
     await this.#housekeeping.stop();
     this.#cancelSummaryPause?.();

@@ -9,21 +9,38 @@ export interface MachineLink {
   name: string;
   /** Those of its token. */
   rights: readonly Right[];
+  /** Its courier can show desktop notifications. */
+  desktop?: boolean;
   send: SendOnLink;
 }
 
 /** The way from the gateway to its work machines, which open no port. */
 export class MachineLinks {
   readonly #links = new Set<MachineLink>();
+  #changed = (): void => {};
 
   /** Returns the function that closes it. */
   open(link: MachineLink): () => void {
     this.#links.add(link);
     link.send("link", {});
-    return () => void this.#links.delete(link);
+    this.#changed();
+    return () => {
+      this.#links.delete(link);
+      this.#changed();
+    };
+  }
+
+  /** Sets the one function that is called when a link has opened or closed. */
+  onChange(listener: () => void): void {
+    this.#changed = listener;
+  }
+
+  /** The oldest first. */
+  all(): MachineLink[] {
+    return [...this.#links];
   }
 
   of(machine: string): MachineLink[] {
-    return [...this.#links].filter((link) => link.machine === machine);
+    return this.all().filter((link) => link.machine === machine);
   }
 }

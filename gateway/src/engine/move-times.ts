@@ -30,10 +30,11 @@ export function moveTimes(transaction: Transaction, machines: Iterable<string>, 
     transaction.setMutes(mutes.map((mute) => ({ ...mute, until: moveDeadline(mute.until, move) })));
   for (const { facts } of [...transaction.liveSessions()]) transaction.rewrite(moveFacts(facts, move));
   for (const name of machines) {
-    const { heardAt, beatAt } = transaction.machine(name);
+    const { heardAt, beatAt, personAt } = transaction.machine(name);
     transaction.changeMachine(name, {
       heardAt: movePast(heardAt, move),
       beatAt: beatAt && movePast(beatAt, move),
+      personAt: personAt && movePast(personAt, move),
       setBacks: move.setBacks,
     });
   }

@@ -102,6 +102,7 @@ export function streamBoard(c: Context<AppEnv>, services: Services): Response {
 /** What is meant for one courier, and nothing of the board: a courier that listens all day must cost next to nothing. */
 export function streamLink(c: Context<AppEnv>, services: Services, name: string): Response {
   const { name: machine, rights } = c.var.caller;
-  const open = (send: Send): (() => void)[] => [services.engine.links.open({ machine, name, rights, send })];
+  const desktop = c.req.query("desktop") === "1";
+  const open = (send: Send): (() => void)[] => [services.engine.links.open({ machine, name, rights, desktop, send })];
   return stream(c, services, () => undefined, open);
 }

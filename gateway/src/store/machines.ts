@@ -17,6 +17,8 @@ export interface Machine {
   /** Its courier's last heartbeat, or null when none is expected. */
   beatAt: Instant | null;
   silent: boolean;
+  /** The last sign of the person there. */
+  personAt?: Instant;
   spools: SpoolPosition[];
   /**
    * The steps back of the gateway's clock by which this machine's times and its sessions' were shifted. Kept for as

@@ -7,9 +7,14 @@ export type GatewayEvent = { [Name in keyof Events]: { name: Name; data: Events[
 
 /**
  * The gateway's events, until the connection breaks or `stop` fires. They begin with the whole board. With `link`, they
- * are those for the courier that listens under that name.
+ * are those for the courier that listens under that name, and `desktop` says that it can show notifications.
  */
-export async function* gatewayEvents(target: Target, stop: AbortSignal, link?: string): AsyncGenerator<GatewayEvent> {
+export async function* gatewayEvents(
+  target: Target,
+  stop: AbortSignal,
+  link?: string,
+  desktop = false,
+): AsyncGenerator<GatewayEvent> {
   // The gateway sends an event with every heartbeat, so a longer silence is a dead connection.
   const silence = new AbortController();
   const watchdog = setTimeout(() => silence.abort(), TIMING.silenceMs);
@@ -18,7 +23,7 @@ export async function* gatewayEvents(target: Target, stop: AbortSignal, link?: s
     onEvent: ({ event, data }) => events.push({ name: event, data: JSON.parse(data) } as GatewayEvent),
   });
   try {
-    const path = `/api/v1/stream${link ? `?link=${link}` : ""}`;
+    const path = `/api/v1/stream${link ? `?link=${link}${desktop ? "&desktop=1" : ""}` : ""}`;
     const response = await openGateway(target, path, { signal: AbortSignal.any([stop, silence.signal]) });
     for await (const text of response.setEncoding("utf8")) {
       watchdog.refresh();

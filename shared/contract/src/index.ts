@@ -8,6 +8,7 @@ export * from "./rights.ts";
 export * from "./schemas/api.ts";
 export * from "./schemas/ask.ts";
 export * from "./schemas/history.ts";
+export * from "./schemas/link.ts";
 export * from "./schemas/login.ts";
 export * from "./schemas/mute.ts";
 export * from "./schemas/observation.ts";

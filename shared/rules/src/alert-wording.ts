@@ -32,7 +32,10 @@ export function alertTitle(facts: Facts, kind: AlertType | "reminder"): string {
   return `${agent} ${afterAgent} · ${place.length > 0 ? `${place.join(" · ")} on ` : ""}${machine}`;
 }
 
-export function alertText({ facts, context }: Step, { stale, message, reason, status }: Shown): string {
+export function alertText(
+  { facts, context }: Pick<Step, "facts" | "context">,
+  { stale, message, reason, status }: Shown,
+): string {
   if (stale)
     return `No word for ${formatDuration(context.now - facts.heardAt)}.${facts.task ? ` Task: ${facts.task}` : ""}`;
   return message ? withoutMarkdown(message, reason) : (facts.task ?? `The session ${WORDS[status][0]}.`);

@@ -105,6 +105,8 @@ export function releaseHeldAlert(step: Step): void {
   if (atDesk && context.now < latest) {
     if (!shown.held.atDesk) step.history.push({ type: "alert", action: "held", detail: "The person is at the desk." });
     shown.held = { since: shown.held.since, until: Math.min(leavesDeskAt, latest), atDesk };
+    const news = deriveStatus(facts)?.news;
+    if (news) news.waitedAtDesk = true;
   } else if (atDesk && typeOf(shown) === "completed") {
     dropHeldAlert(step, "The person was still at the desk.");
   } else {

@@ -32,6 +32,8 @@ export interface News {
   acknowledged?: boolean;
   /** When its alert was first held. */
   heldSince?: Instant;
+  /** Its alert has waited because the person was at the desk, so it shows on their desktop until it is over. */
+  waitedAtDesk?: boolean;
   next?: string;
   /** A usage limit has stopped the agent. `resetsAt` is the provider's time, so no change of our clock moves it. */
   limit?: { resetsAt?: number; sleeps?: boolean };

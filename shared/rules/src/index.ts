@@ -5,6 +5,7 @@ export { apply, type Effects, type Input, viewOf, waitAnswer } from "./apply.ts"
 export { type ClockMove, moveBack, moveDeadline, moveFacts, movePast } from "./clock-move.ts";
 export { readClosing } from "./closing/read-closing.ts";
 export { iso } from "./derive.ts";
+export { type DeskMatter, deskMatters } from "./desk.ts";
 export {
   differsBeyondHeardAt,
   type Facts,

@@ -5,6 +5,7 @@ export { reviveCouriers } from "./courier/revive.ts";
 export { checkAgents } from "./doctor/agents.ts";
 export { checkAnswering, whyNoAnswers } from "./doctor/answering.ts";
 export type { Check } from "./doctor/check.ts";
+export { checkDesktop } from "./doctor/desktop.ts";
 export { checkGateway } from "./doctor/gateway.ts";
 export { checkSettings, checkSpools } from "./doctor/spool.ts";
 export { backupFolder } from "./install/backups.ts";

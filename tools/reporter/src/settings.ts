@@ -1,11 +1,15 @@
+import { UserError } from "@agentbeacon/contract";
 import { type Environment, readEnvironment, readSwitch } from "@agentbeacon/contract/home";
 import { PROXY_VARIABLES } from "#client";
 import { log } from "./log.ts";
 
+/** `outage`: only when the gateway cannot be reached. `always`: as `on`, and also while this machine has no session. */
+export type DesktopMode = "on" | "off" | "outage" | "always";
+
 export interface ReporterSettings {
   sendText: boolean;
   presence: boolean;
-  desktopNotifications: boolean;
+  desktopNotifications: DesktopMode;
   /** The person's own endless commands, in addition to the known ones. */
   endlessCommands: string[];
   ignoredFolders: string[];
@@ -13,13 +17,24 @@ export interface ReporterSettings {
 
 const listOf = (text = ""): string[] => text.split(",").flatMap((item) => item.trim() || []);
 
+function readDesktopMode(settings: Environment): DesktopMode {
+  const text = settings.AGENTBEACON_DESKTOP_NOTIFICATIONS;
+  const word = text?.toLowerCase();
+  if (word === "outage" || word === "always") return word;
+  try {
+    return readSwitch(settings, "DESKTOP_NOTIFICATIONS", true) ? "on" : "off";
+  } catch {
+    throw new UserError(`AGENTBEACON_DESKTOP_NOTIFICATIONS: "${text}" is none of on, off, outage and always.`);
+  }
+}
+
 /** The work machine's settings. Throws a UserError that names the one at fault. */
 export function readReporterSettings(home: string, env: Environment = process.env): ReporterSettings {
   const settings = readEnvironment({ ...env, AGENTBEACON_HOME: home });
   return {
     sendText: readSwitch(settings, "SEND_TEXT", true),
     presence: readSwitch(settings, "PRESENCE", true),
-    desktopNotifications: readSwitch(settings, "DESKTOP_NOTIFICATIONS", true),
+    desktopNotifications: readDesktopMode(settings),
     endlessCommands: listOf(settings.AGENTBEACON_ENDLESS_COMMANDS),
     ignoredFolders: listOf(settings.AGENTBEACON_IGNORE_FOLDERS),
   };
@@ -69,6 +84,6 @@ export function settingsOrCautious(home: string, env: Environment = process.env)
     return readReporterSettings(home, env);
   } catch (error) {
     log(home, "settings (no text is sent until this is mended)", error);
-    return { sendText: false, presence: false, desktopNotifications: true, endlessCommands: [], ignoredFolders: [] };
+    return { sendText: false, presence: false, desktopNotifications: "on", endlessCommands: [], ignoredFolders: [] };
   }
 }

@@ -106,10 +106,3 @@ export interface Ask {
   /** The answer that was sent, and the token that sent it. */
   answered: { form: AnswerForm; by: string } | null;
 }
-
-/** `GET /api/v1/stream?link=NAME`: the events for one courier, in place of the board. `link` comes first. */
-export interface LinkEvents {
-  link: Record<string, never>;
-  /** `hash` is the SHA-256, in hex, of `shownOf` the ask as the gateway showed it. */
-  answer: { id: string; hash: string; answer: Answer };
-}

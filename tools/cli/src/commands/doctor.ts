@@ -2,7 +2,15 @@ import { dirname } from "node:path";
 import { styleText } from "node:util";
 import type { Command } from "commander";
 import type { Check } from "#reporter";
-import { checkAgents, checkAnswering, checkGateway, checkSettings, checkSpools, thisUser } from "#reporter";
+import {
+  checkAgents,
+  checkAnswering,
+  checkDesktop,
+  checkGateway,
+  checkSettings,
+  checkSpools,
+  thisUser,
+} from "#reporter";
 
 const COLOURS = { ok: "green", off: "dim", warning: "yellow", failed: "red" } as const;
 const STATE_WIDTH = "warning".length;
@@ -17,10 +25,11 @@ function describe({ name, state, detail, remedy }: Check, nameWidth: number): st
 async function run({ testAlert, json }: { testAlert: boolean; json?: boolean }): Promise<void> {
   const user = thisUser();
   const { env, paths } = user;
-  const [gateway, agents, answering] = await Promise.all([
+  const [gateway, agents, answering, desktop] = await Promise.all([
     checkGateway(paths.home, env, { testAlert, packageFolder: dirname(paths.dist) }),
     checkAgents(user),
     checkAnswering(paths.home, env),
+    checkDesktop(paths, env, { testAlert }),
   ]);
   const checks = [
     ...gateway,
@@ -28,6 +37,7 @@ async function run({ testAlert, json }: { testAlert: boolean; json?: boolean }):
     ...checkSpools(paths.home, gateway),
     ...agents,
     ...answering,
+    ...desktop,
   ];
   const ok = checks.every(({ state }) => state !== "failed");
   const nameWidth = Math.max(...checks.map(({ name }) => name.length));

@@ -12,8 +12,9 @@ import { type NumberedEntry, sessionOf } from "../spool/entry.ts";
 import { type Delivery, readDelivery } from "../spool/state.ts";
 import { spoolOne } from "../spool/submit.ts";
 import { Backlog, type Guard } from "./backlog.ts";
-import { type DesktopNotification, showNotification } from "./desktop.ts";
-import { DesktopFallback } from "./desktop-fallback.ts";
+import { DeskAlerts } from "./desktop/desk-alerts.ts";
+import { DesktopFallback } from "./desktop/fallback.ts";
+import { type DesktopNotification, showNotification } from "./desktop/notifier.ts";
 import { HandedHooks } from "./handed-hooks.ts";
 import { watchIncoming } from "./incoming.ts";
 import { Link } from "./link.ts";
@@ -69,6 +70,7 @@ export class Courier {
   readonly #watcher = new Watcher();
   readonly #presence = new Presence((problem) => this.#warn("presence", problem));
   readonly #desktop: DesktopFallback;
+  readonly #deskAlerts: DeskAlerts;
   readonly #hooks: HandedHooks;
   readonly #link: Link;
   readonly #answering: Answering;
@@ -112,6 +114,8 @@ export class Courier {
       sendText: ({ env }) => this.#settings(env).sendText,
       warn: (problem) => this.#warn("answering", problem),
     });
+    this.#deskAlerts = new DeskAlerts(options.paths, options.spool, (problem) => this.#warn("desktop", problem));
+    this.#link.on((event) => (event.name === "presence" ? void this.#tellPresence() : this.#deskAlerts.hear(event)));
     this.#latestEnv = this.#options.env;
     this.#machineEnv = this.#options.env;
   }
@@ -150,6 +154,7 @@ export class Courier {
       this.#guarded("the hooks' pipes", () => this.#hooks.close());
       await this.#answering.stop();
       this.#link.want(false);
+      this.#deskAlerts.stop();
       await this.#sending;
     }
   }
@@ -165,7 +170,7 @@ export class Courier {
   }
 
   #isWatching(): boolean {
-    return this.#inView && this.#backlog.watches.size > 0;
+    return this.#inView && (this.#backlog.watches.size > 0 || this.#deskAlerts.keepsCourier);
   }
 
   #watches(): Watch[] {
@@ -214,7 +219,9 @@ export class Courier {
   #keepLink(): void {
     this.#guarded("link", () => {
       this.#answering.readSetting();
-      this.#link.want(this.#inView && this.#answering.needsLink);
+      this.#deskAlerts.adopt(this.#settings(this.#latestEnv).desktopNotifications, this.#machineEnv);
+      const desktop = this.#isWatching() && this.#deskAlerts.canShow();
+      this.#link.want(desktop || (this.#inView && this.#answering.needsLink), desktop);
     });
   }
 
@@ -255,22 +262,31 @@ export class Courier {
     this.#keepLink();
     this.#guarded("sweeping", () => sweep(spool, Date.now()));
     this.#guarded("other spools", () => reviveCouriers(paths, env));
-    if (!this.#settings(this.#latestEnv).presence) {
-      this.#presentAt = undefined;
-    } else if (this.#isWatching()) {
-      this.#presence.lastInput(this.#terminals(), this.#machineEnv).then(
-        (time) => {
-          this.#presentAt = time;
-        },
-        (error) => this.#warn("presence", error),
-      );
+    void this.#readPresence();
+  }
+
+  async #readPresence(): Promise<void> {
+    try {
+      if (!this.#settings(this.#latestEnv).presence) this.#presentAt = undefined;
+      else if (this.#isWatching())
+        this.#presentAt = await this.#presence.lastInput(this.#terminals(), this.#machineEnv);
+    } catch (error) {
+      this.#warn("presence", error);
     }
+  }
+
+  async #tellPresence(): Promise<void> {
+    await this.#readPresence();
+    // A batch that is under way has the old time, and its end would put the next heartbeat off.
+    await this.#sending;
+    this.#due.heartbeat = 0;
+    this.#wake();
   }
 
   #notifyDesktop(time: number): void {
     const { pace, notify } = this.#options;
     for (const { notification, env = this.#latestEnv } of this.#desktop.takeDue(time - pace.notifyAfterMs)) {
-      if (!this.#settings(env).desktopNotifications) continue;
+      if (this.#settings(env).desktopNotifications === "off") continue;
       notify(notification, this.#machineEnv).catch((error) => this.#warn("cannot raise a desktop notification", error));
     }
   }

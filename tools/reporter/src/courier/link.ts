@@ -29,6 +29,7 @@ export class Link {
   readonly #listeners: ((event: LinkEvent) => void)[] = [];
   /** The saved gateway as JSON, so that a new `connect` is noticed. */
   #to?: string;
+  #desktop = false;
   #stop?: AbortController;
   #endPause?: AbortController;
 
@@ -41,10 +42,11 @@ export class Link {
     this.#listeners.push(listener);
   }
 
-  /** Call it now and then. While it is wanted, it connects again by itself. */
-  want(isWanted: boolean): void {
+  /** Call it now and then. While it is wanted, it connects again by itself. `desktop` asks for notifications. */
+  want(isWanted: boolean, desktop = false): void {
     const target = isWanted ? savedGatewayOf(this.#spool)?.target : undefined;
-    if (JSON.stringify(target) === this.#to) return;
+    if (JSON.stringify(target) === this.#to && desktop === this.#desktop) return;
+    this.#desktop = desktop;
     this.#to = JSON.stringify(target);
     this.#stop?.abort();
     this.#stop = new AbortController();
@@ -80,7 +82,7 @@ export class Link {
   /** Resolves when the connection ends: to true if the gateway is too old to have links. */
   async #listen(target: Target, stop: AbortSignal): Promise<boolean> {
     const name = randomBytes(16).toString("hex");
-    for await (const event of gatewayEvents(target, stop, name)) {
+    for await (const event of gatewayEvents(target, stop, name, this.#desktop)) {
       if (event.name === "board") return true;
       if (stop.aborted) break;
       if (event.name === "link") this.current = { name, post: (path, body) => callGateway(target, path, { body }) };

@@ -1,15 +1,8 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { cutText, isOutcome, LABELS, type Observation, oneLine } from "@agentbeacon/contract";
-import type { Environment } from "@agentbeacon/contract/home";
 import { withoutMarkdown } from "@agentbeacon/contract/markdown";
-import { type NumberedEntry, sessionOf } from "../spool/entry.ts";
-import { openQuestions } from "./open-questions.ts";
-
-export interface DesktopNotification {
-  title: string;
-  text: string;
-}
+import { type NumberedEntry, sessionOf } from "../../spool/entry.ts";
+import { openQuestions } from "../open-questions.ts";
+import type { DesktopNotification } from "./notifier.ts";
 
 /** Without the gateway there is no status, so this says only what was seen, and never that work went well. */
 function headline(observation: Observation): string | undefined {
@@ -67,21 +60,4 @@ export function notificationOf(observation: Observation): DesktopNotification {
     title: [`${observation.agent} ${headline(observation)}`, observation.project].filter(Boolean).join(" · "),
     text: `${message}The AgentBeacon gateway cannot be reached. Run agentbeacon doctor.`,
   };
-}
-
-/** The texts go as arguments, never into a script. notify-send reads its body as markup with backslash escapes. */
-function notificationCommand(
-  { title, text }: DesktopNotification,
-  platform: string = process.platform,
-): [string, string[]] {
-  if (platform === "darwin") {
-    const script = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];
-    return ["osascript", [...script.flatMap((line) => ["-e", line]), "--", title, text]];
-  }
-  const body = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\\", "\\\\");
-  return ["notify-send", ["--app-name=AgentBeacon", "--", title, body]];
-}
-
-export async function showNotification(notification: DesktopNotification, env: Environment): Promise<void> {
-  await promisify(execFile)(...notificationCommand(notification), { env, timeout: 10_000 });
 }

@@ -1,7 +1,8 @@
 import type { Environment } from "@agentbeacon/contract/home";
-import type { NumberedEntry } from "../spool/entry.ts";
-import type { Backlog } from "./backlog.ts";
-import { type DesktopNotification, notificationOf, undeliveredAlerts } from "./desktop.ts";
+import type { NumberedEntry } from "../../spool/entry.ts";
+import type { Backlog } from "../backlog.ts";
+import type { DesktopNotification } from "./notifier.ts";
+import { notificationOf, undeliveredAlerts } from "./undelivered.ts";
 
 const MOST_AT_ONCE = 5;
 
