@@ -109,9 +109,10 @@ test("the pane that the person types in raises nothing, and a click goes to anot
   await expect.poll(desk.raised).toEqual([expect.stringContaining("Paint the back")]);
   stopTyping();
 
-  await desk.click();
+  // dunst counts a notification before it has drawn it, so a first click may miss.
+  await desk.shows(1);
+  await expect.poll(() => desk.click().then(desk.count), { interval: 500 }).toBe(0);
   await expect.poll(() => tmux("display-message", "-p", "#W")).toBe("back");
-  await desk.shows(0);
   expect([desk.raised().length, machine.log()]).toEqual([1, ""]);
 });
 
