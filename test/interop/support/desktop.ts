@@ -59,7 +59,9 @@ export async function startDesktop({ daemon = true } = {}) {
     raised: () => [...printed.matchAll(/formatted: '(.*?)'\n\t/gs)].map(([, markup]) => markup),
     /** The person types here, until the function that is returned is called. */
     keepTyping() {
-      const keys = spawn("xdotool", ["key", "--repeat", "10000", "--repeat-delay", "200", "BackSpace"], { env: whole() });
+      const keys = spawn("xdotool", ["key", "--repeat", "10000", "--repeat-delay", "200", "BackSpace"], {
+        env: whole(),
+      });
       const stop = () => void keys.kill();
       onTestFinished(stop);
       return stop;

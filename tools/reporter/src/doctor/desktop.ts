@@ -23,7 +23,8 @@ async function hasLinks(target: Target): Promise<boolean> {
 async function checkWay(paths: InstallPaths, env: Environment, isAlways: boolean): Promise<Check> {
   const spool = spoolFor(paths.home, env);
   const saved = savedGatewayOf(spool);
-  if (!saved) return warning(ONLY_OUTAGE, "Run `agentbeacon connect`, and set no AGENTBEACON_URL or AGENTBEACON_TOKEN.");
+  if (!saved)
+    return warning(ONLY_OUTAGE, "Run `agentbeacon connect`, and set no AGENTBEACON_URL or AGENTBEACON_TOKEN.");
   // With no session here, no hook would start it.
   if (isAlways) ensureCourier(paths, spool, env);
   if (!(await hasLinks(saved.target))) return warning(ONLY_OUTAGE, "For the others, upgrade the gateway.");
@@ -34,7 +35,11 @@ async function checkWay(paths: InstallPaths, env: Environment, isAlways: boolean
 }
 
 /** No check where there is no desktop, or its notifications are off. The phone works without them, so none fails. */
-export async function checkDesktop(paths: InstallPaths, env: Environment, { testAlert = false } = {}): Promise<Check[]> {
+export async function checkDesktop(
+  paths: InstallPaths,
+  env: Environment,
+  { testAlert = false } = {},
+): Promise<Check[]> {
   const mode = settingsOrCautious(paths.home, env).desktopNotifications;
   if (mode === "off" || !hasDesktop(env)) return [];
   if (!notifierOf(env)) return [warning("No notification can be shown.", NO_NOTIFIER)];
