@@ -1,6 +1,6 @@
 import { messageOf, UserError } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
-import { gatewayEvents, type Target } from "#client";
+import { findConnection, gatewayEvents, readSavedConnection, type Target } from "#client";
 import { savedGatewayOf } from "../answering/mode.ts";
 import { hasDesktop, NO_NOTIFIER, notifierOf, showNotification } from "../courier/desktop/notifier.ts";
 import { ensureCourier } from "../courier/start.ts";
@@ -21,9 +21,11 @@ async function hasLinks(target: Target): Promise<boolean> {
 }
 
 async function checkWay(paths: InstallPaths, env: Environment, isAlways: boolean): Promise<Check> {
-  const spool = spoolFor(paths.home, env);
-  const saved = savedGatewayOf(spool);
-  if (!saved)
+  // Not the spool of this environment: looking that up would store any token that it names.
+  const spool = readSavedConnection(paths.home) && spoolFor(paths.home, {});
+  const saved = spool && savedGatewayOf(spool);
+  const used = findConnection({ ...env, AGENTBEACON_HOME: paths.home });
+  if (!spool || !saved || saved.target.url !== used?.url || saved.target.token !== used.token)
     return warning(ONLY_OUTAGE, "Run `agentbeacon connect`, and set no AGENTBEACON_URL or AGENTBEACON_TOKEN.");
   // With no session here, no hook would start it.
   if (isAlways) ensureCourier(paths, spool, env);
