@@ -64,8 +64,16 @@ describe.each(upTo(MIGRATIONS.length))("a database of format %i", (format) => {
     expect(world.history().filter(({ key }) => !key.endsWith(":busy"))).toMatchObject(expected.history);
     expect(world.history({ q: "step 100" })).toMatchObject([{ key: "Studio:codex:busy", message: "Step 100" }]);
     const access = new Access(database, { home, tokens: [] }, createLog());
-    expect(access.identify(expected.tokens.MB16)).toMatchObject({ name: "MB16", kind: "machine", history: true });
-    expect(access.identify(expected.tokens.desk)).toMatchObject({ name: "desk", kind: "viewer", history: false });
+    expect(access.identify(expected.tokens.MB16)).toMatchObject({
+      name: "MB16",
+      kind: "machine",
+      rights: ["report", "view", "acknowledge", "history", "metrics", "manage"],
+    });
+    expect(access.identify(expected.tokens.desk)).toMatchObject({
+      name: "desk",
+      kind: "viewer",
+      rights: ["view", "acknowledge"],
+    });
   });
 
   test("sends the alerts that it owed, keeps its deadlines, and repeats nothing", async () => {

@@ -76,6 +76,7 @@ export class Asks {
   readonly #time: TimeSource;
   readonly #live = new Map<string, LiveAsk>();
   readonly #idsBySession = new Map<string, string[]>();
+  readonly #closedBeforeStart = new Set<string>();
   readonly #offersIn = new WeakMap<Transaction, Offered[]>();
   readonly #closed = new Map<string, Ask & { machine: string }>();
 
@@ -89,7 +90,10 @@ export class Asks {
   }
 
   start(): void {
-    for (const { facts } of this.#writer.state.board.all()) this.#follow(facts);
+    for (const { facts } of this.#writer.state.board.all()) {
+      this.#follow(facts);
+      for (const id of facts.closedAsks ?? []) this.#closedBeforeStart.add(id);
+    }
     // This listens ahead of the outbox, whose alert for the same commit needs the text.
     this.#writer.on("committed", (transaction) => {
       for (const { facts } of transaction.changes) this.#follow(facts);
@@ -116,6 +120,7 @@ export class Asks {
   /** The first answer wins. It is on disk before it is sent. */
   async answer(id: string, answer: Answer, by: string): Promise<Ask> {
     const live = this.#live.get(id);
+    if (!live && this.#closedBeforeStart.has(id)) throw new UserError("this is no longer open.", "conflict");
     if (!live) throw tooLate(this.read(id).state === "applied");
     await this.#writer.commit((transaction) => {
       const facts = transaction.facts(live.key);

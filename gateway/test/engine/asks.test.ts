@@ -81,6 +81,30 @@ test("an answer is only `sent` until the work machine confirms it, and history n
   ]);
 });
 
+test("a late answer is known to be late after a restart too", async () => {
+  const { world, open, answer } = createAsking();
+  const { id } = await open();
+  await world.observe({ kind: "unblocked", call: "c" });
+  await world.restart();
+  await expect(answer(id, ALLOW)).rejects.toMatchObject({ code: "conflict" });
+  await expect(answer("never-offered", ALLOW)).rejects.toMatchObject({ code: "not_found" });
+});
+
+test("a run that the person denied does not say that nobody could grant it", async () => {
+  const { world, hear, offerOf, answer } = createAsking();
+  const offer = offerOf();
+  const dialog = { kind: "blocked", reason: "permission", call: "c", message: "Bash: make" };
+  await world.observe([{ kind: "run_started" }, { ...dialog, attended: false }]);
+  await hear({ offer });
+  await answer(offer.content.id, { decision: "deny" });
+  await world.observe([
+    { kind: "unblocked", call: "c", refused: true },
+    { kind: "turn_ended" },
+    { kind: "run_ended", exitCode: 0 },
+  ]);
+  expect(world.session()).toMatchObject({ status: "needs_attention", message: "You denied: Bash: make" });
+});
+
 test("a work machine cannot make an ask `applied` that nobody answered", async () => {
   const { open, hear, read } = createAsking();
   const { id } = await open();

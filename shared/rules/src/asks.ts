@@ -6,6 +6,8 @@ import type { Step } from "./step.ts";
 /** Of the answers whose dialog has closed, this many still wait for their work machine to say what became of them. */
 const MOST_UNCONFIRMED = 5;
 
+const CLOSED_KEPT = 5;
+
 export type AskChange =
   | { change: "offered"; id: string; askKind: AskKind; hash: string; actor: string; call: string | null }
   | { change: "answered"; id: string; answer: Answer; by: string }
@@ -44,8 +46,14 @@ function sendAnswer({ facts, history }: Step, ask: HeldAsk, answer: Answer, by: 
   history.push({ type: "answer", action: "sent", detail: `${WORDS[formOf(answer)].sent} from ${by}.` });
 }
 
+function keepOnly(facts: Facts, kept: HeldAsk[]): void {
+  const closed = facts.asks?.flatMap(({ id }) => (kept.some((ask) => ask.id === id) ? [] : id)) ?? [];
+  if (closed.length > 0) facts.closedAsks = [...(facts.closedAsks ?? []), ...closed].slice(-CLOSED_KEPT);
+  facts.asks = kept.length > 0 ? kept : undefined;
+}
+
 function closeAsk({ facts, history }: Step, ask: HeldAsk, applied: boolean): void {
-  facts.asks = facts.asks?.filter((each) => each !== ask);
+  keepOnly(facts, facts.asks?.filter((each) => each !== ask) ?? []);
   if (!ask.sent) return;
   if (ask.kind === "reply" && !applied) facts.repliedRemotely = undefined;
   const [words, { by }] = [WORDS[formOf(ask.sent.answer)], ask.sent];
@@ -67,8 +75,7 @@ export function settleAsks({ facts }: Step): void {
     serial === null ? takesReply(facts) : facts.blocks.some((open) => open.serial === serial);
   const marked = facts.asks.flatMap((ask) => (waits(ask) ? ask : ask.sent ? { ...ask, over: true } : []));
   const forgotten = marked.filter(({ over }) => over).slice(0, -MOST_UNCONFIRMED);
-  const kept = facts.shown?.left ? [] : marked.filter((ask) => !forgotten.includes(ask));
-  facts.asks = kept.length > 0 ? kept : undefined;
+  keepOnly(facts, facts.shown?.left ? [] : marked.filter((ask) => !forgotten.includes(ask)));
 }
 
 /** What can be answered of the news that the session shows. */

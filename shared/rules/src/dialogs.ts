@@ -38,7 +38,9 @@ export function closeDialogs(step: Step, matches: (dialog: Dialog) => boolean): 
 /** An unattended agent is refused a permission and carries on. Noting it keeps the turn from showing as a success. */
 export function noteRefusals({ facts }: Step, dialogs: Dialog[]): void {
   if (facts.attended) return;
-  facts.refused ??= dialogs.find(({ reason }) => reason === "permission")?.message ?? null;
+  const refused = dialogs.find(({ reason }) => reason === "permission");
+  if (refused && facts.refused === null) facts.deniedRemotely = refused.answeredRemotely;
+  facts.refused ??= refused?.message ?? null;
 }
 
 /** The actor is past the dialog of one call, or with no call, past all of its dialogs. Nobody else's are touched. */

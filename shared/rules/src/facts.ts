@@ -173,6 +173,10 @@ export interface Facts extends Identity {
   /** It lives within a tool call of another session, and is kept off the board. */
   helper?: boolean;
   asks?: HeldAsk[];
+  /** The ids of the latest asks that have closed, so that a tap on one is still known to be late after a restart. */
+  closedAsks?: string[];
+  /** `refused` was the person's own denial, from elsewhere. */
+  deniedRemotely?: boolean;
   /** A reply was sent from elsewhere, so the next prompt is no sign of the person at the desk. */
   repliedRemotely?: boolean;
   title?: Title;

@@ -22,6 +22,7 @@ export function startRun(
   facts.supervisor = { requireVerdict: requireVerdict ?? false, ownsTask: task !== undefined };
   facts.task = task ?? facts.task;
   facts.title = undefined;
+  facts.deniedRemotely = undefined;
   facts.resume = undefined;
   offerTitle(facts, "run", task);
   // A second run under the same session id starts afresh. Only the first run's declared waits stay.
@@ -84,7 +85,8 @@ function judgeExit({ result }: Facts, { exitCode, stopped, caveat, result: print
 }
 
 /** The verdict on a run whose exit was not itself a failure. */
-function judgeWork({ result, declared, waits, supervisor, notices }: Facts, { result: printed }: Ending): Verdict {
+function judgeWork(facts: Facts, { result: printed }: Ending): Verdict {
+  const { result, declared, waits, supervisor, notices } = facts;
   const said = printed?.message;
   const withSaid = (message: string | null): string => sentences(message, said && !message?.includes(said) && said);
   // A printed result is a verdict, even if the hook for the turn's end was lost.
@@ -97,7 +99,7 @@ function judgeWork({ result, declared, waits, supervisor, notices }: Facts, { re
   if (declared) return { status: "completed", message: withSaid(declared.message) };
   if (printed?.abandoned) return failed("abandoned_wait", withSaid("It ended while background work was open."));
   if (printed?.refused) {
-    const refused = refusal(printed.refused);
+    const refused = refusal(facts, printed.refused);
     return { ...refused, message: withSaid(refused.message) };
   }
   const last = said ?? (result?.status === "completed" ? result.message : null);

@@ -14,10 +14,10 @@ import { createNews, type NewsDraft, repeatOrCreateNews, type Step, seePerson, s
 /** A hook that is installed twice reports the same Stop twice, at most this far apart. */
 const SAME_STOP_WITHIN = 2000;
 
-export const refusal = (what: string): NewsDraft & { message: string } => ({
+export const refusal = ({ deniedRemotely }: Facts, what: string): NewsDraft & { message: string } => ({
   status: "needs_attention",
   reason: "permission",
-  message: `Nobody could grant: ${what}`,
+  message: `${deniedRemotely ? "You denied" : "Nobody could grant"}: ${what}`,
 });
 
 /** The main agent is at work. */
@@ -66,6 +66,7 @@ export function beginTurn(step: Step, prompt: ObservationOf<"prompt">): void {
   if (!facts.supervisor?.ownsTask) facts.task = task ?? facts.task;
   facts.declared = null;
   facts.refused = null;
+  facts.deniedRemotely = undefined;
   facts.notices = facts.notices.filter(
     (standing) => (standing.from === "run" && facts.supervisor) || isNewerThan(standing, step.at),
   );
@@ -162,7 +163,7 @@ export function endTurn(step: Step, ending: ObservationOf<"turn_ended">): void {
     atDialog: ending.closing === "dialog",
   };
   const said: NewsDraft = asks ? question : { status: "completed", message };
-  const draft = { ...(facts.refused && running.length === 0 ? refusal(facts.refused) : said), inferred: true };
+  const draft = { ...(facts.refused && running.length === 0 ? refusal(facts, facts.refused) : said), inferred: true };
   const isNewQuestion = draft.status === "needs_attention" && facts.result?.message !== (draft.message ?? null);
   facts.result = isNewQuestion ? askAgain(step, draft) : repeatOrCreateNews(step, facts.result, draft);
 }
@@ -175,7 +176,7 @@ export function letResultStand(step: Step): void {
   const { facts } = step;
   facts.wakeBy = null;
   if (facts.refused && facts.result?.status === "completed")
-    facts.result = createNews(step, { ...refusal(facts.refused), inferred: true });
+    facts.result = createNews(step, { ...refusal(facts, facts.refused), inferred: true });
 }
 
 export function failTurn(step: Step, { message: given, limit }: ObservationOf<"turn_failed">): void {

@@ -3,7 +3,7 @@ export { tap } from "./acp/tap.ts";
 export { forgetAnsweringFaults } from "./answering/mode.ts";
 export { reviveCouriers } from "./courier/revive.ts";
 export { checkAgents } from "./doctor/agents.ts";
-export { checkAnswering, whyNoAnswers } from "./doctor/answering.ts";
+export { checkAnswering, whyRunCannotAsk } from "./doctor/answering.ts";
 export type { Check } from "./doctor/check.ts";
 export { checkDesktop } from "./doctor/desktop.ts";
 export { checkGateway } from "./doctor/gateway.ts";
@@ -15,6 +15,7 @@ export { askVersions, installedAgents, namedAgents, thisUser } from "./install/d
 export { installLauncher, removeUnusedLauncher } from "./install/launcher.ts";
 export { isInFront, type Jump, jumpTo } from "./jump/index.ts";
 export { NOT_REPORTED } from "./privacy/ignored.ts";
+export { agentOf } from "./run/agent-name.ts";
 export { supervise } from "./run/run.ts";
 export { EXIT } from "./run/verdict.ts";
 export { wayVariables } from "./settings.ts";

@@ -2,6 +2,8 @@ import { join } from "node:path";
 
 const IN_HOME = {
   log: "reporter.log",
+  /** What `connect` has changed. */
+  installed: "installed.json",
   /** The script that agents' settings name. Its path must never change. */
   launcher: "launcher/agentbeacon.sh",
   lastHooks: "hooks/last",

@@ -64,6 +64,14 @@ function answerModeFor({ url }: Connection, home: string, given: AnswerMode | un
   return given ?? (saved?.url === url ? saved.answers : undefined) ?? "off";
 }
 
+/** This machine alone decides, so allowing less needs neither the gateway nor a confirmation. */
+function withdrawAnswers(home: string, answers: AnswerMode | undefined): void {
+  const saved = readSavedConnection(home);
+  if (!answers || !saved?.answers || ANSWER_MODES.indexOf(answers) >= ANSWER_MODES.indexOf(saved.answers)) return;
+  saveConnection(home, { ...saved, answers });
+  console.error(`Saved --answers ${answers}, which holds from now on.`);
+}
+
 const ANSWERS_MEAN: Readonly<Record<AnswerMode, string>> = {
   off: "Answering is off: nothing here can be answered from another device.",
   dialogs: "Answering is on: a device with the right to answer can allow what agents here ask to do.",
@@ -100,10 +108,12 @@ async function run(address: string | undefined, options: Options): Promise<void>
   const account = thisUser();
   const answers = answerModeFor(connection, account.paths.home, options.answers);
   const user = { ...account, answers };
-  const { name } = await identify(connection);
+  if (!options.dryRun) withdrawAnswers(account.paths.home, options.answers);
+  const { name, rights } = await identify(connection);
   say(`The gateway at ${connection.url} knows this machine as ${name}.\n`);
 
   if (options.answers || answers !== "off") say(`${ANSWERS_MEAN[answers]}\n`);
+  if (answers !== "off" && !rights) say("But the gateway is too old to pass on answers. Upgrade it.\n");
 
   const found = await askVersions(user, named.length > 0 ? named : installedAgents(user));
   let results = found.map((agent) => connectAgent(user, agent, { dryRun: true }));

@@ -1,6 +1,6 @@
 import { declarationSchema, parseInput, timeUntilDeadline, UserError } from "@agentbeacon/contract";
 import { type Command, Option } from "commander";
-import { EXIT, supervise, whyNoAnswers } from "#reporter";
+import { agentOf, EXIT, supervise, whyRunCannotAsk } from "#reporter";
 import { durationOption } from "../duration-option.ts";
 
 interface Options {
@@ -29,10 +29,10 @@ Exit codes:
   ${EXIT.stillWaiting}   a declared wait is still open
   ${EXIT.deadline}  stopped at the deadline, or a wait passed its own`;
 
-function start(command: string[], { task, deadline, onDeadline, grace, ...options }: Options): Promise<never> {
+async function start(command: string[], { task, deadline, onDeadline, grace, ...options }: Options): Promise<never> {
   const stops = onDeadline === "stop";
   if (stops && deadline === undefined) throw new UserError("--on-deadline stop needs a --deadline, such as 2h.");
-  const obstacle = options.ask && whyNoAnswers(process.env);
+  const obstacle = options.ask && (await whyRunCannotAsk(process.env, agentOf(command)));
   if (obstacle) throw new UserError(`--ask: ${obstacle}`);
   const names = declarationSchema.pick({ agent: true, sessionId: true });
   return supervise({
@@ -60,7 +60,7 @@ export default function run(command: Command): void {
     )
     .option("--grace <duration>", "with stop: the time between SIGTERM and SIGKILL", "10s")
     .option("--require-verdict", "fail unless it declares a result, by the status tool or `agentbeacon report`")
-    .option("--ask", "a permission waits for your answer until the deadline, and is not refused at once")
+    .option("--ask", "a permission waits for your answer until --deadline, or for 2h, and is not refused at once")
     .option("--agent <agent>", "its name on the board (default: from the command)")
     .option("--session <id>", "the last part of its key (default: a new one)")
     .option("--result <file>", "write the exit code and the session there as JSON, which tells of a usage limit")

@@ -81,6 +81,8 @@ export interface Adapter {
   readTranscriptLine?(line: Fields): TranscriptEvent | undefined;
   /** While answering is on: the ask that this hook can hold by waiting, without hiding or delaying its dialog. */
   askByHook?(hook: DialogHook): HookAsk | undefined;
+  /** By a `HookAsk`'s `screenFile`: whether the dialog that was on the screen at `time` still is. */
+  showsDialog?(screenFile: string, time: number): boolean;
   /** In an attended session, the courier holds the asks for its dialogs. */
   asksByCourier?: boolean;
   /** The agent reports a dialog's answer itself, so an approved command is never mistaken for a waiting one. */

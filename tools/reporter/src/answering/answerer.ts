@@ -24,6 +24,8 @@ export interface HookAsk {
   output(answer: Answer): unknown;
   /** Asked often, and right before an answer is printed: whether the agent's own files show that the dialog is over. */
   isOver?(): boolean;
+  /** The file by which the courier sees whether the agent took the answer. Without one, printing it counts. */
+  screenFile?: string;
 }
 
 export interface Surroundings {

@@ -1,5 +1,6 @@
 // An ask's holder (a waiting hook, a plugin or the courier itself) and the courier meet in the spool's `asks` folder.
-// ID.ask is there while the ask is open. The courier adds ID.answer. ID.applied or ID.gone stays until the gateway knows.
+// ID.ask is there while the ask is open. The courier adds ID.answer, and a hook may add ID.printed.
+// ID.applied or ID.gone stays until the gateway knows.
 import { rmSync } from "node:fs";
 import type { AskOffer, LinkEvents } from "@agentbeacon/contract";
 import { writeJson } from "#files";
@@ -13,9 +14,15 @@ export interface AskFile {
   holder?: ProcessId;
 }
 
+/** A hook has printed the answer, and left. */
+export interface PrintedFile {
+  at: number;
+  screenFile: string;
+}
+
 export type AnswerFile = Omit<LinkEvents["answer"], "id">;
 
-export function askPath(spool: Spool, id: string, part: "ask" | "answer" | "applied" | "gone"): string {
+export function askPath(spool: Spool, id: string, part: "ask" | "answer" | "printed" | "applied" | "gone"): string {
   return pathIn(spool, "asks", `${id}.${part}`);
 }
 
@@ -24,7 +31,6 @@ export function closeAskFile(spool: Spool, id: string, outcome: "applied" | "gon
   try {
     writeJson(askPath(spool, id, outcome), true);
   } finally {
-    rmSync(askPath(spool, id, "ask"), { force: true });
-    rmSync(askPath(spool, id, "answer"), { force: true });
+    for (const part of ["ask", "answer", "printed"] as const) rmSync(askPath(spool, id, part), { force: true });
   }
 }

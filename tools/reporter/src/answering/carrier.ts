@@ -1,5 +1,5 @@
 import { existsSync, type FSWatcher, rmSync, watch } from "node:fs";
-import { type AskNews, type AskNewsAnswer, LIMITS, type LinkEvents } from "@agentbeacon/contract";
+import type { AskNews, AskNewsAnswer, LinkEvents, Observation } from "@agentbeacon/contract";
 import { makeFolder, namesIn, readJson, writeJson } from "#files";
 import type { Backlog } from "../courier/backlog.ts";
 import type { Link } from "../courier/link.ts";
@@ -7,9 +7,14 @@ import type { Watch } from "../courier/watches.ts";
 import { canSee, seemsRunning } from "../os/processes.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { sessionOf } from "../spool/entry.ts";
-import { type AnswerFile, type AskFile, askPath, closeAskFile } from "./ask-files.ts";
+import { type AnswerFile, type AskFile, askPath, closeAskFile, type PrintedFile } from "./ask-files.ts";
+import { turnAnsweringOff } from "./mode.ts";
+import { fateOf } from "./printed.ts";
 
 const RETRY_MS = 2000;
+
+/** While the gateway cannot be told, only the ends of this many asks are kept. It notices the others by itself. */
+const MOST_CLOSED = 200;
 
 export interface CarrierParts {
   spool: Spool;
@@ -17,6 +22,8 @@ export interface CarrierParts {
   link: Link;
   /** Reads what hooks have spooled, so that the watches are up to date. */
   takeIn(): void;
+  /** Spools what the courier has seen of a session. */
+  report(watch: Watch, observation: Observation): void;
   wake(): void;
   warn(problem: unknown): void;
 }
@@ -91,7 +98,7 @@ export class AskCarrier {
   }
 
   #read(isOn: boolean): void {
-    const { spool, backlog, takeIn } = this.#parts;
+    const { spool, takeIn } = this.#parts;
     // Listed first: a holder spools its dialog before it writes the ask, so every listed ask's dialog is then known.
     const files = namesIn(pathIn(spool, "asks")).map((name) => name.split(".") as [id: string, part: string]);
     if (files.length > 0) takeIn();
@@ -104,13 +111,41 @@ export class AskCarrier {
       if (part !== "ask" || this.#closed.has(id)) continue;
       const ask = this.#open.get(id) ?? readJson<AskFile>(askPath(spool, id, "ask"));
       if (ask) this.#open.set(id, { state: "new", ...ask });
-      const isHeld = ask && (!ask.holder || !canSee(ask.holder) || seemsRunning(ask.holder));
-      // Once it has an answer, only its holder can say how it ends.
-      const isAnswered = existsSync(askPath(spool, id, "answer"));
-      if (isHeld && (isAnswered || (isOn && isStillAsked(ask, backlog.watches.get(sessionOf(ask.offer)))))) continue;
-      closeAskFile(spool, id, "gone");
+      const outcome = ask ? this.#outcomeOf(id, ask, isOn) : "gone";
+      if (!outcome) continue;
+      closeAskFile(spool, id, outcome);
       this.#noteClosed(id, existsSync(askPath(spool, id, "applied")));
     }
+    for (const id of [...this.#closed.keys()].slice(0, -MOST_CLOSED)) this.#forget(id);
+  }
+
+  /** How the ask has ended, if it has and its holder cannot say so. */
+  #outcomeOf(id: string, ask: AskFile, isOn: boolean): "applied" | "gone" | undefined {
+    const { spool, backlog } = this.#parts;
+    const watch = backlog.watches.get(sessionOf(ask.offer));
+    // Asked before the files are read: a holder writes them before it exits.
+    const isHeld = !ask.holder || !canSee(ask.holder) || seemsRunning(ask.holder);
+    const printed = readJson<PrintedFile>(askPath(spool, id, "printed"));
+    if (printed) return watch && isStillAsked(ask, watch) ? this.#confirm(ask, printed, watch) : "applied";
+    // Once it has an answer, only its holder can say how it ends.
+    const stays = existsSync(askPath(spool, id, "answer")) || (isOn && isStillAsked(ask, watch));
+    return isHeld && stays ? undefined : "gone";
+  }
+
+  #confirm(ask: AskFile, printed: PrintedFile, watch: Watch): "applied" | "gone" | undefined {
+    const { spool, report } = this.#parts;
+    const { agent, sessionId, actor, call } = ask.offer;
+    const fate = fateOf(ask, printed, watch);
+    if (fate === "applied") report(watch, { kind: "unblocked", at: Date.now(), agent, sessionId, actor, call });
+    if (fate !== "ignored") return fate;
+    turnAnsweringOff(spool.home, agent, "its dialog stayed open after a hook had answered it.");
+    return "gone";
+  }
+
+  #forget(id: string): void {
+    this.#closed.delete(id);
+    for (const part of ["ask", "answer", "printed", "applied", "gone"] as const)
+      rmSync(askPath(this.#parts.spool, id, part), { force: true });
   }
 
   #noteClosed(id: string, applied: boolean): void {
@@ -127,13 +162,13 @@ export class AskCarrier {
 
   /** One offer at a time, in a request of its own, so that a long text on a slow link never holds up an observation. */
   #post(): void {
-    const { spool, backlog, link, wake, warn } = this.#parts;
+    const { backlog, link, wake, warn } = this.#parts;
     const isUnsent = ({ offer }: Carried): boolean =>
       backlog.queue.entries.some(
         ({ observation }) => observation.kind !== "activity" && sessionOf(observation) === sessionOf(offer),
       );
     const [id = "", ask] = [...this.#open].find(([, each]) => each.state === "new" && !isUnsent(each)) ?? [];
-    const closed = [...this.#closed].slice(0, LIMITS.observationsPerBatch).map(([id, applied]) => ({ id, applied }));
+    const closed = [...this.#closed].map(([id, applied]) => ({ id, applied }));
     const { current } = link;
     if (!current || (!ask && closed.length === 0)) return;
 
@@ -142,11 +177,7 @@ export class AskCarrier {
       const { early } = await current.post<AskNewsAnswer>("/api/v1/asks", body);
       const carried = this.#open.get(id);
       if (carried && link.current === current) carried.state = early ? "early" : "offered";
-      for (const each of closed) {
-        this.#closed.delete(each.id);
-        for (const part of ["ask", "answer", "applied", "gone"] as const)
-          rmSync(askPath(spool, each.id, part), { force: true });
-      }
+      for (const each of closed) this.#forget(each.id);
     };
     this.#posting = tell()
       .catch((error: unknown) => {

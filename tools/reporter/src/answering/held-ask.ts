@@ -4,7 +4,7 @@ import { readJson, writeJson } from "#files";
 import { log } from "../log.ts";
 import { identify } from "../os/processes.ts";
 import { pathIn, type Spool } from "../paths.ts";
-import { type AnswerFile, type AskFile, askPath, closeAskFile } from "./ask-files.ts";
+import { type AnswerFile, type AskFile, askPath, closeAskFile, type PrintedFile } from "./ask-files.ts";
 import { type AskDraft, contentOf } from "./content.ts";
 import { answerModeOf } from "./mode.ts";
 
@@ -31,6 +31,8 @@ export interface HeldAsk {
   answer: Promise<Answer | null>;
   /** Call it once the agent has taken the answer (`applied`), or when the dialog is over. Only the first call counts. */
   close(outcome: "applied" | "gone"): void;
+  /** In place of `close`: the courier is to see whether the agent takes the answer. */
+  leaveToCourier(screenFile: string): void;
 }
 
 function take(content: AskContent, draft: AskDraft, { hash, answer }: AnswerFile): Answer {
@@ -80,6 +82,10 @@ export function holdAsk({ spool, draft, sendText, at, ...dialog }: AskRequest): 
       log(spool.home, "cannot close an ask", error);
     }
   }
+  function leaveToCourier(screenFile: string): void {
+    writeJson(askPath(spool, id, "printed"), { at: Date.now(), screenFile } satisfies PrintedFile);
+    isClosed = true;
+  }
   function look(): void {
     try {
       const given = readJson<AnswerFile>(askPath(spool, id, "answer"));
@@ -103,5 +109,5 @@ export function holdAsk({ spool, draft, sendText, at, ...dialog }: AskRequest): 
     unwatched(error);
   }
   look();
-  return { id, answer, close };
+  return { id, answer, close, leaveToCourier };
 }

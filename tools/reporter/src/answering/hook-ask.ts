@@ -17,7 +17,7 @@ interface ReadHook {
  * Marks a hook's dialog as one that can be answered, and returns what the hook needs if it is to wait for the answer.
  * An unattended agent waits for its hook, so there it waits only under `run --ask`.
  */
-export function planAsk(hook: ReadHook): Pick<WaitingHook, "spool" | "dialog" | "ask" | "until"> | undefined {
+export function planAsk(hook: ReadHook): Pick<WaitingHook, "place" | "dialog" | "ask"> | undefined {
   const { home, adapter, payload, env, submissions } = hook;
   const dialog = submissions.find(({ observation }) => observation.kind === "blocked" && observation.call);
   if (dialog?.observation.kind !== "blocked" || !adapter.askByHook) return undefined;
@@ -29,5 +29,5 @@ export function planAsk(hook: ReadHook): Pick<WaitingHook, "spool" | "dialog" | 
 
   const ask = adapter.askByHook({ home, payload, env, at: observation.at, attended, agentPid: leads?.process?.pid });
   if (ask || (attended && adapter.asksByCourier)) observation.answerable = true;
-  return ask && { spool: place.spool, dialog, ask, until: attended ? undefined : place.asksUntil };
+  return ask && { place, dialog, ask };
 }

@@ -2,6 +2,7 @@
 // names the session, or else says what has failed in the plugin.
 import { json } from "node:stream/consumers";
 import { log } from "../log.ts";
+import { readSupervision } from "../run/supervision.ts";
 import { openInbox } from "./inbox.ts";
 import { turnAnsweringOff } from "./mode.ts";
 
@@ -12,7 +13,14 @@ const warn = (problem: unknown): void => log(home, `the inbox of ${agent}`, prob
 process.title = "agentbeacon inbox";
 
 function listen(sessionId: string): void {
-  const close = openInbox(home, { agent, sessionId }, (text) => console.log(JSON.stringify(text)), warn);
+  // Under `run`, the courier knows the session by the run's name.
+  const run = readSupervision(process.env);
+  const close = openInbox(
+    home,
+    run?.journal && !run.endedAt ? run : { agent, sessionId },
+    (text) => console.log(JSON.stringify(text)),
+    warn,
+  );
   const parent = process.ppid;
   process.on("exit", close);
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => process.exit());

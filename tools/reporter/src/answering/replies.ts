@@ -1,8 +1,11 @@
-import { LIMITS } from "@agentbeacon/contract";
+import { LIMITS, messageOf } from "@agentbeacon/contract";
 import type { Watch } from "../courier/watches.ts";
 import { MASK } from "../privacy/mask.ts";
 import type { CourierAnswerer, Surroundings } from "./answerer.ts";
 import { type HeldAsk, holdAsk } from "./held-ask.ts";
+import { turnAnsweringOff } from "./mode.ts";
+
+const MOST_FAILURES = 3;
 
 const ENDS = ["turn_ended", "turn_failed", "interrupted"];
 
@@ -18,6 +21,9 @@ export class Replies {
   readonly #surroundings: Surroundings;
   /** `seq` is the turn's end. */
   readonly #held = new Map<Watch, { seq: number; ask?: HeldAsk; isAnswered?: boolean }>();
+
+  /** By agent, how many replies in a row have failed. */
+  readonly #failures = new Map<string, number>();
 
   constructor(surroundings: Surroundings) {
     this.#surroundings = surroundings;
@@ -57,10 +63,23 @@ export class Replies {
         held.isAnswered = true;
         await answerer.reply(watch, answer.text);
         ask.close("applied");
+        this.#failures.delete(agent);
       })
       .catch((error: unknown) => {
-        warn(error);
         ask.close("gone");
-      });
+        // If a turn has begun meanwhile, the terminal was first. Otherwise the person may try again.
+        if (this.#held.get(watch) !== held) return;
+        this.#held.delete(watch);
+        this.#noteFailure(agent, error);
+      })
+      .catch(warn);
+  }
+
+  #noteFailure(agent: string, error: unknown): void {
+    const { spool, warn } = this.#surroundings;
+    const failures = (this.#failures.get(agent) ?? 0) + 1;
+    this.#failures.set(agent, failures % MOST_FAILURES);
+    if (failures < MOST_FAILURES) warn(error);
+    else turnAnsweringOff(spool.home, agent, `replies keep failing (${messageOf(error)})`);
   }
 }

@@ -110,6 +110,10 @@ export class Courier {
       backlog: this.#backlog,
       link: this.#link,
       takeIn: () => this.#takeIn(),
+      report: ({ journal, env }, observation) => {
+        spoolOne(options.spool, { observation, leads: { journal } }, this.#settings(env));
+        this.#takeIn();
+      },
       wake: () => this.#wake(),
       sendText: ({ env }) => this.#settings(env).sendText,
       warn: (problem) => this.#warn("answering", problem),

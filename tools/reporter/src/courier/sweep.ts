@@ -1,6 +1,7 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn, unlessGone } from "#files";
+import { sweepInboxes } from "../answering/inbox.ts";
 import { log } from "../log.ts";
 import { pathIn, pathOf, type Spool } from "../paths.ts";
 import { spoolsIn } from "../spool/choose.ts";
@@ -32,17 +33,17 @@ export function sweep(spool: Spool, now: number): void {
     { folder: pathIn(spool, "incoming"), after: DAY, prefix: "." },
     { folder: pathIn(spool, "unreadable"), after: 7 * DAY, prefix: "" },
     { folder: pathIn(spool, "asks"), after: 8 * DAY, prefix: "" },
-    { folder: pathOf(spool.home, "inboxes"), after: 8 * DAY, prefix: "" },
     { folder: pathOf(spool.home, "memories"), after: 7 * DAY, prefix: "" },
   ];
   for (const { folder, after, prefix } of leftovers) {
     for (const name of unlessGone(() => readdirSync(folder)) ?? []) {
       if (name.startsWith(prefix) && isOlder(join(folder, name), after, now))
-        rmSync(join(folder, name), { recursive: true, force: true });
+        rmSync(join(folder, name), { force: true });
     }
   }
   for (const name of namesIn(pathIn(spool, "past")).slice(0, -PAST_SESSIONS_KEPT)) {
     rmSync(pathIn(spool, "past", name), { force: true });
   }
+  sweepInboxes(spool.home);
   sweepSpools(spool.home, now);
 }

@@ -1,23 +1,41 @@
-import { AGENTS, type Agent, messageOf } from "@agentbeacon/contract";
+import { AGENTS, type Agent, messageOf, type WhoAmI } from "@agentbeacon/contract";
 import { type Environment, homeFolder } from "@agentbeacon/contract/home";
 import { capital } from "@agentbeacon/contract/wording";
-import { findConnection, gatewayEvents, readSavedConnection } from "#client";
+import { callGateway, findConnection, gatewayEvents, readSavedConnection, requireConnection } from "#client";
 import { COURIER_ANSWERERS } from "../agents/answerers.ts";
 import { hasInbox, inboxAnswerer } from "../answering/inbox.ts";
 import { answeringFault } from "../answering/mode.ts";
 import { readWatches } from "../courier/saved-watches.ts";
+import { log } from "../log.ts";
 import { isInView, spoolsIn } from "../spool/choose.ts";
 import { ago, type Check, failure } from "./check.ts";
 
 const name = "answering";
 
 /** Why nothing that runs under this environment can be answered from elsewhere, or undefined if it can. */
-export function whyNoAnswers(env: Environment, home: string = homeFolder(env)): string | undefined {
+function whyNoAnswers(env: Environment, home: string): string | undefined {
   const [saved, used] = [readSavedConnection(home), findConnection({ ...env, AGENTBEACON_HOME: home })];
   if (!saved?.answers || saved.answers === "off")
     return "answering is off on this machine. Turn it on with `agentbeacon connect --answers dialogs`.";
   if (saved.url === used?.url && saved.token === used.token) return undefined;
   return "answers come only from the saved connection. Unset AGENTBEACON_URL and AGENTBEACON_TOKEN, which override it.";
+}
+
+/** As `whyNoAnswers`, for a run, which would wait in vain for hours. A gateway that is away may be back by then. */
+export async function whyRunCannotAsk(env: Environment, agent: string): Promise<string | undefined> {
+  const home = homeFolder(env);
+  const fault = answeringFault(home, agent);
+  const why =
+    whyNoAnswers(env, home) ?? (fault && `answering has turned itself off for ${agent}. See \`agentbeacon doctor\`.`);
+  if (why) return why;
+  try {
+    const { rights } = await callGateway<WhoAmI>(requireConnection(env), "/api/v1/whoami", {
+      signal: AbortSignal.timeout(3000),
+    });
+    return rights ? undefined : "the gateway is too old to pass on answers. Upgrade it.";
+  } catch (error) {
+    return void log(home, "run --ask", error);
+  }
 }
 
 async function checkLink(home: string): Promise<Check> {

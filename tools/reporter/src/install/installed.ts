@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { join } from "node:path";
 import { type Agent, UserError } from "@agentbeacon/contract";
 import { readTextFile } from "@agentbeacon/contract/home";
 import { parseWhole, writeJson } from "#files";
 import type { AgentFile } from "../agents/installer.ts";
 import type { InstallPaths } from "../install-paths.ts";
+import { pathOf } from "../paths.ts";
 
 /** What `connect` did to one file. */
 export interface InstalledFile {
@@ -28,7 +28,7 @@ export interface InstalledFile {
 export type InstalledFiles = Record<string, InstalledFile>;
 
 function installedFile(home: string): string {
-  return join(home, "installed.json");
+  return pathOf(home, "installed");
 }
 
 export function readInstalled(home: string): InstalledFiles {

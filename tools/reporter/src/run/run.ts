@@ -62,6 +62,11 @@ function readsOutput(command: string[]): boolean {
   return !isatty(1) || (AGENTS.includes(agentOf(command) as Agent) && ASKS_FOR_JSON.test(command.join(" ")));
 }
 
+/** The wait ends a little before the deadline, so that the run has time to end as a refused one, with one alert. */
+function timeToAsk({ deadlineMs = DEFAULT_RULES.runDeadline }: RunPlan): number {
+  return deadlineMs - Math.min(60_000, deadlineMs / 5);
+}
+
 function startOf(plan: RunPlan, supervisor: Supervisor, folder: string | undefined): Started {
   let project: Project & Whereabouts = {};
   supervisor.guarded(() => {
@@ -131,7 +136,7 @@ export async function supervise(plan: RunPlan): Promise<never> {
 
   const started = startOf(plan, supervisor, folder);
   const { agent, sessionId } = started;
-  const asksUntil = plan.ask ? started.at + (plan.deadlineMs ?? DEFAULT_RULES.runDeadline) : undefined;
+  const asksUntil = plan.ask ? started.at + timeToAsk(plan) : undefined;
   supervisor.start({ agent, sessionId, journal, asksUntil });
   supervisor.report([{ observation: started, leads: { supervisor: supervisor.id } }]);
   await supervisor.sent();

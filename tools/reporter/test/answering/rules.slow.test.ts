@@ -1,4 +1,5 @@
 // The seven rules of docs/adr/0002-answering.md, through the installed hook, a real courier and a real gateway.
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -10,6 +11,7 @@ import { unlessGone } from "../../../../shared/files/src/index.ts";
 import { answerer } from "../../../../test/support/answering.ts";
 import { cli, scratchFolder } from "../../../../test/support/cli.ts";
 import { startGateway } from "../../../../test/support/gateway.ts";
+import { openInbox } from "../../src/answering/inbox.ts";
 import { savedGatewayOf } from "../../src/answering/mode.ts";
 import { spoolFor } from "../../src/spool/choose.ts";
 import { bash, event, launchedMachine, QUIET } from "../support/launched.ts";
@@ -133,6 +135,14 @@ describe("2. the terminal always works", () => {
     await shows({ status: "needs_attention", message: "Bash: make d", ask: null });
   });
 
+  test("no hook waits in a Claude Code that is too old to say what its screen shows", async () => {
+    const gateway = await startGateway();
+    const machine = launchedMachine();
+    writeFileSync(join(machine.bin, "claude"), "#!/bin/sh\necho 2.1.200");
+    expect(await machine.connect(gateway, "claude-code", "--answers", "dialogs")).toContain("from version 2.1.358");
+    expect(await machine.hook(bash("PermissionRequest", "make"))).toEqual(QUIET);
+  });
+
   test("with answering off, the settings are as they were, and no hook waits", async () => {
     const gateway = await startGateway();
     const machine = launchedMachine();
@@ -211,6 +221,51 @@ describe("5. allowed is said only when the work machine confirms it", () => {
     const said = (await gateway.history({ type: "answer" })).map(({ detail }) => detail);
     expect(said).toEqual(["Allow from phone.", "Allowed by phone."]);
   });
+
+  test("an answer that the agent ignores is not applied, its dialog stays on the board, and answering turns off", async () => {
+    const { machine, phone, dialog, setStatus, shows } = await startAnswering();
+    setStatus("waiting");
+    const taken = await dialog("make");
+    await phone.answer(taken.ask.id, ALLOW);
+    await taken.hook;
+    setStatus("busy");
+    await phone.becomes(taken.ask.id, "applied");
+    await shows({ status: "working" });
+
+    setStatus("waiting");
+    const ignored = await dialog();
+    await phone.answer(ignored.ask.id, ALLOW);
+    await phone.becomes(ignored.ask.id, "gone");
+    await shows({ status: "needs_attention", ask: null });
+    expect((await machine.doctor()).answering.detail).toContain("stayed open");
+  });
+
+  test("a hook whose outermost shell was ended takes no answer", async () => {
+    const { machine, phone, shows } = await startAnswering();
+    const shell = spawn("/bin/sh", ["-c", machine.command("PermissionRequest")], { env: machine.env });
+    shell.stdin.end(JSON.stringify(bash("PermissionRequest", "make")));
+    const printed = text(shell.stdout);
+    const { id } = await phone.next();
+    shell.kill();
+    await once(shell, "exit");
+    await phone.answer(id, ALLOW);
+    expect(await printed).toBe("");
+    await phone.becomes(id, "gone");
+    await shows({ status: "needs_attention" });
+  });
+
+  test("a reply is applied only by the prompt that it becomes", async () => {
+    const { machine, phone } = await startAnswering({ mode: "all" });
+    const prompts = { "No, keep it": "Typed at the terminal", "Go on, then": "Go on, then" };
+    const submit = (reply) => machine.hook(event("UserPromptSubmit", { prompt: prompts[reply] }));
+    onTestFinished(openInbox(machine.home, { agent: "claude-code", sessionId: "s1" }, submit, expect.fail));
+    for (const [text, prompt] of Object.entries(prompts)) {
+      await machine.hook(event("Stop", { last_assistant_message: "Shall I drop the table?" }));
+      const { id } = await phone.next("reply");
+      await phone.answer(id, { text });
+      await phone.becomes(id, text === prompt ? "applied" : "gone");
+    }
+  });
 });
 
 describe("6. answers come only from the saved connection", () => {
@@ -249,7 +304,8 @@ describe("6. answers come only from the saved connection", () => {
       .flatMap((columns) => (columns[3] === "0A" ? `socket:[${columns[9]}]` : []));
     expect(files.filter((file) => listening.includes(file))).toEqual([]);
 
-    await machine.run("connect", "--answers", "off", "--yes");
+    // A gateway that refuses this machine cannot keep it from turning answering off.
+    expect(await machine.run("connect", "--token", "wrong", "--answers", "off")).toMatchObject({ code: 1 });
     await phone.answer(ask.id, ALLOW);
     expect(await hook).toEqual(QUIET);
     await phone.becomes(ask.id, "gone");

@@ -21,7 +21,7 @@ export function contentsOf(folder: string) {
 export function fakePackage(user, files = {}) {
   const dist = join(dirname(user.userHome), "package #1");
   const launcher = readFileSync(new URL("../../src/install/launcher.sh", import.meta.url), "utf8");
-  const empty = { "hook.cjs": "", "courier.js": "", "mcp.js": "", "opencode-plugin.js": "" };
+  const empty = { "hook.cjs": "", "courier.js": "", "inbox.js": "", "mcp.js": "", "opencode-plugin.js": "" };
   const all = { ...empty, "package.json": '{ "type": "module" }', "launcher.sh": launcher, ...files };
   mkdirSync(dist);
   for (const [name, text] of Object.entries(all)) writeFileSync(join(dist, name), text);

@@ -6,6 +6,7 @@ import { isStatusTool, toolOf } from "../tools.ts";
 import { transcriptLines } from "../transcript.ts";
 import { askByHook } from "./answers.ts";
 import { backgroundOf, endForeground, followSubagents } from "./background.ts";
+import { showsDialog } from "./dialog-state.ts";
 import { names } from "./names.ts";
 import { readTranscriptLine } from "./transcript.ts";
 import { IN_LOOP, isTick, nextWakeUp } from "./wake-ups.ts";
@@ -132,5 +133,6 @@ export const claudeCode: Adapter = {
   rewrite: (updatedInput) => ({ hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } }),
   readTranscriptLine,
   askByHook,
+  showsDialog,
   logsStopHooks: true,
 };

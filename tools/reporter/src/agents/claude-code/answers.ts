@@ -1,8 +1,22 @@
+import { readJson } from "#files";
 import type { DialogHook, HookAsk } from "../../answering/answerer.ts";
 import { describeQuestions, type QuestionDraft } from "../../answering/content.ts";
+import type { InstalledFiles } from "../../install/installed.ts";
+import { pathOf } from "../../paths.ts";
 import { hookDecision, permissionDraft } from "../claude-answers.ts";
 import { type Fields, fields, list, text } from "../payload.ts";
 import { followDialog } from "./dialog-state.ts";
+
+/** An earlier version may hide its dialog while the hook waits, and does not tell when that has closed. */
+export const ANSWERABLE_SINCE = "2.1.358";
+
+export const isAnswerableVersion = (version: string | undefined): boolean =>
+  version === undefined || version.localeCompare(ANSWERABLE_SINCE, "en", { numeric: true }) >= 0;
+
+function connectedVersion(home: string): string | undefined {
+  const { files = {} } = readJson<{ files?: InstalledFiles }>(pathOf(home, "installed")) ?? {};
+  return Object.values(files).find(({ agent }) => agent === "claude-code")?.version;
+}
 
 function questionAsk(input: Fields): HookAsk {
   const questions = list(input.questions).map(
@@ -60,5 +74,6 @@ export function askByHook(hook: DialogHook): HookAsk | undefined {
   if (payload.hook_event_name !== "PermissionRequest") return undefined;
   if (!attended) return askOf(payload);
   if (payload.agent_id || (env.CLAUDE_CODE_ENTRYPOINT ?? "cli") !== "cli") return undefined;
-  return { ...askOf(payload), isOver: followDialog(hook) };
+  if (!isAnswerableVersion(connectedVersion(hook.home))) return undefined;
+  return { ...askOf(payload), ...followDialog(hook) };
 }

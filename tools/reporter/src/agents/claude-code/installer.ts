@@ -12,6 +12,7 @@ import {
 import { readSettings } from "../../install/settings-file.ts";
 import { switchedOff } from "../../install/switches.ts";
 import type { Installer, Table, UserAccount } from "../installer.ts";
+import { ANSWERABLE_SINCE, isAnswerableVersion } from "./answers.ts";
 import { EVENTS } from "./events.ts";
 import { replyPlugin } from "./reply-plugin.ts";
 
@@ -56,5 +57,11 @@ export const installer: Installer = {
     ];
   },
   unwanted: (user) => (user.answers === "all" ? [] : replyPlugin(folder(user), user.paths)),
+  notes: ({ answers = "off" }, version) =>
+    answers === "off" || isAnswerableVersion(version)
+      ? []
+      : [
+          `Its dialogs can be answered from version ${ANSWERABLE_SINCE}. Update it, then run \`agentbeacon connect\` again.`,
+        ],
   obstacles: (user) => switchedOff(join(folder(user), "settings.json"), { disableAllHooks: true }),
 };
