@@ -2,12 +2,15 @@ import { shortenMessage } from "../../privacy/outgoing.ts";
 import type { Adapter, Hook, ObservationDraft, Reading } from "../adapter.ts";
 import { readClaudeDialect } from "../claude-dialect.ts";
 import { fields, text } from "../payload.ts";
-import { callOf, dialogFor, isDialog, isQuestion, questionsOf, toolOf } from "../tools.ts";
+import { callOf, commandOf, dialogFor, isDialog, isQuestion, questionsOf, toolOf } from "../tools.ts";
 import { transcriptHead } from "../transcript.ts";
+import { askByHook } from "./exec-ask.ts";
 import { names, readTerminalTitle } from "./names.ts";
 import { failureIn, lastTurn, planIn, readTranscriptLine } from "./transcript.ts";
 
 const TOOL_ID = "id of";
+/** A patch that a shell command holds has hooks of its own, but the daemon and the transcript give it the command's id. */
+const PATCHES = "patches in";
 const BEGUN_BY_A_PERSON = /"originator":"codex[-_ ](?:tui|cli|vscode|desktop)/i;
 
 /** Codex merges its memories there, in a hidden thread that has no transcript and never fires a Stop. */
@@ -43,7 +46,11 @@ function draftsOf(hook: Hook, reading: Reading): ObservationDraft[] {
         memory.set(UNANSWERED, { message, toolId: isQuestion(tool) ? toolId : undefined });
       }
       if (isDialog(tool)) return [{ ...dialogFor(tool), toolId }];
-      memory.set(`${TOOL_ID} ${callOf(tool)}`, toolId ?? null);
+      if (tool.name === "Bash" && commandOf(tool)?.includes("apply_patch")) memory.set(`${PATCHES} ${toolId}`, toolId);
+      memory.set(
+        `${TOOL_ID} ${callOf(tool)}`,
+        memory.get(`${PATCHES} ${payload.parent_tool_use_id}`) ?? toolId ?? null,
+      );
       return drafts;
     case "PostToolUse":
       if (!actor && isQuestion(tool)) memory.delete(UNANSWERED);
@@ -83,5 +90,7 @@ export const codex: Adapter = {
   // Under the shared daemon the process has no terminal, but the transcript says which client began the session.
   attendedBy: (transcript) => (transcript && BEGUN_BY_A_PERSON.test(transcriptHead(transcript))) || undefined,
   readTranscriptLine,
+  askByHook,
+  asksByCourier: true,
   logsStopHooks: true,
 };

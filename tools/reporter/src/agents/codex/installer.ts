@@ -4,18 +4,18 @@ import { unlessGone } from "#files";
 import { fingerprint } from "../../install/installed.ts";
 import {
   groupedHook,
-  HOOK_TIMEOUT_SECONDS,
   hookCommand,
   isTable,
   knownEvents,
   SERVER_NAME,
   serverCommand,
+  timeoutFor,
 } from "../../install/our-settings.ts";
 import { ourHandlers, valueAt } from "../../install/settings.ts";
 import { parseSettings, readSettings } from "../../install/settings-file.ts";
 import { switchedOff } from "../../install/switches.ts";
 import { lastLaunchedHookAt } from "../../spool/state.ts";
-import type { Change, Installer, Problem, UserAccount } from "../installer.ts";
+import type { Change, Installer, Problem, Table, UserAccount } from "../installer.ts";
 import { EVENTS } from "./events.ts";
 
 /** Codex allows these hooks less time, and warns at every start about one that asks for more. */
@@ -36,37 +36,45 @@ function trustProblems(user: UserAccount): Problem[] {
   // Only one through the launcher counts: a Codex that is still running has the hooks from before.
   const hasRun = (lastLaunchedHookAt(user.paths.home, "codex") ?? 0) > changedAt;
 
-  const untrusted = Object.entries(isTable(hooks) ? hooks : {}).filter(([event, list]) =>
-    ourHandlers(list).some(({ handler: { command, timeout, type }, group, index }) => {
+  const ours = Object.entries(isTable(hooks) ? hooks : {}).flatMap(([event, list]) =>
+    ourHandlers(list).map(({ handler: { command, timeout, type }, group, index }) => {
       const name = event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
       const state = spellings.map((file) => valueAt(states, [`${file}:${name}:${group}:${index}`])).find(isTable);
-      if (!state?.trusted_hash || state.enabled === false) return true;
       const identity = { event_name: name, hooks: [{ async: false, command, timeout, type }] };
-      return !hasRun && state.trusted_hash !== `sha256:${fingerprint(JSON.stringify(identity))}`;
+      const matches = state?.trusted_hash === `sha256:${fingerprint(JSON.stringify(identity))}`;
+      return { event, wasTrusted: Boolean(state?.trusted_hash) && state?.enabled !== false, matches };
     }),
   );
+  // If one hash matches, Codex still hashes this way, and another hook's running says nothing of one that has changed.
+  const hashesDiffer = hasRun && !ours.some(({ matches }) => matches);
+  const skipped = ours.filter(({ wasTrusted, matches }) => !wasTrusted || !(matches || hashesDiffer));
+  const untrusted = [...new Set(skipped.map(({ event }) => event))];
   if (untrusted.length === 0) return [];
   return [
     {
-      detail: `Codex silently skips hooks that you have not trusted: ${untrusted.map(([event]) => event).join(", ")}.`,
+      detail: `Codex silently skips hooks that you have not trusted: ${untrusted.join(", ")}.`,
       remedy: "Start `codex` once, and trust AgentBeacon's hooks when it asks, or under /hooks.",
     },
   ];
 }
 
-function commandsIn(path: string, text: string | null): unknown[] {
-  const { hooks } = parseSettings(path, text);
-  return Object.values(isTable(hooks) ? hooks : {}).flatMap((list) =>
-    ourHandlers(list).map(({ handler }) => handler.command),
-  );
+function handlerIn(path: string, text: string | null): Table | undefined {
+  return ourHandlers(valueAt(parseSettings(path, text), ["hooks", "PermissionRequest"]))[0]?.handler;
 }
 
+/** Codex's trust covers a hook's command and its timeout. */
 function trustNotes({ file: { path }, before, after }: Change): string[] {
-  const [[old], [fresh]] = [commandsIn(path, before), commandsIn(path, after)];
-  if (old === undefined || old === fresh) return [];
+  const [old, fresh] = [handlerIn(path, before), handlerIn(path, after)];
+  if (old && old.command !== fresh?.command) {
+    return [
+      "The hooks' command changes, so Codex runs none of them until you trust them once more. " +
+        "A new Node, a moved package or an upgrade will not change it again.",
+    ];
+  }
+  if (!old || old.timeout === fresh?.timeout) return [];
   return [
-    "The hooks' command changes, so Codex runs none of them until you trust them once more. " +
-      "A new Node, a moved package or an upgrade will not change it again.",
+    "The PermissionRequest hook's timeout changes with --answers, so Codex will ask you to trust that hook again. " +
+      "Until you do, its permission dialogs are not reported.",
   ];
 }
 
@@ -82,7 +90,7 @@ export const installer: Installer = {
       settings: knownEvents(EVENTS, version).map((event) =>
         groupedHook(event, {
           command: hookCommand(user.paths, "codex"),
-          timeout: SHORT_TIMEOUTS[event] ?? HOOK_TIMEOUT_SECONDS,
+          timeout: SHORT_TIMEOUTS[event] ?? timeoutFor(event, user),
         }),
       ),
     },

@@ -1,0 +1,32 @@
+// Neither a hook nor the daemon gives all the inputs of a shell command, or a question's answer. The transcript does.
+import { parseWhole } from "#files";
+import { type Fields, fields } from "../payload.ts";
+import { lastTurn } from "./transcript.ts";
+
+interface Call {
+  id: unknown;
+  input: Fields;
+  /** Absent until it has returned. */
+  output?: unknown;
+}
+
+/** The last turn's calls of tools. Those that a model's own script makes are not among them. */
+export function callsIn(transcript: string | undefined): Call[] {
+  const items = lastTurn(transcript).map(({ payload }) => fields(payload));
+  return items
+    .filter(({ type }) => type === "function_call")
+    .map(({ call_id: id, arguments: input }) => ({
+      id,
+      input: fields(parseWhole(String(input))),
+      output: items.find(({ type, call_id }) => type === "function_call_output" && call_id === id)?.output,
+    }));
+}
+
+/**
+ * A shell command's inputs besides its text, folder and explanation. Codex may run any approved command outside its
+ * sandbox, as on a second try, so that is said unless the call itself says so.
+ */
+export function shellFlags({ input }: Pick<Call, "input"> = { input: {} }): Fields {
+  const { cmd: _cmd, workdir: _workdir, justification: _justification, ...flags } = input;
+  return flags.sandbox_permissions === "require_escalated" ? flags : { ...flags, sandbox: "it may run outside it" };
+}
