@@ -29,6 +29,8 @@ export function readTranscriptLine(line: Fields): TranscriptEvent | undefined {
     case "task_complete":
       return error ? failureOf(fields(error)) : { kind: "turn_ended", message: text(last_agent_message) };
     case "item_completed":
+      // A call that the model makes from a script has no output line of its own.
+      if (fields(item).status === "declined") return { kind: "returned", toolId: String(fields(item).id) };
       return fields(item).type === "HookPrompt" ? { kind: "stop_refused" } : undefined;
     case "token_count":
       return usedUp(fields(rate_limits));
