@@ -8,6 +8,8 @@ import { startThumb } from "./support/thumb.ts";
 
 const { shell, dialog } = REAL_AGENTS.codex;
 
+const scripted = ({ tool, input }) => ({ tool: "exec", input: `text(await tools.${tool}(${JSON.stringify(input)}))` });
+
 async function setUp() {
   const connected = await startConnected("codex", {}, "--answers", "all");
   const { gateway, machine } = connected;
@@ -26,13 +28,19 @@ async function setUp() {
 test("the real Codex in a terminal is answered from elsewhere, and keeps its own dialogs", async () => {
   const { machine, thumb, made, toldAfter, shows, doctor } = await setUp();
   const { model, home, project } = machine;
+  // Codex's own models call their tools from scripts, and have a tool for patches.
+  const config = readFileSync(join(home, ".codex/config.toml"), "utf8").replace("mock-model", "gpt-5.5");
+  const noUpgradeOffer = '[notice.model_migrations]\n"gpt-5.5" = "gpt-6-sol"';
+  machine.write(".codex/config.toml", `${config}\n[features]\ncode_mode = true\n${noUpgradeOffer}\n`);
   const terminal = await openAgent(machine, "codex");
   const patch = `*** Begin Patch\n*** Update File: ${home}/prices.txt\n@@\n-tea 2\n+tea 3\n*** End Patch`;
   machine.write("prices.txt", "tea 2\n");
+  const afterDenial = thinking();
   model.script(
     "Build the shop",
     shell("touch allowed"),
-    shell("touch denied"),
+    scripted(shell("touch denied")),
+    afterDenial.step,
     { tool: "exec_command", input: { cmd: `apply_patch <<'END'\n${patch}\nEND` } },
     "Built.",
   );
@@ -46,12 +54,16 @@ test("the real Codex in a terminal is answered from elsewhere, and keeps its own
     "command: /bin/bash -lc 'touch allowed'",
     "sandbox_permissions: require_escalated",
     "yield_time_ms: 30000",
+    "sandbox: may run outside it",
   ]);
   await expect.poll(() => made("allowed")).toBe(true);
 
   expect((await thumb.deny("Not on a Friday.")).text).toContain("touch denied");
   await expect.poll(() => toldAfter(2)).toContain("Not on a Friday.");
+  await shows({ status: "working" });
 
+  afterDenial.release(scripted({ tool: "apply_patch", input: patch.replace("tea 3", "tea 9") }));
+  expect((await thumb.deny("Too dear.")).text).toContain("+tea 9");
   await terminal.sees("Would you like to make the following edits?");
   expect((await thumb.allow()).text).toContain(`${home}/prices.txt":\n  @@ -1 +1 @@\n  -tea 2\n  +tea 3`);
   await shows({ status: "completed", task: "Build the shop", message: "Built." });

@@ -13,7 +13,7 @@ export interface Tool {
 
 export interface Call extends Tool {
   id: string;
-  input: object;
+  input: object | string;
 }
 
 export interface Reply {
@@ -86,11 +86,12 @@ const responses: ModelApi = {
     ),
   stream({ id, text, calls }) {
     const items: object[] = calls.map(({ id, name, namespace, input }) => ({
-      type: "function_call",
       call_id: id,
       name,
       namespace,
-      arguments: JSON.stringify(input),
+      ...(typeof input === "string"
+        ? { type: "custom_tool_call", input }
+        : { type: "function_call", arguments: JSON.stringify(input) }),
     }));
     if (text !== undefined) {
       items.unshift({ type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text }] });

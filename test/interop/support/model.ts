@@ -9,7 +9,8 @@ import { MODEL_APIS, type Reply, type Tool, type Turn } from "./model-apis.ts";
 /** `tool` is the end of the tool's name, since each agent prefixes an MCP server's tools in its own way. */
 export interface ToolUse {
   tool: string;
-  input: object;
+  /** A text is for a free-form tool, which only Codex has. */
+  input: object | string;
 }
 
 /** A call of AgentBeacon's status tool. */

@@ -23,10 +23,10 @@ export function callsIn(transcript: string | undefined): Call[] {
 }
 
 /**
- * A shell command's inputs besides its text, folder and explanation. Codex may run any approved command outside its
- * sandbox, as on a second try, so that is said unless the call itself says so.
+ * A shell command's inputs besides its text, folder and explanation. They are not known of a script's call, and Codex
+ * may try any approved command again outside its sandbox, so the most that a yes can allow is always said.
  */
-export function shellFlags({ input }: Pick<Call, "input"> = { input: {} }): Fields {
-  const { cmd: _cmd, workdir: _workdir, justification: _justification, ...flags } = input;
-  return flags.sandbox_permissions === "require_escalated" ? flags : { ...flags, sandbox: "it may run outside it" };
+export function shellFlags(call: Call | undefined): Fields {
+  const { cmd: _cmd, workdir: _workdir, justification: _justification, ...flags } = call?.input ?? {};
+  return { ...flags, sandbox: "may run outside it" };
 }

@@ -27,6 +27,11 @@ export class OpenRequest {
     return this.#resolvedAt === undefined;
   }
 
+  /** The connection has ended, so nothing more will be heard. */
+  abandon(): void {
+    this.#changed();
+  }
+
   /** Takes any notification about its thread. */
   hear({ method, params, emittedAtMs = Date.now() }: DaemonMessage): void {
     const [item, turn] = [fields(params.item), fields(params.turn)];
@@ -65,9 +70,9 @@ export class OpenRequest {
 
   #until(holds: () => boolean, mostMs: number): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, mostMs).unref();
+      const timer = setTimeout(resolve, mostMs);
       this.#changed = () => {
-        if (!holds()) return;
+        if (!holds() && this.#daemon.isOpen) return;
         clearTimeout(timer);
         resolve();
       };

@@ -62,6 +62,7 @@ export class ThreadAsks {
     if (this.#isSubscribed && daemon.isOpen)
       daemon.send({ id: "last", method: "thread/unsubscribe", params: { threadId: this.#watch.sessionId } });
     daemon.close();
+    for (const { request } of this.#requests.values()) request.abandon();
   }
 
   look(): void {
