@@ -88,14 +88,18 @@ test("the real Codex in a terminal is answered from elsewhere, and keeps its own
   // Codex asks questions only in plan mode.
   const options = ["Postgres", "SQLite"].map((label) => ({ label, description: `Use ${label}.` }));
   const questions = [{ id: "store", header: "Store", question: "Which database?", options }];
-  model.script("Plan the orders", { tool: "request_user_input", input: { questions } }, "Planned.");
+  model.script(
+    "Plan the orders",
+    scripted({ tool: "message_user__request_user_input", input: { questions } }),
+    "Planned.",
+  );
   await terminal.press("BTab");
   await terminal.sees("Plan mode");
   await thumb.reply("Plan the orders");
   await terminal.sees("Which database?");
   expect((await thumb.choose("SQLite")).options).toEqual([["Postgres", "SQLite"]]);
   await shows({ status: "completed", message: "Planned." });
-  expect(JSON.parse(model.toolResults().at(-1))).toEqual({ answers: { store: { answers: ["SQLite"] } } });
+  expect(model.toolResults().at(-1)).toContain(JSON.stringify({ answers: { store: { answers: ["SQLite"] } } }));
   expect(await doctor("codex")).toMatchObject({ state: "ok" });
 });
 
