@@ -15,7 +15,7 @@ import { ourHandlers, valueAt } from "../../install/settings.ts";
 import { parseSettings, readSettings } from "../../install/settings-file.ts";
 import { switchedOff } from "../../install/switches.ts";
 import { lastLaunchedHookAt } from "../../spool/state.ts";
-import type { Change, Installer, Problem, Table, UserAccount } from "../installer.ts";
+import type { Change, Installer, Problem, UserAccount } from "../installer.ts";
 import { EVENTS } from "./events.ts";
 
 /** Codex allows these hooks less time, and warns at every start about one that asks for more. */
@@ -58,20 +58,23 @@ function trustProblems(user: UserAccount): Problem[] {
   ];
 }
 
-function handlerIn(path: string, text: string | null): Table | undefined {
-  return ourHandlers(valueAt(parseSettings(path, text), ["hooks", "PermissionRequest"]))[0]?.handler;
+function hooksIn(path: string, text: string | null): { command: unknown; wait: unknown } {
+  const { hooks } = parseSettings(path, text);
+  const [any] = Object.values(isTable(hooks) ? hooks : {}).flatMap((list) => ourHandlers(list));
+  const [permission] = ourHandlers(valueAt(hooks, ["PermissionRequest"]));
+  return { command: any?.handler.command, wait: permission?.handler.timeout };
 }
 
 /** Codex's trust covers a hook's command and its timeout. */
 function trustNotes({ file: { path }, before, after }: Change): string[] {
-  const [old, fresh] = [handlerIn(path, before), handlerIn(path, after)];
-  if (old && old.command !== fresh?.command) {
+  const [old, fresh] = [hooksIn(path, before), hooksIn(path, after)];
+  if (old.command !== undefined && old.command !== fresh.command) {
     return [
       "The hooks' command changes, so Codex runs none of them until you trust them once more. " +
         "A new Node, a moved package or an upgrade will not change it again.",
     ];
   }
-  if (!old || old.timeout === fresh?.timeout) return [];
+  if (old.wait === undefined || old.wait === fresh.wait) return [];
   return [
     "The PermissionRequest hook's timeout changes with --answers, so Codex will ask you to trust that hook again. " +
       "Until you do, its permission dialogs are not reported.",
