@@ -12,7 +12,7 @@ test("a real Prometheus scrapes the gateway with a viewer's token, set up as the
   const program = join(condaBin("prometheus"), "prometheus");
   const gateway = await startGateway();
   await gateway.report({ status: "needs_attention" });
-  const made = await gateway.cli(["token", "add", "prometheus", "--viewer", "--history", "--json"], {
+  const made = await gateway.cli(["token", "add", "prometheus", "--viewer", "--read-only", "--json"], {
     env: gateway.env,
   });
 

@@ -488,3 +488,23 @@ test("a loop whose every tick reports `completed` rings only for the last", asyn
   await desk.advance("30s");
   expect(rang(desk)).toEqual(["completed: Green."]);
 });
+
+test("a plan that is turned down in OpenCode's terminal is no success", async () => {
+  const desk = createDesk();
+  const agent = desk.startAgent("opencode");
+  const emit = (type, properties = {}) =>
+    agent.hook(undefined, { type, properties: { sessionID: "s", ...properties } });
+  await agent.hook(undefined, {
+    type: "hook:chat.message",
+    input: { sessionID: "s" },
+    output: { parts: [{ text: "Plan" }] },
+  });
+  await agent.hook(undefined, {
+    type: "hook:tool.execute.before",
+    input: { sessionID: "s", tool: "plan_exit", callID: "c" },
+  });
+  await emit("question.asked", { id: "q", questions: [{ question: "Build?" }] });
+  await emit("question.replied", { requestID: "q", answers: [["No"]] });
+  await emit("session.idle");
+  expect(desk.state()).toBe("needs_attention/interrupted");
+});

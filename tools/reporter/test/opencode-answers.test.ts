@@ -10,12 +10,15 @@ import { DENIED } from "../src/agents/claude-answers.ts";
 import { agentBeacon } from "../src/agents/opencode/plugin.ts";
 import { type AskFile, askPath } from "../src/answering/ask-files.ts";
 import { answeringFault } from "../src/answering/mode.ts";
+import { acquireLock } from "../src/courier/lock.ts";
 import { pathIn, pathOf } from "../src/paths.ts";
 import { spoolFor } from "../src/spool/choose.ts";
+import type { SpoolEntry } from "../src/spool/entry.ts";
 
-const spooled = vi.hoisted(() => []);
-vi.mock("../src/spool/append.ts", () => ({ append: (_, { observation }) => spooled.push(observation) }));
-vi.mock("../src/courier/start.ts", () => ({ ensureCourier() {} }));
+/** The latest test's. This process holds its lock, so no courier empties it. */
+let spool = null;
+const spooled = () =>
+  namesIn(pathIn(spool, "incoming")).map((name) => readJson<SpoolEntry>(pathIn(spool, "incoming", name)).observation);
 
 const soon = (read) => expect.poll(read, { interval: 2, timeout: 10_000 });
 const [ALLOW, DENY] = [{ decision: "allow" }, { decision: "deny" }];
@@ -28,7 +31,8 @@ async function openCode({ answers = "all", change = (_client) => {} } = {}) {
   const [home, project] = [scratchFolder(), scratchFolder()];
   const connect = (mode) => saveConnection(home, { url: "http://127.0.0.1:9", token: "t", headers: {}, answers: mode });
   connect(answers);
-  spooled.length = 0;
+  spool = spoolFor(home, {});
+  onTestFinished(acquireLock(spool).release);
   const history = [
     { info: { role: "user", agent: "build", model: { providerID: "mock", modelID: "small" } } },
     { info: { role: "user", agent: "plan", model: { ...MODEL, variant: "high" } } },
@@ -45,7 +49,6 @@ async function openCode({ answers = "all", change = (_client) => {} } = {}) {
   });
   onTestFinished(() => plugin.dispose());
 
-  const spool = spoolFor(home, {});
   const emit = (type, properties = {}) =>
     plugin.event({ event: { type, properties: { sessionID: "s", ...properties } } });
   const prompt = () => plugin["chat.message"]({ sessionID: "s" }, { parts: [{ text: "Build the shop" }] });
@@ -93,8 +96,8 @@ async function openCode({ answers = "all", change = (_client) => {} } = {}) {
   };
 }
 
-const kinds = () => spooled.map(({ kind }) => kind);
-const blocked = () => spooled.findLast(({ kind }) => kind === "blocked");
+const kinds = () => spooled().map(({ kind }) => kind);
+const blocked = () => spooled().findLast(({ kind }) => kind === "blocked");
 
 describe("a permission", () => {
   test("shows the tool, the folder and every input, and is allowed once", async () => {

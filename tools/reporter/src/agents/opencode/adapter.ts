@@ -22,6 +22,8 @@ interface Turn {
   error?: string;
   busy?: boolean;
   refused?: boolean;
+  /** The open tool proposes a plan, as a question. */
+  proposes?: boolean;
 }
 
 function dialogDrafts(type: unknown, properties: Fields): ObservationDraft[] {
@@ -95,8 +97,13 @@ function turnDrafts(payload: Fields, memory: HookMemory, others: ObservationDraf
       if (turn && !turn.busy && fields(properties.status).type === "busy") memory.set("turn", { ...turn, busy: true });
       return others;
     case "hook:tool.execute.before":
-      memory.set("turn", { busy: true });
+      memory.set("turn", { busy: true, proposes: fields(payload.input).tool === "plan_exit" });
       return others;
+    case "question.replied":
+      // A No to a plan stops the turn, as a refused permission does.
+      return turn?.proposes && String(properties.answers) === "No"
+        ? others.map((draft) => ({ ...draft, refused: true }))
+        : others;
     case "hook:experimental.text.complete":
       if (turn) memory.set("turn", { busy: true, message: text(output.text) });
       // The model speaks again after a refusal with feedback, so that refusal did not stop the turn.
