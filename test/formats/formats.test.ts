@@ -7,6 +7,7 @@ import { Access } from "../../gateway/src/auth/access.ts";
 import { createLog } from "../../gateway/src/log.ts";
 import { MIGRATIONS } from "../../gateway/src/store/migrations.ts";
 import { databaseFile, openDatabase } from "../../gateway/src/store/open.ts";
+import { pruneStep } from "../../gateway/src/store/prune.ts";
 import { restoreBackup } from "../../gateway/src/store/restore.ts";
 import { findConnection } from "../../shared/client/src/connection.ts";
 import { ensureCourier } from "../../tools/reporter/src/courier/start.ts";
@@ -74,6 +75,17 @@ describe.each(upTo(MIGRATIONS.length))("a database of format %i", (format) => {
       kind: "viewer",
       rights: ["view", "acknowledge"],
     });
+  });
+
+  test("brings its search index up to date while it runs, and can prune all of it", async () => {
+    const { database, serve } = open();
+    const world = serve();
+    await world.advance("30s");
+    expect(database.all("SELECT DISTINCT folded FROM event_blocks")).toEqual([{ folded: 1 }]);
+    expect(world.history({ q: "grun uberall", type: "status" })).toMatchObject([{ message: "Überall grün 🎉" }]);
+    while (database.write(() => pruneStep(database, Number.MAX_SAFE_INTEGER)));
+    database.exec("CREATE VIRTUAL TABLE temp.terms USING fts5vocab (main, event_search, row)");
+    expect(database.all("SELECT term FROM temp.terms")).toEqual([]);
   });
 
   test("sends the alerts that it owed, keeps its deadlines, and repeats nothing", async () => {

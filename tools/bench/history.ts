@@ -59,8 +59,8 @@ function fill(home: string, now: number): { firstKey: string; indexMs: number } 
     for (const input of [...inputs, { kind: "evict" } as const]) {
       context.now += 1000 + pick(180_000);
       const effects = apply(facts, input, context);
-      for (const row of effects.history) saveEvent(database, effects.facts, row);
-      saveSpans(database, facts, effects.history);
+      for (const row of effects.history) saveEvent(database, { ...effects.facts, title: about.task }, row);
+      saveSpans(database, facts, effects, context.now);
       events += effects.history.length;
       context.lastEpisode = effects.lastEpisode;
       facts = effects.facts;
@@ -90,13 +90,15 @@ function viewsOf(now: number, key: string): Record<string, [path: string, query:
   return {
     "the newest events": ["events", {}],
     "the oldest session's timeline": ["events", { key, limit: "500" }],
+    "a session's time in each status": ["history/lanes", { key, since: iso(0), until: iso(now) }],
+    "the sessions that a prefix fits": ["history/keys", { prefix: "a" }],
     "a rare project": ["events", { project: "rare" }],
     "two common filters that never meet": ["events", { machine: "machine-0", project: "project-1" }],
     "a day long ago": ["events", day(80)],
     "a common word": ["events", { q: "deploy" }],
     "a search with no hit": ["events", { q: "kubernetes" }],
     "common words that never meet": ["events", { q: "deploy tests zone" }],
-    "a phrase of common words with no hit": ["events", { q: "the the the the the the the" }],
+    "a phrase of common words with no hit": ["events", { q: '"the the the the the the the"' }],
     "two letters with no hit": ["events", { q: "zé" }],
     "the names to filter by": ["history/names", {}],
     "today's lanes": ["history/lanes", day(1)],

@@ -9,6 +9,7 @@ import {
   type Input,
   type Instant,
   type Mute,
+  titleOf,
   viewOf,
 } from "#rules";
 import type { Database } from "../store/database.ts";
@@ -131,9 +132,10 @@ export class Transaction {
     for (const row of effects.history) {
       if (row.action === "repeated") this.repeated.add(facts.key);
       const hasNoDestination = row.action === "queued" && this.#destinations.length === 0;
-      saveEvent(database, facts, hasNoDestination ? { ...row, action: "dropped", detail: "No webhook is set." } : row);
+      const saved = hasNoDestination ? { ...row, action: "dropped", detail: "No webhook is set." } : row;
+      saveEvent(database, { ...facts, title: titleOf(facts) }, saved);
     }
-    saveSpans(database, before, effects.history);
+    saveSpans(database, before, effects, input.kind === "observation" ? input.at : context.now);
     for (const handle of effects.handles) saveHandle(database, facts.key, handle, context.now);
     for (const raised of effects.alerts) {
       this.alerts.push(raised.alert);

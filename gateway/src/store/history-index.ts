@@ -1,5 +1,7 @@
 import type { HistoryNames, HistoryQuery } from "@agentbeacon/contract";
+import { foldText, searchWords } from "@agentbeacon/contract/search";
 import type { Database } from "./database.ts";
+import { readJson } from "./read-json.ts";
 
 /** Events are indexed in blocks of this many, one block a commit. Until a block is full, a search scans its events. */
 const BLOCK_EVENTS = 256;
@@ -18,46 +20,81 @@ const NAMES_LISTED = 200;
 export const FILTERS = ["key", "machine", "agent", "project", "type", "action", "status"] as const;
 
 /** What a search looks in. Deleting from the index needs the very same text, so a change here needs a migration. */
-export const SEARCHED = "concat_ws(char(10), project, task, message, detail)";
+export const SEARCHED = "concat_ws(char(10), project, task, message, detail, title)";
 
 const FIELDS = [["era", `'' || (events.id / ${ERA_EVENTS})`], ...FILTERS.map((field) => [field, `events.${field}`])];
 const COLUMNS = `rowid, text, ${FIELDS.map(([field]) => `of_${field}`).join(", ")}`;
-const INDEX_ROWS = `events.id, ${SEARCHED}, ${FIELDS.map(
+const TERMS = FIELDS.map(
   ([field, value]) => `(SELECT term FROM event_names WHERE field = '${field}' AND name = ${value})`,
-).join(", ")} FROM events`;
+);
+
+type Text = [id: number, text: string];
+
+function textsOf(database: Database, after: number, last: number): Text[] {
+  return readJson(database, `json_array(id, ${SEARCHED})`, "events WHERE id > ? AND id <= ?", after, last);
+}
+
+const folded = (texts: Text[]): Text[] => texts.map(([id, text]) => [id, foldText(text)]);
+
+/** Puts events into the index with these texts or, with `delete`, takes them out. */
+function writeIndex(database: Database, command: "delete" | null, texts: Text[]): void {
+  database.run(
+    `INSERT INTO event_search (event_search, ${COLUMNS}) SELECT ?, events.id, texts.value, ${TERMS.join(", ")}
+     FROM json_each(?) AS texts CROSS JOIN events ON events.id = CAST(texts.key AS INTEGER)`,
+    command,
+    JSON.stringify(Object.fromEntries(texts)),
+  );
+}
+
+/** The oldest block that a database of format 1 or 2 indexed as it was written, accents and all. */
+function unfoldedBlock(database: Database): { first: number; last: number } | undefined {
+  const sql =
+    "SELECT first_event AS first, last_event AS last FROM event_blocks WHERE NOT folded ORDER BY last LIMIT 1";
+  return database.all<{ first: number; last: number }>(sql)[0];
+}
+
+/** Converts that block, if it begins by the id `through`. Returns whether there was one. */
+function foldBlock(database: Database, through = Number.MAX_SAFE_INTEGER): boolean {
+  const block = unfoldedBlock(database);
+  if (!block || block.first > through) return false;
+  // The index ignores case, so plain ASCII is in it as it should be.
+  const texts = textsOf(database, block.first - 1, block.last).filter(([, text]) => /\P{ASCII}/u.test(text));
+  writeIndex(database, "delete", texts);
+  writeIndex(database, null, folded(texts));
+  database.run("UPDATE event_blocks SET folded = 1 WHERE last_event = ?", block.last);
+  return true;
+}
 
 /** The id of the newest event in the index. */
 export function indexedThrough(database: Database): number {
   return database.all<{ id: number | null }>("SELECT max(last_event) AS id FROM event_blocks")[0]?.id ?? 0;
 }
 
-/** Indexes the next block of events, if it is full. Returns whether it was. */
+/** Indexes the next block of events if it is full, or else converts an old one. Returns whether it did either. */
 export function indexStep(database: Database): boolean {
   const after = indexedThrough(database);
   const nth = `SELECT id FROM events WHERE id > ? ORDER BY id LIMIT 1 OFFSET ${BLOCK_EVENTS - 1}`;
   const [last] = database.all<{ id: number }>(nth, after);
-  if (!last) return false;
+  if (!last) return foldBlock(database);
   const block = "events.id > ? AND events.id <= ?";
   const statements = [
-    `INSERT INTO event_blocks SELECT max(id), min(id), min(at), max(at) FROM events WHERE ${block}`,
+    `INSERT INTO event_blocks SELECT max(id), min(id), min(at), max(at), 1 FROM events WHERE ${block}`,
     ...FIELDS.map(
       ([field, value]) =>
         `INSERT INTO event_names (field, name, last_event)
          SELECT '${field}', ${value}, max(id) FROM events WHERE ${block} AND ${value} NOT NULL GROUP BY 2
          ON CONFLICT DO UPDATE SET last_event = excluded.last_event`,
     ),
-    `INSERT INTO event_search (${COLUMNS}) SELECT ${INDEX_ROWS} WHERE ${block} ORDER BY events.id`,
   ];
   for (const sql of statements) database.run(sql, after, last.id);
+  writeIndex(database, null, folded(textsOf(database, after, last.id)));
   return true;
 }
 
 /** Takes the oldest events, up to an id, out of the index. They must still be in their table. */
 export function unindexThrough(database: Database, id: number): void {
-  database.run(
-    `INSERT INTO event_search (event_search, ${COLUMNS}) SELECT 'delete', ${INDEX_ROWS} WHERE events.id <= ? ORDER BY events.id`,
-    Math.min(id, indexedThrough(database)),
-  );
+  while (foldBlock(database, id));
+  writeIndex(database, "delete", folded(textsOf(database, 0, Math.min(id, indexedThrough(database)))));
   database.run("DELETE FROM event_blocks WHERE last_event <= ?", id);
   for (const [field = ""] of FIELDS)
     database.run("DELETE FROM event_names WHERE field = ? AND last_event <= ?", field, id);
@@ -68,10 +105,12 @@ function termOf(database: Database, field: string, name: string): string | undef
   return database.all<{ term: string }>(sql, field, name)[0]?.term;
 }
 
-/** Some of a text's trigrams, spread from its first to its last. */
-function trigramsOf(text: string): string[] {
-  const letters = [...text.replaceAll("\0", "\ufffd")];
-  const all = letters.slice(2).map((_, index) => letters.slice(index, index + 3).join(""));
+/** Some of a search's trigrams, spread from its first to its last. */
+function trigramsOf(search: string): string[] {
+  const all = searchWords(search.replaceAll("\0", "\ufffd")).flatMap((word) => {
+    const letters = [...word];
+    return letters.slice(2).map((_, index) => letters.slice(index, index + 3).join(""));
+  });
   if (all.length <= MOST_TRIGRAMS) return all;
   const stride = (all.length - 1) / (MOST_TRIGRAMS - 1);
   return Array.from({ length: MOST_TRIGRAMS }, (_, index) => all[Math.round(index * stride)] as string);
@@ -80,7 +119,9 @@ function trigramsOf(text: string): string[] {
 /** The index terms that every matching event has, or null when a filter names something that no indexed event has. */
 export function termsOf(database: Database, query: HistoryQuery): string[] | null {
   const terms = FILTERS.flatMap((field) => (query[field] === undefined ? [] : [termOf(database, field, query[field])]));
-  return terms.every((term) => term !== undefined) ? [...terms, ...trigramsOf(query.q ?? "")] : null;
+  // Until every block is converted, the index would miss words with accents.
+  const trigrams = query.q && !unfoldedBlock(database) ? trigramsOf(query.q) : [];
+  return terms.every((term) => term !== undefined) ? [...terms, ...trigrams] : null;
 }
 
 /**

@@ -82,5 +82,10 @@ export const MIGRATIONS: readonly string[] = [
     WHEN history THEN 'view acknowledge history metrics'
     ELSE 'view acknowledge' END;
   ALTER TABLE tokens DROP COLUMN history;
+
+  ALTER TABLE events ADD COLUMN title TEXT;
+
+  -- Whether event_search holds the block's text without accents. A running gateway converts those that it does not.
+  ALTER TABLE event_blocks ADD COLUMN folded INTEGER NOT NULL DEFAULT 0;
   `,
 ];

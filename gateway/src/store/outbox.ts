@@ -101,9 +101,16 @@ export function deleteQueuedAlert(database: Database, { seq, id }: QueuedAlert):
   database.run("DELETE FROM outbox WHERE seq = ? AND id = ?", seq, id);
 }
 
+const UNSENT = "(state = 'given_up' OR refusal IS NOT NULL)";
+
+/** A session's alerts that can be sent again. */
+export function loadUnsentAlerts(database: Database, key: string): QueuedAlert[] {
+  return select(database, `${UNSENT} AND key = ?`, key);
+}
+
 /** Queues an alert again for each destination that refused it or gave it up. */
 export function requeueAlert(database: Database, alertId: string, now: Instant): QueuedAlert[] {
-  const where = "(state = 'given_up' OR refusal IS NOT NULL) AND id = ?";
+  const where = `${UNSENT} AND id = ?`;
   const found = select(database, where, alertId);
   database.run(`UPDATE outbox SET state = 'pending', refusal = NULL, at = ? WHERE ${where}`, now, alertId);
   return found.map((queued) => ({ ...queued, state: "pending", refusal: null, at: now }));

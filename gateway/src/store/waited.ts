@@ -19,10 +19,21 @@ const quarterOf = (instant: Instant): Instant => Math.floor(instant / QUARTER) *
  * min. Its length is the 30 min between the two rows plus their `ms`: 35 min.
  */
 export function saveWaited(database: Database, project: string | null, began: Instant, ended: Instant): void {
+  count(database, project, began, { began: 1, ended: 0 });
+  count(database, project, ended, { began: 0, ended: 1 });
+}
+
+/** Corrects when a recorded wait ended. */
+export function moveWaitedEnd(database: Database, project: string | null, from: Instant, to: Instant): void {
+  count(database, project, from, { began: 0, ended: -1 });
+  count(database, project, to, { began: 0, ended: 1 });
+}
+
+function count(database: Database, project: string | null, at: Instant, by: { began: number; ended: number }): void {
   const sql = `INSERT INTO waited VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
     SET began = began + excluded.began, ended = ended + excluded.ended, ms = ms + excluded.ms`;
-  database.run(sql, quarterOf(began), project ?? "", 1, 0, quarterOf(began) - began);
-  database.run(sql, quarterOf(ended), project ?? "", 0, 1, ended - quarterOf(ended));
+  const ms = (by.ended - by.began) * (at - quarterOf(at));
+  database.run(sql, quarterOf(at), project ?? "", by.began, by.ended, ms);
 }
 
 interface WaitTotals {
@@ -84,7 +95,8 @@ export function readWaiting(
       add(project, ms, began);
       carried.set(project, (carried.get(project) ?? 0) + ended - began);
     }
-    days.unshift({ day: iso(day), projects: [...sums.values()].sort((a, b) => b.ms - a.ms) });
+    const projects = [...sums.values()].filter(({ ms, asks }) => ms > 0 || asks > 0);
+    days.unshift({ day: iso(day), projects: projects.sort((a, b) => b.ms - a.ms) });
     to = from;
   }
   return { days };

@@ -1,10 +1,12 @@
 import { historyQuerySchema, parseInput } from "@agentbeacon/contract";
+import { foldText } from "@agentbeacon/contract/search";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { createWorld } from "../../../test/support/world.ts";
 import { Database } from "../../src/store/database.ts";
 import { readHistory, saveEvent } from "../../src/store/history.ts";
 import { indexedThrough, indexStep, readNames } from "../../src/store/history-index.ts";
+import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { migrate } from "../../src/store/open.ts";
 import { pruneStep } from "../../src/store/prune.ts";
 
@@ -137,4 +139,82 @@ test("a running gateway indexes its history by itself", async () => {
   await world.advance("1m");
   expect(indexedThrough(world.database)).toBe(256);
   expect(world.history({ q: "step 17." })).toMatchObject([{ message: "step 17." }]);
+});
+
+const FINDS = [
+  ["echec", "ÉCHEC du déploiement"],
+  ["déploiement", "Echec du deploiement"],
+  ["cafe", "cafe\u0301 au lait"],
+  ["don't", "I don’t know"],
+  ["don’t", "I don't know"],
+  ["migration users", "The users table needs a migration"],
+  ["“needs a migration”", "The users table needs a migration"],
+  ["strasse lodz", "Łódź, Hauptstraße"],
+  ["ΟΔΟΣ", "οδός"],
+  ["c++ (x", "in C++ f(x)"],
+  ["로그", "로그인 수정"],
+];
+
+test.each([1, 256])("a search ignores accents, the shape of quotes and the order of words, among %i", (count) => {
+  const { database } = store(1);
+  database.write(() => {
+    for (const [, message] of FINDS) saveEvent(database, eventOf(1), { ...eventOf(1), message });
+    for (let n = 0; n < count; n++)
+      saveEvent(database, { ...eventOf(1), title: "Tidy up" }, { ...eventOf(1), message: null });
+    while (indexStep(database));
+  });
+  const found = (q) => readHistory(database, { q, limit: 500 }).events.map(({ message }) => message);
+  for (const [q, message] of FINDS) expect(found(q), q).toContain(message);
+  for (const q of ['"migration users"', "migration nobody"]) expect(found(q), q).toEqual([]);
+  expect(found("tidy")).toHaveLength(count);
+});
+
+test("the form in which text is indexed stays as it is", () => {
+  expect(foldText("ÀéÎ ß æœøłđıς ‘’‚ʼ “”„«» ‐–—− …ﬁ\u00a0が한Й")).toBe(
+    `aei ss aeoeoldiσ ${"'".repeat(4)} ${'"'.repeat(5)} ---- ...fi が한и`,
+  );
+});
+
+test("only events after a given one can be asked for", () => {
+  const { database, events } = store(700);
+  for (const query of [{}, { q: "npm" }, { machine: "MB16" }])
+    expect(allPages(database, { ...query, after: 300 })).toEqual(byLooking(events.slice(300), query));
+});
+
+describe("a history that format 2 indexed with its accents", () => {
+  function upgraded() {
+    const database = new Database(":memory:");
+    database.exec(`${MIGRATIONS.slice(0, 2).join("")} PRAGMA user_version = 2`);
+    const fields = ["era", "key", "machine", "agent", "type", "action", "status"];
+    database.exec(`
+      WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 768)
+      INSERT INTO events (id, at, episode, message, key, machine, agent, type, action, status)
+        SELECT i, i, i, iif(i % 2, 'Échec du déploiement', 'All Good'), '0', '0', '0', '0', '0', '0' FROM n;
+      INSERT INTO event_blocks SELECT max(id), min(id), min(at), max(at) FROM events GROUP BY (id - 1) / 256;
+      INSERT INTO event_names (field, name, last_event) SELECT value, '0', 768 FROM json_each('${JSON.stringify(fields)}');
+      INSERT INTO event_search (rowid, text, ${fields.map((field) => `of_${field}`)})
+        SELECT id, message, ${fields.map((field) => `(SELECT term FROM event_names WHERE field = '${field}')`)} FROM events`);
+    migrate(database);
+    database.exec("CREATE VIRTUAL TABLE temp.terms USING fts5vocab (main, event_search, row)");
+    return database;
+  }
+  const counts = (database) => ["echec", "déploiement", "all good"].map((q) => allPages(database, { q }).length);
+  const docsWith = (database, term) => database.all("SELECT doc FROM temp.terms WHERE term = ?", term)[0]?.doc ?? 0;
+
+  test("is converted in steps after the start, and is searched rightly at each", () => {
+    const database = upgraded();
+    expect(docsWith(database, "éch")).toBe(384);
+    let steps = 0;
+    do expect(counts(database)).toEqual([384, 384, 384]);
+    while (database.write(() => indexStep(database)) && ++steps);
+    expect([steps, docsWith(database, "éch"), docsWith(database, "ech")]).toEqual([3, 0, 384]);
+  });
+
+  test("leaves nothing in the index if it is pruned first", () => {
+    const database = upgraded();
+    while (database.write(() => pruneStep(database, 301)));
+    expect(counts(database)).toEqual([234, 234, 234]);
+    while (database.write(() => pruneStep(database, 1000)));
+    expect(database.all("SELECT term FROM temp.terms")).toEqual([]);
+  });
 });

@@ -4,7 +4,7 @@ export { type AlertMatter, stateOfMatter } from "./alert-matter.ts";
 export { apply, type Effects, type Input, viewOf, waitAnswer } from "./apply.ts";
 export { type ClockMove, moveBack, moveDeadline, moveFacts, movePast } from "./clock-move.ts";
 export { readClosing } from "./closing/read-closing.ts";
-export { iso } from "./derive.ts";
+export { deriveStatus, iso } from "./derive.ts";
 export { type DeskMatter, deskMatters } from "./desk.ts";
 export {
   differsBeyondHeardAt,
@@ -28,3 +28,4 @@ export {
   type Rules,
 } from "./step.ts";
 export { dueAt } from "./timers.ts";
+export { titleOf } from "./titles.ts";

@@ -36,7 +36,13 @@ export function recordFate(transaction: Transaction, queued: QueuedAlert, action
 export function retryAlert(transaction: Transaction, alertId: string): void {
   const queuedAlerts = requeueAlert(transaction.database, alertId, transaction.context.now);
   if (queuedAlerts.length === 0) throw new UserError("no alert with this id has been given up.", "not_found");
-  for (const queued of queuedAlerts) recordFate(transaction, queued, "queued", "Sent again by hand.");
+  for (const queued of queuedAlerts) {
+    recordFate(transaction, queued, "queued", "Sent again by hand.");
+    // While its alert counts as given up, a repeat of the same report would alert anew.
+    const facts = transaction.facts(queued.key);
+    if (facts?.shown?.givenUp && facts.shown.episode === queued.episode)
+      transaction.rewrite({ ...facts, shown: { ...facts.shown, givenUp: false } });
+  }
   transaction.queuedAlerts.push(...queuedAlerts);
 }
 

@@ -33,6 +33,7 @@ export const historyEventSchema = z.object({
   message: z.string().nullable(),
   ref: z.string().nullable(),
   detail: z.string().nullable().describe("Why, in words."),
+  title: z.string().nullable().optional().describe("The session's title at the time."),
 });
 export type HistoryEvent = z.infer<typeof historyEventSchema>;
 
@@ -44,10 +45,12 @@ export const historyQuerySchema = z.object({
   type: optional(z.enum(EVENT_TYPES)),
   action: optional(name),
   status: optional(statusAmong(STATUSES)),
-  q: optional(name).describe("Text to look for in the project, task, message and detail, in any case."),
+  q: optional(name).describe("Words to look for in the title, project, task, message and detail."),
+  unsent: optional(z.literal("true")).describe("Only events of alerts that were given up, and not sent again since."),
   since: optional(isoTime),
   until: optional(isoTime),
   before: optional(z.coerce.number().int().positive()).describe("The `next` of the page before."),
+  after: optional(z.coerce.number().int().positive()).describe("Only events with a higher id."),
   limit: z.coerce.number().int().min(1).max(LIMITS.historyPage).default(100),
 });
 export type HistoryQuery = z.output<typeof historyQuerySchema>;
@@ -65,12 +68,35 @@ export type HistoryNames = Record<"machine" | "agent" | "project", string[]>;
 export interface SessionRecord {
   session: Session;
   onBoard: boolean;
+  /**
+   * By id, its alerts that were refused or given up. `over`: the person has dealt with the matter. `past`: the session
+   * has moved on.
+   */
+  unsent?: Record<string, "open" | "over" | "past">;
+}
+
+/** The characters of which the parts of a key are made. */
+export const KEY_PART = /^[\w.%~-]+$/;
+
+export const keysQuerySchema = z.object({
+  prefix: name.refine((text) => KEY_PART.test(text), "must be the start of an id, as a key spells it"),
+  machine: optional(name),
+  agent: optional(name),
+});
+export type KeysQuery = z.output<typeof keysQuerySchema>;
+
+/** `GET /api/v1/history/keys`: sessions whose ids begin with a prefix. Those that are just that id come first. */
+export interface KeysAnswer {
+  sessions: Pick<Session, "key" | "agent" | "project" | "task" | "title">[];
+  /** How many there are. Only the first 20 are listed. */
+  count: number;
 }
 
 export const lanesQuerySchema = z
   .object({
     since: isoTime,
     until: isoTime,
+    key: optional(name),
     before: optional(z.string().regex(/^\d{1,15}-\d{1,15}$/, "must be the `next` of the page before")),
   })
   .refine(({ since, until }) => Date.parse(since) < Date.parse(until), {
@@ -80,13 +106,16 @@ export const lanesQuerySchema = z
 export type LanesQuery = z.output<typeof lanesQuerySchema>;
 
 /** A stretch of one status. Its times are milliseconds since 1970. */
-export type Span = [began: number, ended: number, type: AlertType];
+export type Span = [began: number, ended: number, type: AlertType, episode: number];
 
-export interface Lane extends Pick<Session, "key" | "machine" | "agent" | "project" | "task"> {
+export interface Lane extends Pick<Session, "key" | "machine" | "agent" | "project" | "task" | "title"> {
   spans: Span[];
 }
 
-/** `GET /api/v1/history/lanes`. The latest spans come first, and a later page may add to a lane. */
+/**
+ * `GET /api/v1/history/lanes`. The latest spans come first, and a later page may add to a lane. A lane has the names
+ * that its session had at `until`. A result that came before `since` is left out.
+ */
 export interface LanesPage {
   lanes: Lane[];
   next: string | null;
