@@ -1,4 +1,4 @@
-import type { AlertType, HistoryEvent } from "@agentbeacon/contract";
+import type { AlertType, HistoryEvent, Span } from "@agentbeacon/contract";
 
 export interface Episode {
   /** The episode's status event or, if that was not loaded, its oldest event that was. */
@@ -7,38 +7,35 @@ export interface Episode {
   /** Its message or, without one, its task if that has changed since the episode before. */
   text: string | null;
   began: number;
-  /** Null while it lasts. */
-  ended: number | null;
+  ended: number;
   /** What happened in it, oldest first. */
   events: HistoryEvent[];
 }
 
-/** Groups a session's events into episodes. Both lists are newest first. */
-export function episodesOf(events: HistoryEvent[]): Episode[] {
+/** Groups a session's events into episodes, which take their times from its spans. All lists are newest first. */
+export function episodesOf(events: HistoryEvent[], spans: Span[]): Episode[] {
+  const spanOf = new Map(spans.map((span) => [span[3], span]));
   const episodes = new Map<number, Episode>();
   const oldestFirst = [...events].reverse();
   let task: string | null = null;
   // A wait opens a moment before the status that it causes, so the status events are gathered first.
   for (const event of [...oldestFirst.filter(({ type }) => type === "status"), ...oldestFirst]) {
     const type = event.action === "stale" ? "stale" : event.status;
+    // An episode that took no time has no span.
+    const [began = Date.parse(event.at), ended = began] = spanOf.get(event.episode) ?? [];
     const episode: Episode = episodes.get(event.episode) ?? {
       first: event,
       type,
       text: event.message ?? (event.task === task ? null : event.task),
-      began: Date.parse(event.at),
-      ended: null,
+      began,
+      ended,
       events: [],
     };
     episodes.set(event.episode, episode);
     task = event.task ?? task;
-    if (event.type === "left") episode.ended = Date.parse(event.at);
     if (event.type !== "status") episode.events.push(event);
   }
-  const newestFirst = [...episodes.values()].sort((a, b) => b.first.episode - a.first.episode);
-  return newestFirst.map((episode, index) => ({
-    ...episode,
-    ended: episode.ended ?? newestFirst[index - 1]?.began ?? null,
-  }));
+  return [...episodes.values()].sort((a, b) => b.first.episode - a.first.episode);
 }
 
 /** Whether the episode has no later event about the same alert. */

@@ -1,16 +1,20 @@
 import { type HistoryEvent, type HistoryNames, LABELS, STATUSES } from "@agentbeacon/contract";
+import { foldText, searchPatterns } from "@agentbeacon/contract/search";
 import { capital, eventText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { get, getEvents } from "../api.ts";
+import { get } from "../api.ts";
+import { type EventList, inDays, withNewer, withOlder } from "../event-list.ts";
 import { useLoad } from "../loading.ts";
 import { detailOf, toneOf } from "../parts/event-detail.ts";
+import { Hits } from "../parts/hits.tsx";
 import { Blank, LoadError } from "../parts/notices.tsx";
 import { whereOf } from "../parts/session-row.tsx";
+import { usePlace } from "../place.ts";
 import { currentRoute, linkTo, type Route, replaceRoute } from "../route.ts";
 import { clockTime, dayName, fullTime, midnight, parseDay } from "../time.ts";
 
-const PAGE_EVENTS = 100;
+const REFRESH_MS = 3000;
 const TYPING_PAUSE_MS = 250;
 
 type Query = Route["query"];
@@ -38,7 +42,17 @@ function apiQuery({
   const [type, action] = kind?.split(".") ?? [];
   const last = parseDay(to);
   const range = { since: parseDay(from)?.toISOString(), until: last ? midnight(last, 1).toISOString() : undefined };
-  return { q, project, machine, agent, status, type, action, ...range };
+  return {
+    q,
+    project,
+    machine,
+    agent,
+    status,
+    type,
+    action,
+    unsent: action === "given_up" ? "true" : undefined,
+    ...range,
+  };
 }
 
 /**
@@ -86,7 +100,7 @@ function Filters({ query }: { query: Query }): JSX.Element {
         <input
           type="search"
           aria-label="Search history"
-          placeholder="Search tasks and messages"
+          placeholder="Search titles and messages"
           value={text}
           onInput={(event) => type(event.currentTarget.value)}
         />
@@ -129,83 +143,88 @@ function Filters({ query }: { query: Query }): JSX.Element {
   );
 }
 
-function EventRow({ event, searching }: { event: HistoryEvent; searching: boolean }): JSX.Element {
+function EventRow({ event, query }: { event: HistoryEvent; query: Query }): JSX.Element {
   const { at, key, type, action, status, task, message } = event;
   const major = type === "status";
+  const title = event.title ?? task ?? event.project ?? event.agent;
+  const patterns = searchPatterns(query.q ?? "");
   // An alert has the same text as the status event just before it, so it is not shown twice. A search may leave that
   // event out, so then it is shown.
-  const repeats = type === "alert" && event.detail && !searching;
-  const text = [!repeats && (message ?? task), detailOf(event)].filter(Boolean).join(" · ");
+  const repeats = type === "alert" && event.detail && Object.keys(query).length === 0;
+  const showsTask = task && task !== title && (!message || patterns.some((pattern) => pattern.test(foldText(task))));
+  const text = [showsTask && task, !repeats && message, detailOf(event)].filter(Boolean).join(" · ");
   return (
     <a class={major ? "event major" : "event"} href={linkTo("session", { key })}>
       <time dateTime={at} title={fullTime(at)}>
         {clockTime(at)}
       </time>
+      <span class="name" dir="auto">
+        <Hits text={title} patterns={patterns} />
+      </span>
       <strong class="dotted" data-type={major && action !== "stale" ? status : toneOf(event)}>
         {eventText(event)}
       </strong>
       <span class="text" dir="auto">
-        {text}
+        <Hits text={text} patterns={patterns} />
       </span>
-      <span class="where">{whereOf(event)}</span>
+      <span class="where">
+        <Hits text={whereOf(event)} patterns={patterns} />
+      </span>
     </a>
   );
 }
 
-/**
- * Groups neighbouring events by day. They stay in the order of arrival, so one that came late from a spool can start a
- * group of its own.
- */
-function inDays(events: HistoryEvent[]): { name: string; events: HistoryEvent[] }[] {
-  const days: ReturnType<typeof inDays> = [];
-  for (const event of events) {
-    const name = dayName(event.at);
-    if (days.at(-1)?.name !== name) days.push({ name, events: [] });
-    days.at(-1)?.events.push(event);
-  }
-  return days;
-}
-
 export function Events({ query }: { query: Query }): JSX.Element {
-  // What is on the page already stays there when older events are added below it.
-  const [earlier, setEarlier] = useState({ query, events: [] as HistoryEvent[], before: null as number | null });
-  const { events: kept, before } = earlier.query === query ? earlier : { events: [], before: null };
+  const asked = apiQuery(query);
+  const place = usePlace<EventList>(query);
+  /** The `next` of the list when "Show older" was last pressed. */
+  const [pressed, setPressed] = useState<{ id: number; next: number | null }>();
+  const wantsOlder = (list?: EventList): boolean => pressed?.id === place.id && pressed.next === list?.next;
   const loaded = useLoad(
     async (isWanted) => {
-      const { events, next } = await getEvents({ ...apiQuery(query), before }, PAGE_EVENTS, isWanted);
-      return { events: [...kept, ...events], next };
+      let list = await withNewer(asked, place.data, isWanted);
+      if (wantsOlder(list)) list = await withOlder(asked, list, isWanted);
+      if (isWanted()) place.data = list;
+      return list;
     },
-    [query, before],
+    [place.id, pressed],
+    REFRESH_MS,
   );
-  const { data } = loaded;
+  const list = place.data ?? loaded.data;
+  // An alert that was given up twice is listed once.
+  const events = list?.events.filter(
+    ({ ref }, index, all) => !asked.unsent || all.findIndex((other) => other.ref === ref) === index,
+  );
+  const isForOlder = wantsOlder(place.data);
   return (
     <>
       <Filters query={query} />
-      <LoadError of={loaded} />
-      <div aria-busy={loaded.busy}>
-        {data?.events.length === 0 && (
+      {!isForOlder && <LoadError of={loaded} />}
+      <div class={query.q ? "found" : undefined} aria-busy={loaded.busy}>
+        {events?.length === 0 && (
           <Blank title={Object.keys(query).length > 0 ? "Nothing in history matches" : "Nothing has happened yet"} />
         )}
-        {inDays(data?.events ?? []).map(({ name, events }) => (
-          <section key={events[0]?.id}>
-            <h2>{name}</h2>
+        {inDays(events ?? []).map(([day, those]) => (
+          <section key={day}>
+            <h2>{dayName(`${day}T00:00`)}</h2>
             <div class="card rows">
-              {events.map((event) => (
-                <EventRow key={event.id} event={event} searching={Object.keys(query).length > 0} />
+              {those.map((event) => (
+                <EventRow key={event.id} event={event} query={query} />
               ))}
             </div>
           </section>
         ))}
-        {data?.next && (
+        {list?.next && (
           <button
             type="button"
             class="more card"
-            onClick={() => loaded.busy || setEarlier({ query, events: data.events, before: data.next })}
+            onClick={() => (isForOlder ? loaded.reload() : setPressed({ id: place.id, next: list.next }))}
           >
             Show older events
           </button>
         )}
       </div>
+      {isForOlder && <LoadError of={loaded} />}
     </>
   );
 }

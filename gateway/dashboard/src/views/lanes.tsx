@@ -1,14 +1,16 @@
-import { ALERT_TYPES, formatDuration, LABELS, type Lane, type LanesPage } from "@agentbeacon/contract";
+import { formatDuration, type Lane } from "@agentbeacon/contract";
+import { statusText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { get } from "../api.ts";
 import { useLoad } from "../loading.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Blank, LoadError } from "../parts/notices.tsx";
 import { whereOf } from "../parts/session-row.tsx";
-import { Strip, timeIn } from "../parts/strip.tsx";
+import { Legend, Strip, summaryOf } from "../parts/strip.tsx";
+import { usePlace } from "../place.ts";
 import { linkTo, type Route, replaceRoute } from "../route.ts";
-import { dayId, dayName, hourName, midnight, now, parseDay } from "../time.ts";
+import { isResult, loadLanes, timeIn } from "../spans.ts";
+import { clockTime, dayId, dayName, hourName, midnight, now, parseDay } from "../time.ts";
 import { counted, titleOf } from "../wording.ts";
 
 const HOUR = 3_600_000;
@@ -27,17 +29,8 @@ const lastOf = ({ spans }: Lane): number => spans.reduce((last, [, ended]) => Ma
 
 async function loadDay(day: Date, pages: number): Promise<Day> {
   const range = { since: day.toISOString(), until: midnight(day, 1).toISOString() };
-  const lanes = new Map<string, Lane>();
-  let before: string | null = null;
-  let left = pages;
-  do {
-    const page: LanesPage = await get("history/lanes", { ...range, before });
-    for (const lane of page.lanes) {
-      lanes.set(lane.key, { ...lane, spans: [...lane.spans, ...(lanes.get(lane.key)?.spans ?? [])] });
-    }
-    before = page.next;
-  } while (before && --left > 0);
-  return { start: day.getTime(), lanes: [...lanes.values()].sort((a, b) => firstOf(a) - firstOf(b)), whole: !before };
+  const { lanes, whole } = await loadLanes(range, pages);
+  return { start: day.getTime(), lanes: lanes.sort((a, b) => firstOf(a) - firstOf(b)), whole };
 }
 
 /** The axis covers only the hours in which something happened, in whole steps from midnight. */
@@ -48,6 +41,26 @@ function axisOf({ start, lanes }: Day): number[] {
   const from = Math.floor(first / step);
   const steps = Math.max(1, Math.ceil(last / step) - from);
   return Array.from({ length: steps + 1 }, (_, index) => start + (from + index) * step * HOUR);
+}
+
+/** How the session's day ended, and where its time went. */
+function Account({ spans }: Lane): JSX.Element | null {
+  const [last, ...earlier] = spans;
+  if (!last) return null;
+  const [began, , type] = last;
+  const failures = earlier.filter((span) => span[2] === "failed").length;
+  const rest = [
+    failures > 0 && counted(failures, "earlier failure"),
+    summaryOf(spans.filter((span) => !isResult(span[2]))),
+  ];
+  return (
+    <span class="account" data-type={type}>
+      <b>
+        {statusText(type, null)} {isResult(type) ? "at" : "from"} {clockTime(began)}
+      </b>
+      {rest.map((words) => words && ` · ${words}`)}
+    </span>
+  );
 }
 
 function Chart({ day }: { day: Day }): JSX.Element {
@@ -65,10 +78,11 @@ function Chart({ day }: { day: Day }): JSX.Element {
       {day.lanes.map((lane) => (
         <a key={lane.key} class="lane" href={linkTo("session", { key: lane.key })}>
           <span class="label">
-            <strong dir="auto">{titleOf(lane)}</strong>
-            <span>{whereOf({ ...lane, project: lane.task ? lane.project : null })}</span>
+            <strong dir="auto">{lane.title ?? titleOf(lane)}</strong>
+            <span>{whereOf(lane)}</span>
           </span>
           <Strip spans={lane.spans} from={from} to={to} />
+          <Account {...lane} />
         </a>
       ))}
     </div>
@@ -84,7 +98,9 @@ export function Lanes({ query }: Pick<Route, "query">): JSX.Element {
   const day = parseDay(query.day) ?? midnight(now());
   const [pages, setPages] = useState(PAGES_AT_ONCE);
   const loaded = useLoad(() => loadDay(day, pages), [day, pages], REFRESH_MS);
-  const { data } = loaded;
+  const place = usePlace<Day>(query);
+  if (!loaded.busy) place.data = loaded.data ?? place.data;
+  const data = place.data ?? loaded.data;
   const today = dayId(now());
   const go = (to: string): void => replaceRoute("history/day", { day: to < today ? to : "" });
   return (
@@ -125,13 +141,7 @@ export function Lanes({ query }: Pick<Route, "query">): JSX.Element {
       {data && data.lanes.length > 0 && (
         <>
           <Chart day={data} />
-          <ul class="tally legend">
-            {ALERT_TYPES.map((type) => (
-              <li key={type} class="dotted" data-type={type}>
-                {LABELS[type]}
-              </li>
-            ))}
-          </ul>
+          <Legend />
         </>
       )}
     </section>

@@ -1,24 +1,26 @@
 import {
-  ALERT_TYPES,
   formatDuration,
   type HistoryEvent,
-  LABELS,
+  type HistoryPage,
   type SessionRecord,
   type Span,
 } from "@agentbeacon/contract";
 import { eventText, statusText } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { get, getEvents, post } from "../api.ts";
+import { useRef, useState } from "preact/hooks";
+import { get, getEvents } from "../api.ts";
 import { type Episode, episodesOf, isLatestOfItsAlert } from "../episodes.ts";
 import type { Live } from "../live.ts";
 import { useLoad } from "../loading.ts";
 import { detailOf, toneOf } from "../parts/event-detail.ts";
 import { Mark } from "../parts/icon.tsx";
-import { Action, LoadError } from "../parts/notices.tsx";
+import { LoadError } from "../parts/notices.tsx";
+import { SendAgain } from "../parts/send-again.tsx";
 import { Elapsed, SessionRow } from "../parts/session-row.tsx";
-import { Strip, timeIn } from "../parts/strip.tsx";
-import { clockTime, fullTime, moment, now } from "../time.ts";
+import { Legend, Strip } from "../parts/strip.tsx";
+import { Whereabouts } from "../parts/whereabouts.tsx";
+import { loadLanes } from "../spans.ts";
+import { clockTime, dayId, fullTime, moment, now, shortDate } from "../time.ts";
 import { counted } from "../wording.ts";
 
 const PAGE_EVENTS = 300;
@@ -28,15 +30,22 @@ const UPDATES_SHOWN = 3;
 
 interface EpisodeProps {
   episode: Episode;
+  record: SessionRecord;
   reload(): void;
 }
 
-function Note({ event, episode, reload }: EpisodeProps & { event: HistoryEvent }): JSX.Element {
-  const { at, type, action, ref, message } = event;
+const isOpen = ({ session, onBoard }: SessionRecord, episode: number): boolean =>
+  onBoard && session.episode === episode;
+
+function Note({ event, episode, record, reload }: EpisodeProps & { event: HistoryEvent }): JSX.Element {
+  const { at, type, ref, message } = event;
   const about = type === "wait" ? (message ?? ref) : type === "report" ? message : null;
+  // Under an earlier day's heading, a bare time would read as one of that day.
+  const isDated = [at, episode.began].some((time) => dayId(time) !== dayId(now()));
   return (
     <li>
       <time dateTime={at} title={fullTime(at)}>
+        {isDated && `${shortDate(at)}, `}
         {clockTime(at)}
       </time>
       <p>
@@ -45,14 +54,16 @@ function Note({ event, episode, reload }: EpisodeProps & { event: HistoryEvent }
         </strong>{" "}
         {[about, detailOf(event)].filter(Boolean).join(" · ")}
       </p>
-      {(action === "given_up" || action === "refused") && isLatestOfItsAlert(event, episode) && (
-        <Action act={() => post(`alerts/${ref}/retry`).then(reload)}>Send again</Action>
+      {type === "alert" && ref && isLatestOfItsAlert(event, episode) && (
+        <SendAgain alertId={ref} record={record} reload={reload} />
       )}
     </li>
   );
 }
 
-function EpisodeItem({ episode, reload }: EpisodeProps): JSX.Element {
+function EpisodeItem(props: EpisodeProps): JSX.Element {
+  const { episode, record } = props;
+  const since = new Date(episode.began).toISOString();
   const { first, type, text, began, ended, events } = episode;
   const [whole, setWhole] = useState(false);
   const folded = new Set(whole ? [] : events.filter((event) => event.type === "report").slice(0, -UPDATES_SHOWN));
@@ -66,16 +77,16 @@ function EpisodeItem({ episode, reload }: EpisodeProps): JSX.Element {
       <h3>
         {statusText(type, first.reason)}{" "}
         <span>
-          {ended === null ? (
+          {isOpen(record, first.episode) ? (
             <>
-              <Elapsed since={first.at} /> so far
+              <Elapsed since={since} /> so far
             </>
           ) : (
             `for ${formatDuration(ended - began)}`
           )}
         </span>
       </h3>
-      <time dateTime={first.at} title={fullTime(began)}>
+      <time dateTime={since} title={fullTime(began)}>
         {moment(began)}
       </time>
       {text && (
@@ -93,7 +104,7 @@ function EpisodeItem({ episode, reload }: EpisodeProps): JSX.Element {
             </li>
           )}
           {notes.map((event) => (
-            <Note key={event.id} event={event} episode={episode} reload={reload} />
+            <Note key={event.id} event={event} {...props} />
           ))}
         </ul>
       )}
@@ -101,50 +112,60 @@ function EpisodeItem({ episode, reload }: EpisodeProps): JSX.Element {
   );
 }
 
-function Overview({ episodes }: { episodes: Episode[] }): JSX.Element {
-  const spans = episodes.map(({ began, ended, type }): Span => [began, ended ?? now(), type]);
+function Overview({ spans }: { spans: Span[] }): JSX.Element {
   return (
     <div class="overview">
       <Strip spans={spans} from={spans.at(-1)?.[0] ?? 0} to={spans[0]?.[1] ?? 0} />
-      <ul class="tally">
-        {ALERT_TYPES.filter((type) => timeIn(spans, type) > 0).map((type) => (
-          <li key={type} class="dotted" data-type={type}>
-            {LABELS[type]} {formatDuration(timeIn(spans, type))}
-          </li>
-        ))}
-      </ul>
+      <Legend spans={spans} />
     </div>
   );
+}
+
+/** All of a session's spans, however few of its events are loaded. If those are all, they say how far back to look. */
+async function loadSpans(key: string, { events, next }: HistoryPage): Promise<Span[]> {
+  const since = new Date(next === null ? Math.min(now(), ...events.map(({ at }) => Date.parse(at))) : 0).toISOString();
+  const { lanes } = await loadLanes({ key, since, until: "9999-01-01T00:00:00Z" });
+  return lanes[0]?.spans ?? [];
 }
 
 export function Timeline({ sessionKey: key, live }: { sessionKey: string; live: Live }): JSX.Element {
   const [wanted, setWanted] = useState(PAGE_EVENTS);
   const shown = live.sessions?.find((session) => session.key === key);
+  const known = useRef({ stage: "", spans: [] as Span[] });
   const loaded = useLoad(
-    (isWanted) =>
-      Promise.all([
-        get<SessionRecord>("history/session", { key }),
-        getEvents({ key, limit: PAGE_EVENTS }, wanted, isWanted),
-      ]),
+    async (isWanted) => {
+      const record = await get<SessionRecord>("history/session", { key });
+      const page = await getEvents({ key, limit: PAGE_EVENTS }, wanted, isWanted);
+      // The spans are slower to read than the rest, and change only with one of these.
+      const stage = [record.session.episode, record.session.ended, record.onBoard].join();
+      if (known.current.stage !== stage) known.current = { stage, spans: await loadSpans(key, page) };
+      return { record, ...page, spans: known.current.spans };
+    },
     [wanted, shown?.episode, shown?.acknowledged],
     REFRESH_MS,
   );
-  if (!loaded.data) return <LoadError of={loaded} />;
-  const [{ session, onBoard }, { events, next }] = loaded.data;
-  const episodes = episodesOf(events);
+  // What was loaded last stays if "Show earlier" fails.
+  const last = useRef(loaded.data);
+  last.current = loaded.data ?? last.current;
+  if (!last.current) return <LoadError of={loaded} />;
+  const { record, events, next, spans: stored } = last.current;
+  const spans = stored.map(
+    ([began, ended, type, episode]): Span => [began, isOpen(record, episode) ? now() : ended, type, episode],
+  );
   return (
     <>
       {live.cutOffAt === null && <LoadError of={loaded} />}
       <div class="card summary">
-        <SessionRow session={shown ?? session} as="head" left={!shown && !onBoard} />
-        <Overview episodes={episodes} />
+        <SessionRow session={shown ?? record.session} as="head" left={!shown && !record.onBoard} />
+        <Whereabouts session={{ ...shown, ...record.session }} />
+        <Overview spans={spans} />
       </div>
       <h2>
         Timeline <span class="count">Newest first</span>
       </h2>
       <ol class="card timeline">
-        {episodes.map((episode) => (
-          <EpisodeItem key={episode.first.episode} episode={episode} reload={loaded.reload} />
+        {episodesOf(events, spans).map((episode) => (
+          <EpisodeItem key={episode.first.episode} episode={episode} record={record} reload={loaded.reload} />
         ))}
       </ol>
       {next !== null && (
