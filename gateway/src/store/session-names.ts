@@ -6,17 +6,18 @@ import { readHistoryInSlices, type Subject } from "./history.ts";
 import { indexedThrough, skipBlocks } from "./history-index.ts";
 import { readJson } from "./read-json.ts";
 
-const KEYS_LISTED = 20;
+const KEYS_NAMED = 20;
 
 /** A report that arrives meanwhile waits for a look at this many events at most. */
 const SLICE_EVENTS = 4000;
 
 const NAMES = ["machine", "agent", "project", "task", "title"].map((name) => `'${name}', facts -> '${name}'`);
 
-/** The stored sessions that a condition picks, by their latest names, with when each last changed. */
-function readSubjects(database: Database, where: string, ...values: (string | null)[]): [Subject, Instant][] {
+/** Sessions by their latest names, with when each last changed. */
+function readSubjects(database: Database, keys: string[]): [Subject, Instant][] {
   const row = `json_array(json_object('key', key, ${NAMES.join(", ")}), at)`;
-  const rows = readJson<[Facts, Instant]>(database, row, `(SELECT * FROM sessions WHERE ${where})`, ...values);
+  const from = "sessions WHERE key IN (SELECT value FROM json_each(?))";
+  const rows = readJson<[Facts, Instant]>(database, row, from, JSON.stringify(keys));
   return rows.map(([names, at]) => [{ ...names, title: titleOf(names) }, at]);
 }
 
@@ -63,7 +64,7 @@ async function searchNames(database: Database, key: string, until: Instant): Pro
 
 /** Sessions by the names that they had at the end of a time. Only those that have changed since need history for it. */
 export async function namesAt(database: Database, keys: string[], since: Instant, until: Instant): Promise<Subject[]> {
-  const subjects = readSubjects(database, "key IN (SELECT value FROM json_each(?))", JSON.stringify(keys));
+  const subjects = readSubjects(database, keys);
   const changed = subjects.flatMap(([subject, changedAt]) => (changedAt < until ? [] : subject));
   const scanned = await scanNames(
     database,
@@ -78,9 +79,10 @@ export async function namesAt(database: Database, keys: string[], since: Instant
 
 export function findKeys(database: Database, { prefix, machine, agent }: KeysQuery): KeysAnswer {
   // A key's parts hold no colon, and none of the characters that GLOB reads as special.
-  const whole = [...[machine, agent].map((part) => (part ? encodePart(part) : "*")), prefix].join(":");
-  const fits = "rowid IN (SELECT rowid FROM sessions WHERE key GLOB ?1 || '*') AND facts ->> 'shown' NOT NULL";
-  const listed = readSubjects(database, `${fits} ORDER BY key GLOB ?1 DESC, at DESC LIMIT ${KEYS_LISTED}`, whole);
-  const [all] = database.all<{ count: number }>(`SELECT count(*) AS count FROM sessions WHERE ${fits}`, whole);
-  return { sessions: listed.map(([subject]) => subject), count: all?.count ?? 0 };
+  const start = [...[machine, agent].map((part) => (part ? encodePart(part) : "*")), prefix].join(":");
+  const fitting = `(SELECT key FROM sessions WHERE rowid IN (SELECT rowid FROM sessions WHERE key GLOB ?)
+    AND facts ->> 'shown' NOT NULL ORDER BY at DESC)`;
+  const keys = readJson<string>(database, "key", fitting, `${start}*`);
+  const named = readSubjects(database, keys.slice(0, KEYS_NAMED));
+  return { sessions: keys.map((key) => named.find(([subject]) => subject.key === key)?.[0] ?? { key }) };
 }

@@ -85,11 +85,9 @@ export const keysQuerySchema = z.object({
 });
 export type KeysQuery = z.output<typeof keysQuerySchema>;
 
-/** `GET /api/v1/history/keys`: sessions whose ids begin with a prefix. Those that are just that id come first. */
+/** `GET /api/v1/history/keys`: the sessions whose ids begin with a prefix, the latest first. The first 20 are named. */
 export interface KeysAnswer {
-  sessions: Pick<Session, "key" | "agent" | "project" | "task" | "title">[];
-  /** How many there are. Only the first 20 are listed. */
-  count: number;
+  sessions: (Pick<Session, "key"> & Partial<Pick<Session, "project" | "task" | "title">>)[];
 }
 
 export const lanesQuerySchema = z

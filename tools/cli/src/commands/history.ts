@@ -13,7 +13,8 @@ import { type Command, Option } from "commander";
 import { stringify } from "csv-stringify/sync";
 import { fit } from "../board-text.ts";
 import { columns } from "../columns.ts";
-import { findKey } from "../history/find-key.ts";
+import { KEY_HELP } from "../find-session.ts";
+import { findKeyInHistory } from "../history/find-key.ts";
 import { type Pages, pagesOf, type Query } from "../history/pages.ts";
 import { summariesOf } from "../history/summary.ts";
 import { summaryLines } from "../history/summary-text.ts";
@@ -128,7 +129,7 @@ async function run(options: Options): Promise<void> {
   if (given !== undefined && !/^[1-9]\d*$/.test(given))
     throw new UserError(`--limit: "${given}" is not a number above 0.`);
   const range = { since: parseTime("--since", since), until: parseTime("--until", until) };
-  const query = { ...filters, ...range, q: search, key: key?.trim() && (await findKey(key.trim(), filters)) };
+  const query = { ...filters, ...range, q: search, key: key?.trim() && (await findKeyInHistory(key.trim(), filters)) };
   const output = outputOf(query, Number(given ?? (json || csv ? Number.POSITIVE_INFINITY : TEXT_EVENTS)), options);
   await pipeline(output, process.stdout, { end: false }).catch((error: unknown) => {
     // main.ts speaks for standard output.
@@ -145,7 +146,7 @@ export default function history(command: Command): void {
     .option("--project <name>", "only this project")
     .option("--machine <name>", "only this machine")
     .option("--agent <name>", "only this agent")
-    .option("--key <key>", "only this session: its key, such as MB16:codex:s1, or the start of its id")
+    .option("--key <key>", `only this session: ${KEY_HELP}`)
     .option("--status <status>", "only events in this status, or with --summary sessions with this outcome")
     .addOption(new Option("--type <type>", "only events of this type").choices(EVENT_TYPES))
     .option("--action <action>", "such as given_up, dropped or expired")
