@@ -8,7 +8,7 @@ import { DAY, openSpanOf } from "./spans.ts";
 const PAGE_SPANS = 1500;
 
 /** Spans have no index by session, so a page of one session's looks through at most this many of everyone's. */
-const SCANNED_SPANS = 30_000;
+const SCANNED_SPANS = 15_000;
 
 type Row = [ended: number, episode: number, began: number, key: string, type: AlertType];
 

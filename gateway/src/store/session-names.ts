@@ -9,7 +9,7 @@ import { readJson } from "./read-json.ts";
 const KEYS_NAMED = 20;
 
 /** A report that arrives meanwhile waits for a look at this many events at most. */
-const SLICE_EVENTS = 4000;
+const SLICE_EVENTS = 2000;
 
 const NAMES = ["machine", "agent", "project", "task", "title"].map((name) => `'${name}', facts -> '${name}'`);
 

@@ -78,7 +78,7 @@ function Chart({ day }: { day: Day }): JSX.Element {
       {day.lanes.map((lane) => (
         <a key={lane.key} class="lane" href={linkTo("session", { key: lane.key })}>
           <span class="label">
-            <strong dir="auto">{lane.title ?? titleOf(lane)}</strong>
+            <strong dir="auto">{titleOf(lane)}</strong>
             <span>{whereOf(lane)}</span>
           </span>
           <Strip spans={lane.spans} from={from} to={to} />
