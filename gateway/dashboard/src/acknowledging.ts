@@ -1,7 +1,7 @@
 import { type AckCommand, byUrgency, codeOf, messageOf, RANK_SETTLED, type Session } from "@agentbeacon/contract";
-import { useEffect, useState } from "preact/hooks";
 import { post } from "./api.ts";
 import { showToast } from "./parts/notices.tsx";
+import { sharedState } from "./shared-state.ts";
 import { counted, titleOf } from "./wording.ts";
 
 /**
@@ -21,20 +21,15 @@ export interface Acknowledgement {
 }
 
 /** Oldest first. Each is kept until it is undone, has failed, or has had time to show on the board. */
-let acknowledgements: Acknowledgement[] = [];
-const listeners = new Set<(all: Acknowledgement[]) => void>();
+const { get: kept, set: keep, use } = sharedState<Acknowledgement[]>([]);
+export const useAcknowledgements = use;
 
-function keep(all: Acknowledgement[]): void {
-  acknowledgements = all;
-  for (const listener of listeners) listener(all);
-}
-
-const forget = (gone: Acknowledgement): void => keep(acknowledgements.filter((other) => other !== gone));
+const forget = (gone: Acknowledgement): void => keep(kept().filter((other) => other !== gone));
 
 async function send(acknowledgement: Acknowledgement): Promise<void> {
-  if (acknowledgement.sent || !acknowledgements.includes(acknowledgement)) return;
+  if (acknowledgement.sent || !kept().includes(acknowledgement)) return;
   acknowledgement.sent = true;
-  keep([...acknowledgements]);
+  keep([...kept()]);
   try {
     await post("ack", acknowledgement.command, { keepalive: true });
     setTimeout(forget, STREAM_LAG_MS, acknowledgement);
@@ -45,7 +40,7 @@ async function send(acknowledgement: Acknowledgement): Promise<void> {
   }
 }
 
-export const sendAcknowledgements = (): Promise<unknown> => Promise.all(acknowledgements.map(send));
+export const sendAcknowledgements = (): Promise<unknown> => Promise.all(kept().map(send));
 
 // A phone stops the timers of a page that is put away.
 document.addEventListener("visibilitychange", sendAcknowledgements);
@@ -53,7 +48,7 @@ addEventListener("pagehide", sendAcknowledgements);
 
 function begin(what: string, sessions: Session[], command: AckCommand): void {
   const acknowledgement = { what, sessions, command, sent: false };
-  keep([...acknowledgements, acknowledgement]);
+  keep([...kept(), acknowledgement]);
   setTimeout(send, UNDO_MS, acknowledgement);
 }
 
@@ -72,15 +67,6 @@ export function acknowledgeAll(sessions: Session[]): void {
 
 export function undo(acknowledgement: Acknowledgement): void {
   if (!acknowledgement.sent) forget(acknowledgement);
-}
-
-export function useAcknowledgements(): Acknowledgement[] {
-  const [all, setAll] = useState(acknowledgements);
-  useEffect(() => {
-    listeners.add(setAll);
-    return () => void listeners.delete(setAll);
-  }, []);
-  return all;
 }
 
 /** The board as it will be once the gateway has these acknowledgements. */

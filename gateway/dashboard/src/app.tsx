@@ -1,18 +1,23 @@
 import type { LoginState } from "@agentbeacon/contract";
 import { capital } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useMemo, useRef } from "preact/hooks";
 import { get } from "./api.ts";
 import { type Live, useLive } from "./live.ts";
 import { useLoad } from "./loading.ts";
+import { AnswerHint } from "./parts/ask.tsx";
 import { Icon, type IconName } from "./parts/icon.tsx";
 import { Banner, Blank, Toast } from "./parts/notices.tsx";
+import { Outcomes } from "./parts/outcomes.tsx";
+import { SessionRow } from "./parts/session-row.tsx";
 import { ThisBrowser } from "./parts/this-browser.tsx";
 import { Undo } from "./parts/undo.tsx";
 import { linkTo, type Route, useRoute } from "./route.ts";
 import { useTab } from "./tab.ts";
 import { moment } from "./time.ts";
+import { Viewer } from "./viewer.ts";
 import { Acknowledge } from "./views/acknowledge.tsx";
+import { AnswerLink, decisionOf } from "./views/answer.tsx";
 import { Board } from "./views/board.tsx";
 import { Glance } from "./views/glance.tsx";
 import { HealthView } from "./views/health.tsx";
@@ -63,11 +68,24 @@ function View({ route, viewer, checkLogin, live }: DashboardProps & { live: Live
   const browser = <ThisBrowser name={viewer.name} onLogout={checkLogin} />;
   if (viewer.history && route.view === "history") return <History route={route} />;
   if (viewer.history && route.view === "health") return <HealthView cutOff={cutOff}>{browser}</HealthView>;
-  if (viewer.history && route.view === "session") return <Timeline key={key} sessionKey={key} live={live} />;
+  const named = live.sessions?.filter((session) => route.view === "session" && session.key === key) ?? [];
+  if (route.view === "session" && (viewer.history || named[0])) {
+    return (
+      <>
+        {viewer.history ? (
+          <Timeline key={key} sessionKey={key} live={live} />
+        ) : (
+          <div class="card summary">{named[0] && <SessionRow session={named[0]} as="alone" />}</div>
+        )}
+        <AnswerHint sessions={named} />
+      </>
+    );
+  }
   if (!live.sessions) return <Blank title="Connecting…" />;
   return (
     <>
       <Board sessions={live.sessions} history={viewer.history} cutOff={cutOff} />
+      <AnswerHint sessions={live.sessions} />
       {!viewer.history && browser}
     </>
   );
@@ -89,9 +107,17 @@ function Dashboard(props: DashboardProps): JSX.Element {
     scrollTo(0, 0);
   }, [place]);
 
-  if (route.view === "glance") return <Glance live={live} notice={notice} />;
+  const cutOff = live.cutOffAt !== null;
+  const context = useMemo(() => ({ ...viewer, cutOff }), [viewer, cutOff]);
+  if (route.view === "glance") {
+    return (
+      <Viewer.Provider value={context}>
+        <Glance live={live} notice={notice} />
+      </Viewer.Provider>
+    );
+  }
   return (
-    <>
+    <Viewer.Provider value={context}>
       <Header current={route.view || "board"} history={viewer.history} live={live} />
       <main class={live.cutOffAt === null ? "column" : "column cut-off"} ref={main} tabIndex={-1}>
         {notice && <p class="notice">{notice}</p>}
@@ -108,7 +134,7 @@ function Dashboard(props: DashboardProps): JSX.Element {
         )}
         <View {...props} live={live} />
       </main>
-    </>
+    </Viewer.Provider>
   );
 }
 
@@ -121,7 +147,12 @@ export function App(): JSX.Element {
     return () => clearInterval(timer);
   }, [data, error]);
 
-  if (route.view === "acknowledge") return <Acknowledge key={route.part} secret={route.part} />;
+  if (route.view === "acknowledge" || route.view === "answer") {
+    // The secret alone decides what a press does, so it also decides what the button says.
+    const [secret, decision] = [route.part, decisionOf(route.part)];
+    if (decision) return <AnswerLink key={secret} secret={secret} decision={decision} />;
+    return <Acknowledge key={secret} secret={secret} />;
+  }
   const code = route.view === "login" ? route.part : "";
   return (
     <>
@@ -132,6 +163,7 @@ export function App(): JSX.Element {
       )}
       <div class={route.view === "glance" ? "toasts high" : "toasts"}>
         <Toast />
+        <Outcomes />
         <Undo />
       </div>
     </>

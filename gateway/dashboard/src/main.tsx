@@ -4,6 +4,7 @@ import { App } from "./app.tsx";
 import "./styles/base.css";
 import "./styles/frame.css";
 import "./styles/board.css";
+import "./styles/ask.css";
 import "./styles/lanes.css";
 import "./styles/waiting.css";
 import "./styles/events.css";

@@ -44,7 +44,7 @@ interface GuardedProps extends ActionProps {
  * A button for what a stray tap must not do. A press counts only if, from a moment before it began, the button has been
  * in view in the same place for the same subject, and no guarded button was pressed. Until then the button is dimmed.
  */
-export function GuardedAction({ subject, act, ...rest }: GuardedProps): JSX.Element {
+export function GuardedAction({ subject, act, disabled, ...rest }: GuardedProps): JSX.Element {
   const button = useRef<HTMLButtonElement>(null);
   const [holds, setHolds] = useState(0);
   const [steadyIn, setSteadyIn] = useState("");
@@ -80,7 +80,7 @@ export function GuardedAction({ subject, act, ...rest }: GuardedProps): JSX.Elem
     <Action
       {...rest}
       act={press}
-      disabled={!steady}
+      disabled={disabled || !steady}
       attributes={{
         ref: button,
         onPointerDown: () => begin(steady),

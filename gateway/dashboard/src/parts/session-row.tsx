@@ -4,7 +4,9 @@ import type { JSX } from "preact";
 import { acknowledge } from "../acknowledging.ts";
 import { linkTo } from "../route.ts";
 import { fullTime, moment, now, useNow } from "../time.ts";
+import { useRight } from "../viewer.ts";
 import { asksToBeSeen, subjectOf, titleOf, typeOf } from "../wording.ts";
+import { AskPanel } from "./ask.tsx";
 import { GuardedAction } from "./guarded-action.tsx";
 import { Icon, Mark } from "./icon.tsx";
 import { Message } from "./message.tsx";
@@ -48,7 +50,7 @@ export function Remarks({ session: { limit, mutedUntil } }: { session: Session }
  * of the page.
  */
 async function acknowledgeRow(session: Session, button: HTMLButtonElement): Promise<void> {
-  const buttons = [...document.querySelectorAll<HTMLElement>(".session .button")];
+  const buttons = [...document.querySelectorAll<HTMLElement>(".session .ack")];
   const next = buttons[buttons.indexOf(button) + 1] ?? document.querySelector("main");
   acknowledge(session);
   next?.focus({ preventScroll: !next.matches(".button") || !button.matches(":focus-visible") });
@@ -58,9 +60,9 @@ interface RowProps {
   session: Session;
   /**
    * `link`: a row on the board that links to its timeline. `row`: the same without the link. `head`: the heading of
-   * that timeline.
+   * that timeline. `alone`: the session's page for a browser without history.
    */
-  as: "link" | "row" | "head";
+  as: "link" | "row" | "head" | "alone";
   left?: boolean;
 }
 
@@ -69,9 +71,12 @@ export function SessionRow({ session, as, left }: RowProps): JSX.Element {
   const type = typeOf(session);
   const title = titleOf(session);
   const asks = asksToBeSeen(session) && !left;
-  const Heading = as === "head" ? "h1" : "h3";
+  const ask = useRight("answer") && !left ? session.ask : null;
+  const mayAcknowledge = useRight("acknowledge");
+  const looks = `${asks ? " asks" : ""}${acknowledged ? " seen" : ""}${ask ? " answerable" : ""}`;
+  const Heading = as === "head" || as === "alone" ? "h1" : "h3";
   return (
-    <article class={`session ${as}${asks ? " asks" : ""}${acknowledged ? " seen" : ""}`} data-type={type}>
+    <article class={`session ${as}${looks}`} data-type={type}>
       <Mark type={type} />
       <div class="what">
         <Heading dir="auto">{as === "link" ? <a href={linkTo("session", { key })}>{title}</a> : title}</Heading>
@@ -101,7 +106,7 @@ export function SessionRow({ session, as, left }: RowProps): JSX.Element {
           <span>Next: {wait.next}</span>
         </p>
       )}
-      {asks && (
+      {asks && mayAcknowledge && (
         <GuardedAction
           class="ack"
           subject={subjectOf(session)}
@@ -112,6 +117,7 @@ export function SessionRow({ session, as, left }: RowProps): JSX.Element {
           Acknowledge
         </GuardedAction>
       )}
+      {ask && <AskPanel key={ask.id} session={session} id={ask.id} />}
     </article>
   );
 }

@@ -5,6 +5,7 @@ import { acknowledgeAll, newestEpisode } from "../acknowledging.ts";
 import { GuardedAction } from "../parts/guarded-action.tsx";
 import { Blank } from "../parts/notices.tsx";
 import { SessionRow } from "../parts/session-row.tsx";
+import { useRight } from "../viewer.ts";
 import { asksToBeSeen, headline, typeOf } from "../wording.ts";
 import { EmptyBoard } from "./empty-board.tsx";
 
@@ -78,6 +79,7 @@ function matches(session: Session, filter: string): boolean {
 
 export function Board({ sessions, history, cutOff }: BoardProps & { cutOff: boolean }): JSX.Element {
   const [filter, setFilter] = useState("");
+  const mayAcknowledge = useRight("acknowledge");
   if (sessions.length === 0 && !cutOff) return <EmptyBoard history={history} />;
   const found = filter ? sessions.filter((session) => matches(session, filter)) : sessions;
   const asking = sessions.filter(asksToBeSeen);
@@ -85,7 +87,7 @@ export function Board({ sessions, history, cutOff }: BoardProps & { cutOff: bool
     <>
       <div class="heading">
         <h1 aria-live="polite">{headline(sessions, cutOff)}</h1>
-        {asking.length > 1 && !filter && (
+        {mayAcknowledge && asking.length > 1 && !filter && (
           <GuardedAction class="ack-all" subject={`${newestEpisode(asking)}`} act={async () => acknowledgeAll(asking)}>
             Acknowledge all
           </GuardedAction>

@@ -8,7 +8,9 @@ import { GuardedAction } from "../parts/guarded-action.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Action } from "../parts/notices.tsx";
 import { Countdown, Elapsed, Remarks, whereOf } from "../parts/session-row.tsx";
+import { linkTo } from "../route.ts";
 import { clockTime, moment, useNow } from "../time.ts";
+import { useRight } from "../viewer.ts";
 import { asksToBeSeen, subjectOf, titleOf, typeOf } from "../wording.ts";
 
 /** The sizes that are tried, as shares of the largest. */
@@ -134,6 +136,7 @@ function othersText(others: Session[]): string {
 export function Glance({ live, notice }: { live: Live; notice: string | null }): JSX.Element {
   useEffect(keepAwake, []);
   useEffect(leaveOnEscape, []);
+  const [mayAcknowledge, mayAnswer] = [useRight("acknowledge"), useRight("answer")];
   const { sessions, cutOffAt, quiet, deliveryFailing, mutedUntil } = live;
   const current = cutOffAt === null ? (sessions ?? []) : [];
   const [first, ...others] = current.filter((session) => session.rank < RANK_SETTLED || asksToBeSeen(session));
@@ -159,7 +162,12 @@ export function Glance({ live, notice }: { live: Live; notice: string | null }):
       <Fitted key={first?.episode}>{first ? <Foremost session={first} /> : <NoSession live={live} />}</Fitted>
       <div class="bar foot">
         <span>{othersText(others)}</span>
-        {first && asksToBeSeen(first) && (
+        {mayAnswer && first?.ask && (
+          <a class="button" href={linkTo("session", { key: first.key })}>
+            Open
+          </a>
+        )}
+        {mayAcknowledge && first && asksToBeSeen(first) && (
           <GuardedAction subject={subjectOf(first)} act={async () => acknowledge(first)}>
             Acknowledge
           </GuardedAction>
