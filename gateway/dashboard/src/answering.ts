@@ -76,7 +76,7 @@ export async function sendAnswer(session: Session, id: string, answer: Answer, m
     tell((await post<{ ask: Ask }>(`asks/${id}/answer`, answer)).ask);
   } catch (error) {
     // Without a refusal from the gateway itself, the answer may have arrived all the same.
-    refused = ![undefined, "unreachable"].includes(codeOf(error) ?? undefined);
+    refused = ![undefined, "unreachable"].includes(codeOf(error));
     say("failed", `${refused ? "Not sent." : "Not known whether it was sent."} ${messageOf(error)}`);
     if (codeOf(error) === "conflict") await look();
     if (refused) return;

@@ -36,7 +36,7 @@ async function startCourier(gateway) {
       const id = randomUUID();
       const content = { id, kind: "permission", text: EDIT, whole: true, questions: [], deniable: true, ...given };
       const call = content.kind === "reply" ? undefined : id;
-      await observe(sessionId, { kind: "turn_started", task: sessionId });
+      await observe(sessionId, { kind: "turn_started" });
       const seen = call ? { kind: "blocked", reason: "permission", call, answerable: true } : { kind: "turn_ended" };
       await observe(sessionId, { ...seen, message: "In short." });
       await send("/api/v1/asks", { link, closed: [], offer: { agent: "claude-code", sessionId, call, content } });
@@ -94,7 +94,7 @@ test("without history, a notification's link reaches the questions, which take o
   const text = "Which database?\n- Postgres: A server\n- SQLite: One file\n\nWhich checks?\n- Lint\n- Types\n- Tests";
   const id = await courier.offer("Plan", { kind: "question", text, questions });
   await page.goto(`${gateway.url}/#/session?key=MB16:claude-code:Plan`);
-  await page.getByRole("heading", { name: "Plan", level: 1 }).waitFor();
+  await page.getByRole("heading", { name: "claude-code", level: 1 }).waitFor();
   for (const label of ["A server", "One file"]) await panel(id).getByText(label).tap();
   expect(await panel(id).getByRole("button", { name: "Send" }).isDisabled()).toBe(true);
   for (const label of ["Tests", "Types", "Lint", "Types"]) await panel(id).getByLabel(label).tap();

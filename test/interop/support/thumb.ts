@@ -16,7 +16,8 @@ export async function startThumb(gateway) {
   async function reads({ id }, words) {
     const outcome = page.locator(`[data-outcome="${id}"]`);
     await outcome.getByText(words).waitFor({ timeout: 60_000 });
-    await outcome.getByRole("button", { name: "Close" }).dispatchEvent("click");
+    // Good news may have left by itself already.
+    await outcome.getByRole("button").evaluateAll(([close]) => close?.click());
   }
   async function give(kind, button, words, prepare = async (_panel) => {}) {
     const ask = await phone.next(kind);

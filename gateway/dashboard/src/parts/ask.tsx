@@ -118,7 +118,7 @@ function LoadedForm({ session, id, draft }: Omit<FormProps, "ask"> & { id: strin
 }
 
 /** Whether the element has been within a screen's height of the view. */
-function useHasBeenNear(element: RefObject<HTMLElement>): boolean {
+function useHasBeenNear(element: RefObject<HTMLElement | null>): boolean {
   const [near, setNear] = useState(false);
   useLayoutEffect(() => {
     const observer = new IntersectionObserver(

@@ -12,7 +12,7 @@ export function detailOf({ detail }: HistoryEvent): string {
 /** The colour of an event that is not a status: only good and bad news have one. */
 export function toneOf({ type, action }: HistoryEvent): string {
   if (action === "given_up" || action === "failed" || (type === "wait" && action === "expired")) return "failed";
-  if (action === "retrying" || action === "refused") return "needs_attention";
-  if (action === "delivered") return "completed";
+  if (action === "retrying" || action === "refused" || action === "gone") return "needs_attention";
+  if (action === "delivered" || action === "applied") return "completed";
   return type === "wait" ? "waiting" : "stale";
 }
