@@ -47,12 +47,12 @@ export async function startThumb(gateway) {
     /** Taps Allow, but `first` runs before the tap reaches the gateway. Waits until the page says it was too late. */
     async allowTooLate(first) {
       const ask = await phone.next();
-      const held = Promise.withResolvers();
-      await page.route(`**/asks/${ask.id}/answer`, held.resolve);
+      const held = [];
+      await page.route(`**/asks/${ask.id}/answer`, (route) => void held.push(route));
       await tapToAnswer(page, panelOf(ask), "Allow");
-      const route = await held.promise;
+      await expect.poll(() => held.length).toBe(1);
       await first();
-      await route.continue();
+      await held[0].continue();
       await reads(ask, "Too late: already answered at the terminal");
       await phone.becomes(ask.id, "gone");
     },
