@@ -23,6 +23,7 @@ const KINDS: Choices = [
   ["wait", "Waits"],
   ["report", "Updates"],
   ["ack", "Acknowledgements"],
+  ["answer", "Answers"],
 ];
 
 function apiQuery({
