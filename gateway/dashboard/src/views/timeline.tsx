@@ -19,6 +19,7 @@ import { Action, LoadError } from "../parts/notices.tsx";
 import { Elapsed, SessionRow } from "../parts/session-row.tsx";
 import { Strip, timeIn } from "../parts/strip.tsx";
 import { clockTime, fullTime, moment, now } from "../time.ts";
+import { useRight } from "../viewer.ts";
 import { counted } from "../wording.ts";
 
 const PAGE_EVENTS = 300;
@@ -33,6 +34,7 @@ interface EpisodeProps {
 
 function Note({ event, episode, reload }: EpisodeProps & { event: HistoryEvent }): JSX.Element {
   const { at, type, action, ref, message } = event;
+  const maySend = useRight("acknowledge");
   const about = type === "wait" ? (message ?? ref) : type === "report" ? message : null;
   return (
     <li>
@@ -45,7 +47,7 @@ function Note({ event, episode, reload }: EpisodeProps & { event: HistoryEvent }
         </strong>{" "}
         {[about, detailOf(event)].filter(Boolean).join(" · ")}
       </p>
-      {(action === "given_up" || action === "refused") && isLatestOfItsAlert(event, episode) && (
+      {maySend && (action === "given_up" || action === "refused") && isLatestOfItsAlert(event, episode) && (
         <Action act={() => post(`alerts/${ref}/retry`).then(reload)}>Send again</Action>
       )}
     </li>
