@@ -2,6 +2,7 @@ import type { SessionRecord } from "@agentbeacon/contract";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { get, post } from "../api.ts";
+import { useRight } from "../viewer.ts";
 import { Action } from "./notices.tsx";
 
 interface SendAgainProps {
@@ -13,6 +14,7 @@ interface SendAgainProps {
 /** Offers an alert that was refused or given up again, unless the person has dealt with its matter. */
 export function SendAgain({ alertId, record: { session, unsent }, reload }: SendAgainProps): JSX.Element | null {
   const [sent, setSent] = useState(false);
+  const maySend = useRight("acknowledge");
   async function send(): Promise<void> {
     try {
       await post(`alerts/${alertId}/retry`);
@@ -25,7 +27,7 @@ export function SendAgain({ alertId, record: { session, unsent }, reload }: Send
   }
 
   const matter = unsent?.[alertId];
-  if (!matter || sent) return null;
+  if (!matter || sent || !maySend) return null;
   if (matter === "over") return <em>It has been answered or acknowledged since, so there is nothing to send.</em>;
   return (
     <>
