@@ -46,7 +46,7 @@ test("mosquitto_sub, connecting afterwards, gets the retained session, also afte
 
 test("a subscriber that reconnects after a completed gets the state again, and nobody a second alert", async () => {
   const world = createWorld();
-  const access = { identify: () => ({ name: "desk" }), on: () => () => {} };
+  const access = { identify: () => ({ name: "desk", rights: ["view"] }), on: () => () => {} };
   const settings = { host: "127.0.0.1", mqttPort: 0, tls: null };
   const broker = new Broker({ feed: world.engine, access, settings, log: createLog({ level: "error" }) });
   await broker.start();
