@@ -4,11 +4,10 @@ import { writeJson } from "#files";
 import { Answering } from "../answering/answering.ts";
 import type { InstallPaths } from "../install-paths.ts";
 import { log } from "../log.ts";
-import { Presence } from "../os/presence.ts";
 import { pathIn, type Spool } from "../paths.ts";
 import { machineVariables, type ReporterSettings, settingsOrCautious } from "../settings.ts";
 import { connectionOf, isInView } from "../spool/choose.ts";
-import { type NumberedEntry, sessionOf } from "../spool/entry.ts";
+import { sessionOf } from "../spool/entry.ts";
 import { type Delivery, readDelivery } from "../spool/state.ts";
 import { spoolOne } from "../spool/submit.ts";
 import { Backlog, type Guard } from "./backlog.ts";
@@ -17,6 +16,7 @@ import { DesktopFallback } from "./desktop/fallback.ts";
 import { type DesktopNotification, showNotification } from "./desktop/notifier.ts";
 import { HandedHooks } from "./handed-hooks.ts";
 import { watchIncoming } from "./incoming.ts";
+import { Keyboard } from "./keyboard.ts";
 import { Link } from "./link.ts";
 import { type Lock, RENEW_EVERY_MS } from "./lock.ts";
 import { reviveCouriers } from "./revive.ts";
@@ -49,9 +49,6 @@ export const PACE = {
 const QUIET_AFTER_MS = 15_000;
 const QUIET_SLOWER = 2.5;
 
-/** Linux notes a terminal's last input only to within 8 s. */
-const TYPING_MS = 10_000;
-
 export interface CourierOptions {
   paths: InstallPaths;
   spool: Spool;
@@ -68,14 +65,17 @@ export class Courier {
   readonly #backlog: Backlog;
   readonly #sender: Sender;
   readonly #watcher = new Watcher();
-  readonly #presence = new Presence((problem) => this.#warn("presence", problem));
+  readonly #keyboard = new Keyboard({
+    watches: () => this.#watches(),
+    machineEnv: () => this.#machineEnv,
+    mayWatch: (env) => this.#settings(env).presence,
+    warn: (problem) => this.#warn("presence", problem),
+  });
   readonly #desktop: DesktopFallback;
   readonly #deskAlerts: DeskAlerts;
   readonly #hooks: HandedHooks;
   readonly #link: Link;
   readonly #answering: Answering;
-  /** The ends of attended sessions that have not been compared with the keyboard yet. */
-  readonly #goodbyes: NumberedEntry[] = [];
   readonly #warnings = new Map<string, string>();
   /**
    * False if the spool's hooks run where this courier cannot see processes, as in a container. It then sends, but
@@ -89,7 +89,6 @@ export class Courier {
   #latestEnv: Environment;
   #machineEnv: Environment;
   #delivery: Delivery = {};
-  #presentAt?: number;
   #sending?: Promise<void>;
   #failures = 0;
   #connected = true;
@@ -211,7 +210,7 @@ export class Courier {
   #takeIn(): void {
     const claimed = this.#backlog.takeIn();
     for (const { leads } of claimed) this.#adopt(leads?.env);
-    this.#goodbyes.push(...claimed.filter(({ observation }) => observation.kind === "ended" && observation.attended));
+    this.#keyboard.noteGoodbyes(claimed);
     // For anything but tool activity, retry now: a dialog should not wait out a backoff, and a caller awaiting an
     // answer learns at once if the gateway is down.
     if (claimed.some(({ observation }) => observation.kind !== "activity")) this.#due.retry = 0;
@@ -266,21 +265,11 @@ export class Courier {
     this.#keepLink();
     this.#guarded("sweeping", () => sweep(spool, Date.now()));
     this.#guarded("other spools", () => reviveCouriers(paths, env));
-    void this.#readPresence();
-  }
-
-  async #readPresence(): Promise<void> {
-    try {
-      if (!this.#settings(this.#latestEnv).presence) this.#presentAt = undefined;
-      else if (this.#isWatching())
-        this.#presentAt = await this.#presence.lastInput(this.#terminals(), this.#machineEnv);
-    } catch (error) {
-      this.#warn("presence", error);
-    }
+    if (this.#isWatching()) void this.#keyboard.read(this.#latestEnv);
   }
 
   async #tellPresence(): Promise<void> {
-    await this.#readPresence();
+    await this.#keyboard.read(this.#latestEnv);
     // A batch that is under way has the old time, and its end would put the next heartbeat off.
     await this.#sending;
     this.#due.heartbeat = 0;
@@ -295,20 +284,6 @@ export class Courier {
     }
   }
 
-  /** An agent says the same goodbye to SIGTERM as to the person. It was theirs if they were typing just then. */
-  async #markPersonsGoodbyes(): Promise<void> {
-    for (const { observation, leads } of this.#goodbyes.splice(0)) {
-      if (observation.kind !== "ended" || !this.#settings(leads?.env).presence) continue;
-      const terminals = [leads?.process?.terminal ?? [], this.#terminals()].flat();
-      const typedAt = await this.#presence.lastInput(terminals, this.#machineEnv);
-      if (Math.abs(observation.at - (typedAt ?? 0)) < TYPING_MS) observation.byPerson = true;
-    }
-  }
-
-  #terminals(): string[] {
-    return this.#watches().flatMap(({ attended, process }) => (attended && process?.terminal) || []);
-  }
-
   #hasToSend(now: number): boolean {
     if (now < this.#due.retry) return false;
     if (this.#sender.hasEntries) return true;
@@ -320,12 +295,15 @@ export class Courier {
     try {
       // So that `#sending` is set before this can finish.
       await Promise.resolve();
-      await this.#markPersonsGoodbyes();
+      await this.#keyboard.markPersonsGoodbyes();
       const connection = connectionOf(spool);
       this.#connected = connection !== null;
       if (!connection) throw new Error("this machine is not connected to a gateway. Run `agentbeacon connect`.");
       const target = { ...connection, extraCertificates: this.#machineEnv.NODE_EXTRA_CA_CERTS };
-      this.#expected = !(await this.#sender.send(target, { presentAt: this.#presentAt, last: !this.#isWatching() }));
+      this.#expected = !(await this.#sender.send(target, {
+        presentAt: this.#keyboard.usedAt,
+        last: !this.#isWatching(),
+      }));
       if (this.#delivery.error) log(spool.home, "courier", "the gateway is reached again.");
       this.#warnings.delete("courier");
       if (this.#failures > 0) this.#link.hurry();
