@@ -40,7 +40,7 @@ export function fit(text: string, width: number): string {
   return cutToFit(text, width, stringWidth);
 }
 
-/** A line as several, with nothing added or lost, so that a command in it can be copied. */
+/** A line as the several that a terminal breaks it into. */
 export function wrap(line: string, width: number): string[] {
   const lines = [""];
   for (const { segment } of new Intl.Segmenter().segment(line)) {

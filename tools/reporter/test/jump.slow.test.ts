@@ -98,6 +98,21 @@ test("watch rings for a question, and its keys choose, jump, acknowledge and qui
   expect(await shell.run("agentbeacon status --line")).toMatchObject({ code: 0, stdout: "? gateway away\n" });
 });
 
+test("watch keeps its lines where tmux draws emoji wider, and a long resume command copies as one line", async () => {
+  const { gateway, startTmux } = await startPanes();
+  const resume = `cd ~/${"deep/".repeat(20)} && codex resume far`;
+  const about = { at: 1, agent: "codex", kind: "turn_failed", message: "👍🏽 ".repeat(60), resume };
+  const observations = Array.from({ length: 12 }, (_, seq) => ({ ...about, seq, sessionId: `s${seq}` }));
+  const body = { v: 1, spool: "s", sentAt: 1, observations };
+  await gateway.call("/api/v1/observations", { body, token: gateway.machineEnv("Studio").AGENTBEACON_TOKEN });
+  const server = await startTmux("tmux", "agentbeacon watch");
+  const screen = () => server.tmux("capture-pane", "-p", "-J", "-t", "%0");
+  await expect.poll(screen).toMatch(/^✗ failed: 12\s+› ✗ .*q quit$/s);
+  server.tmux("send-keys", "Enter");
+  await expect.poll(screen).toContain(`  resume  ${resume}`);
+  expect(screen()).toMatch(/^✗ failed: 12\s+› ✗ /);
+});
+
 test("WezTerm and iTerm2 are asked for the agent's device, and a missing program gets one line", async () => {
   const { shell, jump, onBoard } = await startPanes();
   const inTerminal = (program, id, variables = "") =>

@@ -26,6 +26,9 @@ const SCREEN = {
   leave: "\x1b[?25h\x1b[?1049l",
   home: "\x1b[H",
   clearLine: "\x1b[K",
+  clearRest: "\x1b[J",
+  wrapOff: "\x1b[?7l",
+  wrapOn: "\x1b[?7h",
   bell: "\x07",
 };
 
@@ -54,9 +57,14 @@ async function jump({ key }: Session): Promise<string[]> {
 
 function drawOnScreen(view: View, keys: WatchKeys | undefined): void {
   const chosen = keys?.chosenOf(view.sessions);
+  const height = process.stdout.rows || USUAL_HEIGHT;
   const footer = keys?.footer.flatMap((line) => wrap(line, view.width)) ?? [];
-  const lines = screenLines({ ...view, height: process.stdout.rows || USUAL_HEIGHT, chosen, footer });
-  process.stdout.write(SCREEN.home + lines.map((line) => SCREEN.clearLine + line).join("\n"));
+  const above = screenLines({ ...view, height, chosen, footer }).slice(0, Math.max(0, height - footer.length));
+  // Terminals disagree on the width of emoji and of some scripts. A row that wrapped would push the most urgent away.
+  const lines = above.map((line) => SCREEN.clearLine + SCREEN.wrapOff + line + SCREEN.wrapOn);
+  // The terminal itself breaks the footer, so that a command in it is copied as one line.
+  if (keys) lines.push(SCREEN.clearRest + keys.footer.join("\n"));
+  process.stdout.write(SCREEN.home + lines.join("\n"));
 }
 
 async function run({ mqtt: address, bell, json }: Options): Promise<void> {
