@@ -112,14 +112,14 @@ export class Desktops {
     const silent = this.#writer.context().quiet;
     const alerts = due.slice(0, due.length > MOST_SHOWN ? MOST_SHOWN - 1 : MOST_SHOWN).map((matter): DeskAlert => {
       const { id, title, text, lasting, facts } = matter;
-      const { key, agent, sessionId } = facts;
+      const { key, agent, sessionId, folder } = facts;
       return {
         id,
         title,
         text,
         lasting,
         silent,
-        ...(facts.machine === machine && { session: { key, agent, sessionId } }),
+        ...(facts.machine === machine && { session: { key, agent, sessionId, folder } }),
       };
     });
     if (alerts.length === due.length) return alerts;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createWorld } from "../../../test/support/world.ts";
 
-const PROMPT = { kind: "prompt", attended: true, project: "shop", task: "Fix the checkout" };
+const PROMPT = { kind: "prompt", attended: true, project: "shop", task: "Fix the checkout", folder: "~/shop" };
 const DIALOG = { kind: "blocked", attended: true, reason: "permission", message: "Bash: make" };
 const RESULT = { kind: "turn_ended", attended: true, message: "All done." };
 
@@ -74,7 +74,7 @@ test("a question follows the person's prompt to another machine, where it can be
   await world.observe({ ...PROMPT, sessionId: "other" }, "Studio");
   await world.advance("1s");
   expect(laptop.state()).toEqual({ show: [], keep: [] });
-  expect(studio.state().show).toMatchObject([{ session: { agent: "claude-code", sessionId: "s1" } }]);
+  expect(studio.state().show).toMatchObject([{ session: { agent: "claude-code", sessionId: "s1", folder: "~/shop" } }]);
 });
 
 test("an old result stays where it is, and follows nobody", async () => {

@@ -11,7 +11,7 @@ export interface DeskAlert {
   /** It is quiet hours. */
   silent: boolean;
   /** Given only to the session's own machine. */
-  session?: { key: string; agent: string; sessionId: string };
+  session?: { key: string; agent: string; sessionId: string; folder?: string };
 }
 
 /** All that a desktop should have on its screen. Any other notification of the gateway's is withdrawn. */
