@@ -1,6 +1,7 @@
 import {
   encodePart,
   type HistoryPage,
+  type KeysAnswer,
   LIMITS,
   oneLine,
   type Session,
@@ -21,10 +22,12 @@ export const KEY_HELP = "its key, such as MB16:codex:s1, or the start of its id"
 
 const idOf = ({ key }: Known): string => key.slice(key.lastIndexOf(":") + 1);
 
+/** A key holds its id encoded, and the person may type either form. */
+const encoded = (typed: string): string => (/^[\w.%~-]*$/.test(typed) ? typed : encodePart(typed));
+
 /** The one session whose id is `typed` or begins with it. Throws a list if there are several. */
 export function keyAmong(sessions: readonly Known[], typed: string): string | undefined {
-  // A key holds its id encoded, and the person may type either form.
-  const start = /^[\w.%~-]*$/.test(typed) ? typed : encodePart(typed);
+  const start = encoded(typed);
   const begun = sessions.filter((each) => start !== "" && idOf(each).startsWith(start));
   const whole = begun.filter((each) => idOf(each) === start);
   const fitting = [...new Map((whole.length > 0 ? whole : begun).map((each) => [each.key, each])).values()];
@@ -70,16 +73,26 @@ function unknown(given: string): UserError {
   return new UserError(`no session ${oneLine(given)} is on the board. \`agentbeacon status\` lists the keys.`);
 }
 
+/** Sessions in history, among them those whose id begins with `prefix`. The first release gives those that left last. */
+async function pastSessions(target: Target, prefix: string): Promise<Known[]> {
+  const found = await fromHistory<KeysAnswer>(target, `/api/v1/history/keys?${new URLSearchParams({ prefix })}`);
+  if (found) return found.sessions;
+  return (await fromHistory<HistoryPage>(target, `/api/v1/events?type=left&limit=${LIMITS.historyPage}`))?.events ?? [];
+}
+
 /**
- * The key that the person means. A whole key stands as it is, also for a session that has not begun. The start of an id
- * is looked for on the board, and then among the sessions that left it last.
+ * The key that the person means. A whole key stands as it is, also for a session that has not begun. An id is looked for
+ * on the board and then in history, whole before it counts as a start: `job-1` that has left must not mean `job-10`.
  */
 export async function findKey(target: Target, given: string, board?: readonly Session[]): Promise<string> {
   const typed = given.trim();
   if (KEY.test(typed)) return typed;
-  const left = async (): Promise<Known[]> =>
-    (await fromHistory<HistoryPage>(target, `/api/v1/events?type=left&limit=${LIMITS.historyPage}`))?.events ?? [];
-  const key = keyAmong(board ?? (await readBoard(target)), typed) ?? keyAmong(await left(), typed);
+  if (!typed) throw unknown(typed);
+  const id = encoded(typed);
+  const isWhole = (each: Known): boolean => idOf(each) === id;
+  const present = board ?? (await readBoard(target));
+  const past = present.some(isWhole) ? [] : await pastSessions(target, id);
+  const key = keyAmong(past.filter(isWhole), typed) ?? keyAmong(present, typed) ?? keyAmong(past, typed);
   if (key === undefined) throw unknown(typed);
   return key;
 }

@@ -82,6 +82,14 @@ test.each(["today's", "the first"])(
     for (const line of ["4f1c-aaaa  Ticket 101", "4f1c-bbbb  修复"])
       expect(several.stderr).toContain(`MB16:claude-code:${line}`);
     expect(await json("--key", "*")).toEqual({ events: [] });
+
+    // "nightly" has left the board, where "nightly-2" still asks.
+    expect(await gateway.cli(["status", "nightly"], { env })).toMatchObject({ code: 1, stdout: "" });
+    await gateway.cli(["ack", "nightly"], { env });
+    expect(await gateway.sessions()).toContainEqual(
+      expect.objectContaining({ sessionId: "nightly-2", acknowledged: false }),
+    );
+    expect((await gateway.cli(["status", "night"], { env })).stdout).toContain("Ticket 103");
   },
 );
 
