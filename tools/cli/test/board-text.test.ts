@@ -3,6 +3,7 @@ import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { boardRows } from "../src/board-text.ts";
 import { keyAmong, shortKeys } from "../src/find-session.ts";
+import { summaryLines } from "../src/history/summary-text.ts";
 import { LiveBoard } from "../src/live-board.ts";
 import { detailLines } from "../src/session-text.ts";
 import { statusLine } from "../src/status-line.ts";
@@ -87,6 +88,13 @@ test("every id that is shown names its session, and a start that fits several li
   expect(() => keyAmong(board, "01a2")).toThrow(/fits 2 sessions.*\n.*01a2c307-34cc.*\n.*01a2c307-3ec1/);
   expect(keyAmong(board, "a b")).toBe("MB16:claude-code:a%20b");
   expect([keyAmong(board, ""), keyAmong(board, "zz")]).toEqual([undefined, undefined]);
+});
+
+test("a wide summary tells apart ids that begin alike", () => {
+  const ids = ["ticket-101", "ticket-102", "01a2c307-34cc-7921", "01a2c307-3ec1-7283"];
+  const summaries = ids.map((id) => ({ ...session(id, "failed"), outcome: "failed", at: dialog.since, ms: 0 }));
+  const shown = summaryLines(summaries as never, 160).map((line) => line.split(/ {2,}/)[3]);
+  expect(shown).toEqual(["ticket-101", "ticket-102", "01a2c307-34", "01a2c307-3e"]);
 });
 
 test("the bell is for a new question or failure, also one that came while the connection was lost", () => {

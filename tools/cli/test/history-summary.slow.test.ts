@@ -67,6 +67,7 @@ test.each(["today's", "the first"])(
     expect(lines).toEqual(MORNING);
     expect(Math.max(...lines.map((line) => stringWidth(line)))).toBe(80);
     expect(await summary("--status", "Failed")).toEqual([expect.stringContaining("overloaded")]);
+    expect(await summary("--status", "closed")).toEqual([expect.stringContaining("Explain the cache")]);
     expect(await summary("--search", "overloaded")).toEqual([expect.stringContaining("overloaded")]);
     expect((await json("--summary", "--key", "nightly", "--until", "12h")).sessions).toMatchObject([
       { key: "MB16:claude-code:nightly", title: "Nightly audit", outcome: "completed", ms: HOUR / 2, cost: "$1.20" },

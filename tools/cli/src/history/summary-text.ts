@@ -3,12 +3,12 @@ import { withoutMarkdown } from "@agentbeacon/contract/markdown";
 import { reasonText } from "@agentbeacon/contract/wording";
 import { fit, paint } from "../board-text.ts";
 import { columns } from "../columns.ts";
+import { shortKeys } from "../find-session.ts";
 import type { Summary } from "./summary.ts";
 
 /** From this width on, there is also room for when it was, its project and its id. */
 const WIDE = 120;
 const PROJECT_WIDTH = 16;
-const ID_CHARS = 8;
 
 const labelOf = (outcome: Summary["outcome"]): string => (outcome === "closed" ? outcome : LABELS[outcome]);
 
@@ -29,13 +29,14 @@ function why({ message, reason }: Summary): string {
 export function summaryLines(summaries: Summary[], width: number): string[] {
   const inOrder = summaries.toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at));
   const hasCosts = summaries.some(({ cost }) => cost);
+  const ids = shortKeys(summaries);
   const rows = inOrder.map((summary) => {
     const { key, agent, project, title, outcome, at, ms, cost } = summary;
     const more = [
       // Sweden writes local time as ISO does.
       new Date(at).toLocaleString("sv").slice(5, 16),
       fit(oneLine(project ?? ""), PROJECT_WIDTH),
-      key.split(":")[2]?.slice(0, ID_CHARS) ?? "",
+      ids.get(key) ?? key,
     ];
     return [
       fit(oneLine(title ?? project ?? agent), Math.round(width * 0.28)),

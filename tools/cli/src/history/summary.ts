@@ -89,13 +89,16 @@ export async function summariesOf(query: Query, limit: number): Promise<Summary[
   const now = Math.min(Date.now(), query.until ? Date.parse(query.until) : Number.POSITIVE_INFINITY);
   const summaries: Summary[] = [];
   const seen = new Set<string>();
-  for await (const { key, type } of eventsOf(query)) {
+  const wanted = query.status && normaliseStatus(query.status);
+  // These two outcomes are no event's status.
+  const status = wanted === "closed" || wanted === "stale" ? undefined : query.status;
+  for await (const { key, type } of eventsOf({ ...query, status })) {
     // Yesterday's result is no news because it was acknowledged, or left the board, today.
     const isTidying = (type === "ack" || type === "left") && !query.type && !query.action;
     if (isTidying || seen.has(key)) continue;
     seen.add(key);
     const summary = summaryOf(await workOf(key, query), now);
-    if (summary && (!query.status || summary.outcome === normaliseStatus(query.status))) summaries.push(summary);
+    if (summary && (!wanted || summary.outcome === wanted)) summaries.push(summary);
     if (summaries.length === limit) break;
   }
   return summaries;
