@@ -1,5 +1,5 @@
-import { type AlertType, formatDuration, oneLine, plainText, type Session } from "@agentbeacon/contract";
-import { statusText } from "@agentbeacon/contract/wording";
+import { type AlertType, formatDuration, LABELS, oneLine, plainText, type Session } from "@agentbeacon/contract";
+import { reasonText } from "@agentbeacon/contract/wording";
 
 /** Each status has a shape, so that it can be told apart without colour. */
 export const SHAPES: Readonly<Record<AlertType, string>> = {
@@ -41,12 +41,11 @@ export function detailLines(session: Session, now: number): string[] {
   const marks = [acknowledged && "seen", mutedUntil && "muted", ended && "ended"].filter(Boolean);
   const left = wait ? Date.parse(wait.deadline) - now : 0;
   const due = left > 0 ? `is due in ${formatDuration(left)}` : "is overdue";
+  const state = [LABELS[typeOf(session)], reason && reasonText(reason)].filter(Boolean).join(" · ");
   return [
     `${SHAPES[typeOf(session)]} ${nameOf(session)}`,
     ...labelled({
-      status: [`${statusText(typeOf(session), reason)}, for ${formatDuration(now - Date.parse(since))}`, ...marks].join(
-        ", ",
-      ),
+      status: [`${state}, for ${formatDuration(now - Date.parse(since))}`, ...marks].join(", "),
       says: message,
       task: task !== nameOf(session) && task,
       wait: wait && `"${wait.id}" ${due}. Then: ${wait.next}`,

@@ -97,6 +97,10 @@ test("a wide summary tells apart ids that begin alike", () => {
   expect(shown).toEqual(["ticket-101", "ticket-102", "01a2c307-34", "01a2c307-3e"]);
 });
 
+test("one session's text spells its status as the board does, so that one grep fits both", () => {
+  expect(detailLines(dialog, NOW)).toContain("  status  needs you · permission, for 2m");
+});
+
 test("the bell is for a new question or failure, also one that came while the connection was lost", () => {
   const board = new LiveBoard();
   const rings = (each, retained = false) => {
