@@ -215,8 +215,15 @@ describe("a question", () => {
     await answer(await question("r", "question", asked), { ...DENY, message: "Decide yourself" });
     expect(post.mock.calls.flat()).toEqual([
       { url: "/question/q/reply", body: { answers: [["Yes", "No"]] } },
-      { url: "/question/r/reply", body: { answers: [["Decide yourself"]] } },
+      { url: "/question/r/reply", body: { answers: [[`${DENIED} They say: Decide yourself`]] } },
     ]);
+  });
+
+  test("that was not shown whole cannot be given a yes as the reason for a denial", async () => {
+    const { question, answer, post } = await openCode();
+    const cut = await question("q", "question", { ...asked, question: "Drop it? ".repeat(2000) });
+    expect([cut.whole, await answer(cut, { ...DENY, message: "Yes" })]).toEqual([false, "applied"]);
+    expect(post.mock.lastCall[0].body).toEqual({ answers: [[`${DENIED} They say: Yes`]] });
   });
 
   test("of another tool has no Deny, which that tool could take for a yes", async () => {

@@ -7,6 +7,10 @@ import { toolOf } from "./tools.ts";
 /** What the model is told of a denial that gives no reason. With any message, its turn goes on. */
 export const DENIED = "The person denied this, from another device.";
 
+/** For where a bare reason would pass for the person's prompt, or for their answer to a question. */
+export const deniedBecause = (reason: string | undefined): string =>
+  reason ? `${DENIED} They say: ${reason}` : DENIED;
+
 /** Only in the agents' own shell tools is `description` an explanation. In any other it is an input like the rest. */
 const SHELLS = ["Bash", "PowerShell"];
 

@@ -1,5 +1,5 @@
 import type { Answer } from "@agentbeacon/contract";
-import { DENIED } from "../claude-answers.ts";
+import { deniedBecause } from "../claude-answers.ts";
 import { type Fields, fields } from "../payload.ts";
 import { ChangedInterface, DAEMON_ANSWERS_WITHIN_MS, type Daemon, type DaemonMessage } from "./daemon.ts";
 import type { RequestAsk } from "./requests.ts";
@@ -50,7 +50,7 @@ export class OpenRequest {
     const denial = "decision" in answer && answer.decision === "deny" ? answer : undefined;
     if (denial?.message && this.isOpen) {
       // A decision has no room for a reason. It goes first, so that the model's very next request holds it.
-      const content = [{ type: "input_text", text: `${DENIED} They say: ${denial.message}` }];
+      const content = [{ type: "input_text", text: deniedBecause(denial.message) }];
       await this.#daemon.call("thread/inject_items", { threadId, items: [{ type: "message", role: "user", content }] });
     }
     if (!this.isOpen) return false;

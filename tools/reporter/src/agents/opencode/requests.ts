@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Answer } from "@agentbeacon/contract";
 import { type AskDraft, describeCall, describeQuestions, type QuestionDraft } from "../../answering/content.ts";
-import { DENIED } from "../claude-answers.ts";
+import { DENIED, deniedBecause } from "../claude-answers.ts";
 import { type Fields, fields, list, text } from "../payload.ts";
 import { ChangedInterface, type Posting } from "./api.ts";
 
@@ -88,8 +88,10 @@ function questionAsk(request: Request): RequestAsk {
   const deniable = request.call?.tool === "question";
   return {
     draft: { kind: "question", text: describeQuestions(questions), questions, deniable, complete: !!request.call },
-    posting: (answer) =>
-      choosing(request, "answers" in answer ? answer.answers : questions.map(() => [reasonOf(answer)])),
+    posting(answer) {
+      const denial = deniedBecause("message" in answer ? answer.message : undefined);
+      return choosing(request, "answers" in answer ? answer.answers : questions.map(() => [denial]));
+    },
   };
 }
 
