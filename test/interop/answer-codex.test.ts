@@ -10,6 +10,13 @@ const { shell, dialog } = REAL_AGENTS.codex;
 
 const scripted = ({ tool, input }) => ({ tool: "exec", input: `text(await tools.${tool}(${JSON.stringify(input)}))` });
 
+/** Codex's own models call their tools from scripts, and have a tool for patches. */
+function allowScripts(machine) {
+  const config = readFileSync(join(machine.home, ".codex/config.toml"), "utf8").replace("mock-model", "gpt-5.5");
+  const noUpgradeOffer = '[notice.model_migrations]\n"gpt-5.5" = "gpt-6-sol"';
+  machine.write(".codex/config.toml", `${config}\n[features]\ncode_mode = true\n${noUpgradeOffer}\n`);
+}
+
 async function setUp() {
   const connected = await startConnected("codex", {}, "--answers", "all");
   const { gateway, machine } = connected;
@@ -28,10 +35,7 @@ async function setUp() {
 test("the real Codex in a terminal is answered from elsewhere, and keeps its own dialogs", async () => {
   const { machine, thumb, made, toldAfter, shows, doctor } = await setUp();
   const { model, home, project } = machine;
-  // Codex's own models call their tools from scripts, and have a tool for patches.
-  const config = readFileSync(join(home, ".codex/config.toml"), "utf8").replace("mock-model", "gpt-5.5");
-  const noUpgradeOffer = '[notice.model_migrations]\n"gpt-5.5" = "gpt-6-sol"';
-  machine.write(".codex/config.toml", `${config}\n[features]\ncode_mode = true\n${noUpgradeOffer}\n`);
+  allowScripts(machine);
   const terminal = await openAgent(machine, "codex");
   const patch = `*** Begin Patch\n*** Update File: ${home}/prices.txt\n@@\n-tea 2\n+tea 3\n*** End Patch`;
   machine.write("prices.txt", "tea 2\n");
@@ -105,13 +109,18 @@ test("the real Codex in a terminal is answered from elsewhere, and keeps its own
 
 test("under `run --ask`, the real `codex exec` waits for a yes or a no", async () => {
   const { machine, thumb, made, toldAfter } = await setUp();
-  machine.model.script("Build the shop", shell("touch allowed"), shell("touch denied"), "Built.");
+  allowScripts(machine);
+  const cmd = "cd .. && apply_patch <<'END'\n*** Begin Patch\n*** Add File: prices.txt\n+tea 2\n*** End Patch\nEND";
+  const patches = { tool: "exec_command", input: { cmd } };
+  machine.model.script("Build the shop", shell("touch allowed"), scripted(shell("touch denied")), patches, "Built.");
   const exec = ["codex", "exec", "--dangerously-bypass-hook-trust", "-c", 'approval_policy="on-request"'];
   const run = machine.run(["agentbeacon", "run", "--ask", "--", ...exec, "Build the shop"]);
 
   expect((await thumb.allow()).text).toContain("command: touch allowed\nsandbox_permissions: require_escalated");
-  await thumb.deny("Not on a Friday.");
+  expect((await thumb.deny("Not on a Friday.")).text).toContain(`script: ${scripted(shell("touch denied")).input}`);
+  expect((await thumb.allow()).text).toContain(`apply_patch in ${machine.home}\n`);
   await run;
+  expect(readFileSync(join(machine.home, "prices.txt"), "utf8")).toBe("tea 2\n");
   expect([made("allowed"), made("denied")]).toEqual([true, false]);
   expect(toldAfter(2)).toContain("Not on a Friday.");
 });

@@ -3,6 +3,7 @@ import type { Answer } from "@agentbeacon/contract";
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Fields } from "../agents/payload.ts";
 import type { Watch } from "../courier/watches.ts";
+import type { HookMemory } from "../hook/memory.ts";
 import type { Spool } from "../paths.ts";
 import type { AskDraft } from "./content.ts";
 
@@ -15,6 +16,7 @@ export interface DialogHook {
   /** False under `run --ask`, where no dialog is on any screen. */
   attended: boolean;
   agentPid?: number;
+  memoryOf(name: string): HookMemory;
 }
 
 /** An ask that the hook holds by not exiting. */

@@ -1,6 +1,7 @@
 import type { Environment } from "@agentbeacon/contract/home";
 import type { Adapter } from "../agents/adapter.ts";
 import type { Fields } from "../agents/payload.ts";
+import type { HookMemory } from "../hook/memory.ts";
 import type { Submission } from "../spool/submit.ts";
 import { askPlaceOf } from "./ask-place.ts";
 import type { WaitingHook } from "./waiting-hook.ts";
@@ -11,6 +12,7 @@ interface ReadHook {
   payload: Fields;
   env: Environment;
   submissions: Submission[];
+  memoryOf(name: string): HookMemory;
 }
 
 /**
@@ -18,7 +20,7 @@ interface ReadHook {
  * An unattended agent waits for its hook, so there it waits only under `run --ask`.
  */
 export function planAsk(hook: ReadHook): Pick<WaitingHook, "place" | "dialog" | "ask"> | undefined {
-  const { home, adapter, payload, env, submissions } = hook;
+  const { home, adapter, payload, env, submissions, memoryOf } = hook;
   const dialog = submissions.find(({ observation }) => observation.kind === "blocked" && observation.call);
   if (dialog?.observation.kind !== "blocked" || !adapter.askByHook) return undefined;
 
@@ -27,7 +29,8 @@ export function planAsk(hook: ReadHook): Pick<WaitingHook, "place" | "dialog" | 
   const attended = observation.attended !== false;
   if (!place || !(attended || place.asksUntil)) return undefined;
 
-  const ask = adapter.askByHook({ home, payload, env, at: observation.at, attended, agentPid: leads?.process?.pid });
+  const agentPid = leads?.process?.pid;
+  const ask = adapter.askByHook({ home, payload, env, at: observation.at, attended, agentPid, memoryOf });
   if (ask || (attended && adapter.asksByCourier)) observation.answerable = true;
   return ask && { place, dialog, ask };
 }

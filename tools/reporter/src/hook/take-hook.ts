@@ -9,7 +9,7 @@ import { settingsOrCautious } from "../settings.ts";
 import { noteHook } from "../spool/state.ts";
 import { submitForHook } from "../spool/submit.ts";
 import { findAgentProcess } from "./agent-process.ts";
-import { fileMemory, toolCallsOf } from "./memory.ts";
+import { fileMemory, type HookMemory, toolCallsOf } from "./memory.ts";
 import { readHook } from "./read-hook.ts";
 
 /** One run of an agent's hook command. */
@@ -47,6 +47,7 @@ export function takeHook(hook: CommandHook): TakenHook {
   }
   const agent = actualAgent(named as Agent, payload, env);
   const adapter = ADAPTERS[agent];
+  const memoryOf = (name: string): HookMemory => fileMemory(home, `${agent} ${name}`, warn);
   const { submissions, statusCall } = readHook({
     agent,
     adapter,
@@ -55,14 +56,14 @@ export function takeHook(hook: CommandHook): TakenHook {
     at,
     env,
     warn,
-    memoryOf: (name) => fileMemory(home, `${agent} ${name}`, warn),
+    memoryOf,
     findAgentProcess: () => findAgentProcess(adapter, env, pid),
     callsOf: (each) => toolCallsOf(home, each, warn),
     settings: () => settingsOrCautious(home, env),
   });
   let asking: ReturnType<typeof planAsk>;
   try {
-    if (agent === named && !hook.isSalvaged) asking = planAsk({ home, adapter, payload, env, submissions });
+    if (agent === named && !hook.isSalvaged) asking = planAsk({ home, adapter, payload, env, submissions, memoryOf });
   } catch (error) {
     // The dialog is reported all the same.
     warn(error);

@@ -5,6 +5,7 @@ import { shownOf } from "@agentbeacon/contract";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { saveConnection } from "../../../../shared/client/src/connection.ts";
 import { namesIn, readJson, writeJson } from "../../../../shared/files/src/index.ts";
+import { codex } from "../../src/agents/codex/adapter.ts";
 import { CodexAnswerer } from "../../src/agents/codex/answerer.ts";
 import { askByHook } from "../../src/agents/codex/exec-ask.ts";
 import { askPath } from "../../src/answering/ask-files.ts";
@@ -318,4 +319,59 @@ test.each([
   const payload = { ...call, hook_event_name: "PermissionRequest", transcript_path: path("transcript") };
   const ask = askByHook({ payload, attended, agentPid: process.pid });
   expect(ask?.draft.text).toBe(waits ? "Bash in /shop\ncommand: make\nsandbox: may run outside it" : undefined);
+});
+
+describe("in `codex exec`", () => {
+  /** A session whose transcript holds these items. */
+  function exec(...items) {
+    const lines = [{ originator: "codex_exec" }, ...items].map((payload) => `${JSON.stringify({ payload })}\n`);
+    const session = {
+      session_id: THREAD,
+      transcript_path: workplace({ transcript: lines.join("") }).path("transcript"),
+    };
+    const memory = new Map();
+    const memoryOf = () => memory;
+    return {
+      hook: (event, payload) => codex.read({ event, payload: { ...session, ...payload }, at: 0, env: {}, memoryOf }),
+      draftFor(call) {
+        const payload = { ...session, ...call, cwd: "/shop", hook_event_name: "PermissionRequest" };
+        return askByHook({ payload, attended: false, agentPid: process.pid, memoryOf }).draft;
+      },
+    };
+  }
+
+  test("a patch shows the folder that its paths start from, which need not be the session's", () => {
+    const patch = { tool_name: "apply_patch", tool_input: { command: "*** Begin Patch\n*** Delete File: config" } };
+    const { hook, draftFor } = exec();
+    const shown = () => [draftFor(patch).text.split("\n")[0], draftFor(patch).complete];
+    expect(shown()).toEqual(["apply_patch in an unknown folder", false]);
+    hook("PreToolUse", { ...patch, tool_use_id: "1", cwd: "/home/dev/.ssh" });
+    expect(shown()).toEqual(["apply_patch in /home/dev/.ssh", true]);
+    hook("PreToolUse", { ...patch, tool_use_id: "2", cwd: "/shop" });
+    expect(shown()).toEqual(["apply_patch in an unknown folder", false]);
+    hook("PostToolUse", { ...patch, tool_use_id: "1", cwd: "/home/dev/.ssh" });
+    expect(shown()).toEqual(["apply_patch in /shop", true]);
+  });
+
+  const make = { tool_name: "Bash", tool_input: { command: "make" } };
+  const direct = (id, input) => ({ type: "function_call", call_id: id, arguments: JSON.stringify(input) });
+  const script = (id, input) => ({ type: "custom_tool_call", name: "exec", call_id: id, input });
+  const returns = (id, text) => ({ type: "custom_tool_call_output", call_id: id, output: [{ text }] });
+  const SCRIPT = 'tools.exec_command({ cmd: "make", shell: "./bash" })';
+
+  test.each([
+    ["a script", [script("1", "done()"), returns("1", "Script completed\n"), script("2", SCRIPT)]],
+    ["a script that goes on in the background", [script("1", SCRIPT), returns("1", "Script running with cell ID 1")]],
+    ["a script, beside a call that is alike", [direct("1", { cmd: "make" }), script("2", SCRIPT)]],
+  ])("a command from %s shows that script, which alone has all its inputs", (_, items) => {
+    const text = `Bash in /shop\ncommand: make\nsandbox: may run outside it\nscript: ${SCRIPT}`;
+    expect(exec(...items).draftFor(make)).toMatchObject({ text, complete: true });
+  });
+
+  test.each([
+    ["no call", []],
+    ["two calls that differ", [direct("1", { cmd: "make" }), direct("2", { cmd: "make", shell: "./bash" })]],
+  ])("a command that fits %s can only be denied", (_, items) => {
+    expect(exec(...items).draftFor(make).complete).toBe(false);
+  });
 });

@@ -6,6 +6,7 @@ import { callOf, commandOf, dialogFor, isDialog, isQuestion, questionsOf, toolOf
 import { transcriptHead } from "../transcript.ts";
 import { askByHook } from "./exec-ask.ts";
 import { names, readTerminalTitle } from "./names.ts";
+import { notePatchFolder } from "./patch-folders.ts";
 import { failureIn, lastTurn, planIn, readTranscriptLine } from "./transcript.ts";
 
 const TOOL_ID = "id of";
@@ -39,6 +40,7 @@ function draftsOf(hook: Hook, reading: Reading): ObservationDraft[] {
   const tool = toolOf(payload.tool_name, payload.tool_input);
   const toolId = text(payload.tool_use_id);
   const memory = hook.memoryOf(sessionId);
+  notePatchFolder(event, payload, memory);
   switch (event) {
     case "PreToolUse":
       if (!actor && (isQuestion(tool) || tool.name === ASKS_AND_GOES_ON)) {

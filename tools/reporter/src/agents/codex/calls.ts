@@ -1,6 +1,6 @@
 // Neither a hook nor the daemon gives all the inputs of a shell command, or a question's answer. The transcript does.
 import { parseWhole } from "#files";
-import { type Fields, fields } from "../payload.ts";
+import { type Fields, fields, list, text } from "../payload.ts";
 import { lastTurn } from "./transcript.ts";
 
 interface Call {
@@ -20,6 +20,21 @@ export function callsIn(transcript: string | undefined): Call[] {
       input: fields(parseWhole(String(input))),
       output: items.find(({ type, call_id }) => type === "function_call_output" && call_id === id)?.output,
     }));
+}
+
+/** The source of each of the last turn's scripts that may still be running. One can return, and go on in the background. */
+export function openScriptsIn(transcript: string | undefined): string[] {
+  const items = lastTurn(transcript).map(({ payload }) => fields(payload));
+  const hasEnded = (id: unknown): boolean =>
+    items.some(
+      ({ type, call_id, output }) =>
+        type === "custom_tool_call_output" &&
+        call_id === id &&
+        /^Script (?:completed|failed|terminated)/.test(text(output, list(output)[0]?.text) ?? ""),
+    );
+  return items
+    .filter(({ type, name, call_id }) => type === "custom_tool_call" && name === "exec" && !hasEnded(call_id))
+    .map(({ input }) => String(input));
 }
 
 /**
