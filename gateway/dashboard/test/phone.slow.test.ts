@@ -26,11 +26,14 @@ test("an alert's link opens its session, its Acknowledge page needs a press and 
   await stranger.getByRole("button", { name: "Acknowledge" }).waitFor();
   expect(await accessibilityFaults(stranger)).toEqual([]);
   expect((await gateway.sessions())[0].acknowledged).toBe(false);
-  for (const outcome of ["Acknowledged.", "This has already been acknowledged."]) {
+  await stranger.route("**/actions/*", (route) => route.abort(), { times: 1 });
+  for (const outcome of [/^The gateway did not answer/, /^Acknowledged\.$/]) {
     await stranger.getByRole("button", { name: "Acknowledge" }).click();
-    await stranger.getByText(outcome, { exact: true }).waitFor();
-    await stranger.reload();
+    await stranger.getByText(outcome).waitFor();
   }
+  await stranger.reload();
+  await stranger.getByText("This has already been acknowledged.").waitFor();
+  expect(await stranger.getByRole("button").count()).toBe(0);
 
   await gateway.call("/api/v1/mute", { body: { all: true } });
   await page.goto(`${gateway.url}/#/`);

@@ -117,11 +117,22 @@ export class Asks {
     return live?.offered && !live.held.sent ? viewOf(live, "open") : undefined;
   }
 
-  /** The first answer wins. It is on disk before it is sent. */
-  async answer(id: string, answer: Answer, by: string): Promise<Ask> {
+  /** Throws what an answer would be told if it came too late. */
+  checkUnanswered(id: string): void {
+    const { sent } = this.#liveAsk(id).held;
+    if (sent) throw tooLate(true);
+  }
+
+  #liveAsk(id: string): LiveAsk {
     const live = this.#live.get(id);
     if (!live && this.#closedBeforeStart.has(id)) throw new UserError("this is no longer open.", "conflict");
     if (!live) throw tooLate(this.read(id).state === "applied");
+    return live;
+  }
+
+  /** The first answer wins. It is on disk before it is sent. */
+  async answer(id: string, answer: Answer, by: string): Promise<Ask> {
+    const live = this.#liveAsk(id);
     await this.#writer.commit((transaction) => {
       const facts = transaction.facts(live.key);
       const held = heldIn(facts, id);

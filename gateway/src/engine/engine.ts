@@ -31,7 +31,7 @@ import { Asks } from "./asks.ts";
 import { takeBatch } from "./batches.ts";
 import { Desktops } from "./desktops.ts";
 import { Housekeeping } from "./housekeeping.ts";
-import { takeAck, takeEpisodeAck, takeReport, takeResolution } from "./intake.ts";
+import { takeAck, takeEpisodeAck, takeReport, takeResolution, unacknowledgedIn } from "./intake.ts";
 import { MachineLinks } from "./machine-links.ts";
 import { mutesAnswer, takeMute, takeUnmute } from "./mutes.ts";
 import { Outbox } from "./outbox/outbox.ts";
@@ -149,6 +149,11 @@ export class Engine extends Emitter<FeedEvents & { clockMoved: ClockMove }> impl
 
   acknowledgeEpisode(episode: number): Promise<void> {
     return this.#writer.commit((transaction) => takeEpisodeAck(transaction, episode));
+  }
+
+  /** Changes nothing, and is refused where `acknowledgeEpisode` would be. */
+  checkEpisode(episode: number): Promise<void> {
+    return this.#writer.commit((transaction) => void unacknowledgedIn(transaction, episode));
   }
 
   mute(request: MuteRequest): Promise<MutesAnswer> {

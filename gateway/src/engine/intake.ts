@@ -88,8 +88,8 @@ export function takeResolution(transaction: Transaction, handle: string, resolut
   };
 }
 
-/** For a notification's button, which knows only the episode. Unlike `takeAck`, it refuses to do so twice. */
-export function takeEpisodeAck(transaction: Transaction, episode: number): void {
+/** The session that a notification's button would acknowledge. Throws if that is done, or it has moved on. */
+export function unacknowledgedIn(transaction: Transaction, episode: number): Facts {
   // A dialog that another one hid shows again in a new episode, while the phone still has its first notification.
   const [notified] = loadShownAlerts(transaction.database, episode);
   const showsAgain = ({ key, shown }: Facts): boolean =>
@@ -97,10 +97,14 @@ export function takeEpisodeAck(transaction: Transaction, episode: number): void 
   for (const { facts, session } of transaction.liveSessions()) {
     if (!session || (session.episode !== episode && !showsAgain(facts))) continue;
     if (session.acknowledged) throw new UserError("this has already been acknowledged.", "conflict");
-    transaction.apply(facts, { kind: "ack" });
-    return;
+    return facts;
   }
   throw new UserError("the session has moved on since this notification, so nothing was acknowledged.", "conflict");
+}
+
+/** For a notification's button, which knows only the episode. Unlike `takeAck`, it refuses to do so twice. */
+export function takeEpisodeAck(transaction: Transaction, episode: number): void {
+  transaction.apply(unacknowledgedIn(transaction, episode), { kind: "ack" });
 }
 
 /** Returns the named session, or with `all`, those that it acknowledged. */

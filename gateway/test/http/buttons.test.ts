@@ -20,7 +20,10 @@ test("a button acknowledges its own episode once, with no token, and its secret 
   const secret = path.split("/").at(-1);
 
   expect((await press(path, { method: "GET" })).status).toBe(405);
-  expect((await press(pathOf(old.actions[0]))).status).toBe(409);
+  expect((await press(`${path}/check`)).body).toEqual({ usable: true });
+  const refusal = await press(pathOf(old.actions[0]));
+  expect([refusal.status, (await press(`${pathOf(old.actions[0])}/check`)).body]).toEqual([409, refusal.body]);
+  expect((await press(`${path.slice(0, -1)}/check`)).status).toBe(404);
   for (const wrong of [
     path.slice(0, -1),
     pathOf(old.actions[0]).replace(/\/\d+-/, `/${secret.split("-")[0]}-`),

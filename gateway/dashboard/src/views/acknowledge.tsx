@@ -1,7 +1,5 @@
-import { messageOf } from "@agentbeacon/contract";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { post } from "../api.ts";
+import { useChatLink } from "../chat-link.ts";
 import { Action } from "../parts/notices.tsx";
 
 /**
@@ -9,20 +7,16 @@ import { Action } from "../parts/notices.tsx";
  * takes a press of the button.
  */
 export function Acknowledge({ secret }: { secret: string }): JSX.Element {
-  const [outcome, setOutcome] = useState<string | null>(null);
-  const acknowledge = (): Promise<void> =>
-    post(`actions/${encodeURIComponent(secret)}`)
-      .then(() => "Acknowledged.", messageOf)
-      .then(setOutcome);
+  const { words, usable, press } = useChatLink(secret);
   return (
     <main class="login">
       <img src="icon.svg" alt="" width="56" height="56" />
       <h1>AgentBeacon</h1>
       <p class="lead" role="status">
-        {outcome ?? "Mark the alert that led you here as seen. This does not answer the agent."}
+        {words ?? "Mark the alert that led you here as seen. This does not answer the agent."}
       </p>
-      {outcome === null && (
-        <Action class="primary" act={acknowledge}>
+      {usable && (
+        <Action class="primary" act={() => press(() => "Acknowledged.")}>
           Acknowledge
         </Action>
       )}

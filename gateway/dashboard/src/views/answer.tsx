@@ -1,9 +1,8 @@
-import { type AskState, codeOf, messageOf } from "@agentbeacon/contract";
+import type { AskState } from "@agentbeacon/contract";
 import { capital } from "@agentbeacon/contract/wording";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { APPLIED } from "../answer-words.ts";
-import { post } from "../api.ts";
+import { useChatLink } from "../chat-link.ts";
 import { GuardedAction } from "../parts/guarded-action.tsx";
 
 type Decision = "allow" | "deny";
@@ -17,25 +16,19 @@ export const decisionOf = (secret: string): Decision | undefined =>
  */
 export function AnswerLink({ secret, decision }: { secret: string; decision: Decision }): JSX.Element {
   const lead = `${capital(decision)} what the message that led you here asks for. This cannot be undone.`;
-  const [{ words, over }, setOutcome] = useState({ words: lead, over: false });
-  async function answer(): Promise<void> {
-    setOutcome({ words: "Sending…", over: false });
-    try {
-      const { state } = await post<{ state: AskState }>(`actions/${encodeURIComponent(secret)}`);
-      const unconfirmed = "Sent, but the work machine has not confirmed it.";
-      setOutcome({ words: state === "applied" ? `${APPLIED[decision]}.` : unconfirmed, over: true });
-    } catch (error) {
-      setOutcome({ words: messageOf(error), over: ["conflict", "not_found"].includes(codeOf(error) ?? "") });
-    }
-  }
+  const { words, usable, press } = useChatLink<{ state: AskState }>(secret);
+  const answer = (): Promise<void> =>
+    press(({ state }) =>
+      state === "applied" ? `${APPLIED[decision]}.` : "Sent, but the work machine has not confirmed it.",
+    );
   return (
     <main class="login">
       <img src="icon.svg" alt="" width="56" height="56" />
       <h1>AgentBeacon</h1>
       <p class="lead" role="status">
-        {words}
+        {words ?? lead}
       </p>
-      {!over && (
+      {usable && (
         <GuardedAction class="primary" subject={secret} act={answer}>
           {capital(decision)}
         </GuardedAction>
