@@ -186,6 +186,28 @@ test("a chat's link answers after a press, and a browser sees no button for what
   await courier.close(id, true);
   await page.getByText(/^Allowed\.$/).waitFor();
   await page.goto(deny);
-  await tapToAnswer(page, page, "Deny");
   await page.getByText("This has been answered already.").waitFor();
+  expect(await page.getByRole("button").count()).toBe(0);
+});
+
+test("a command's words stay in their order, also in a script that is written from right to left", async () => {
+  const { courier, panel } = await start();
+  const text = "Bash in ~\ncommand: cat אב > גד ١ ٢";
+  const shown = panel(await courier.offer("Copy", { text })).locator("pre");
+  expect(await shown.textContent()).toBe(text);
+  const lefts = await shown.evaluate((pre, marks) => {
+    const walker = document.createTreeWalker(pre, NodeFilter.SHOW_TEXT);
+    const range = document.createRange();
+    const found = [];
+    while (walker.nextNode()) {
+      for (const { index } of walker.currentNode.textContent.matchAll(new RegExp(marks, "g"))) {
+        range.setStart(walker.currentNode, index);
+        range.setEnd(walker.currentNode, index + 1);
+        found.push(range.getBoundingClientRect().left);
+      }
+    }
+    return found;
+  }, "[א>ג١٢]");
+  expect(lefts).toHaveLength(5);
+  expect(lefts).toEqual([...lefts].sort((a, b) => a - b));
 });

@@ -2,6 +2,13 @@ import type { Ask } from "@agentbeacon/contract";
 import type { JSX } from "preact";
 import { descriptionsOf, diffLines } from "../answer-words.ts";
 
+/**
+ * Letters that run from right to left would swap a command's words, and turn a `>` between them round. So every stretch
+ * outside ASCII is laid out by itself.
+ */
+const inOrder = (line: string): (JSX.Element | string)[] =>
+  line.split(/(\P{ASCII}+)/u).map((part, index) => (index % 2 ? <bdi key={index}>{part}</bdi> : part));
+
 /** All of the text, never cut, scrolled or read as markup. */
 export function AskText({ ask: { kind, text } }: { ask: Ask }): JSX.Element | null {
   if (!text) return null;
@@ -10,7 +17,7 @@ export function AskText({ ask: { kind, text } }: { ask: Ask }): JSX.Element | nu
       {kind === "permission"
         ? diffLines(text).map(([line, change], index) => (
             <span key={index} class={change}>
-              {line}
+              {inOrder(line)}
             </span>
           ))
         : text}
