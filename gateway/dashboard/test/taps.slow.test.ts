@@ -120,6 +120,18 @@ test("a row that slides under the finger is not acknowledged, nor a new question
   expect((await phone.acknowledged()).tasks).toEqual(["First", "Fourth", "Second", "Third"]);
 });
 
+test("a button that has moved because the phone was turned is not pressed", async () => {
+  const phone = await openPhone();
+  await phone.show("Deploy");
+  await phone.aimAt("Acknowledge Deploy");
+  await phone.page.evaluate("window.turned = new Promise((done) => addEventListener('resize', () => done())); null");
+  await phone.page.setViewportSize({ width: PHONE.height, height: PHONE.width });
+  await phone.page.evaluate("turned");
+  const { x, y } = await phone.page.getByRole("button", { name: "Acknowledge Deploy" }).boundingBox();
+  await phone.tap([x + 9, y + 9]);
+  expect(await phone.acknowledged()).toEqual(NOTHING);
+});
+
 test("a held Enter acknowledges one agent, and Ctrl-Z undoes", async () => {
   const phone = await openPhone();
   for (const task of ["First", "Second"]) await phone.show(task);

@@ -34,6 +34,12 @@ options.debounceRendering = (draw) =>
     }
   });
 document.addEventListener("visibilitychange", holdAll);
+// Turning a phone moves every button with no drawing. The height alone also changes as its address bar comes and goes.
+let width = innerWidth;
+addEventListener("resize", () => {
+  if (innerWidth !== width) holdAll();
+  width = innerWidth;
+});
 
 interface GuardedProps extends ActionProps {
   /** Names all that the person must have seen before pressing, such as a question's id and its text. */
