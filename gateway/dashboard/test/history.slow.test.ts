@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { cli } from "../../../test/support/cli.ts";
 import { startGateway } from "../../../test/support/gateway.ts";
 import { daysAgo, gatewayAfter } from "../../../test/support/past.ts";
-import { accessibilityFaults, openBoard, PHONE, useChromium } from "./browser.ts";
+import { accessibilityFaults, newPage, openBoard, PHONE, useChromium } from "./browser.ts";
 
 useChromium();
 
@@ -15,7 +16,7 @@ async function open(gateway, view, options = {}) {
   return page;
 }
 
-test("Send again takes a double tap, takes the alert off the list, and leaves a repeat silent", async () => {
+test("Send again is not for a read-only browser, takes a double tap, clears the list, and leaves a repeat silent", async () => {
   const gateway = await startGateway();
   gateway.webhook.answer = () => 404;
   const backup = { sessionId: "backup", task: "Back up", status: "completed" };
@@ -25,6 +26,14 @@ test("Send again takes a double tap, takes the alert off the list, and leaves a 
 
   const [page, other] = await Promise.all([1, 2].map(() => open(gateway, "session?key=MB16:unknown:backup")));
   await button(other, "Send again").waitFor();
+  const wall = await newPage();
+  const made = await cli(["token", "add", "wall", "--viewer", "--read-only", "--history", "--json"], {
+    env: gateway.env,
+  });
+  await wall.context().addCookies([{ name: "agentbeacon", value: JSON.parse(made.stdout).token, url: gateway.url }]);
+  await wall.goto(page.url());
+  await wall.locator(".notes").getByText("404").waitFor();
+  expect(await button(wall, "Send again").count()).toBe(0);
   // Neither page learns of the delivery before it is tapped again.
   let resolve = null;
   const tapped = new Promise((done) => {
@@ -84,6 +93,15 @@ test("a search finds words apart, whatever their accents and quotes, and shows e
   expect((await text.textContent()).length).toBeLessThan(250);
   expect(await text.evaluate((span) => span.scrollHeight - span.clientHeight)).toBeLessThan(2);
   expect(await accessibilityFaults(page)).toEqual([]);
+});
+
+test("the board's filter is as blind to accents and quotes as the search is", async () => {
+  const gateway = await startGateway();
+  for (let n = 0; n < 12; n++) await gateway.report({ sessionId: `${n}`, status: "working" });
+  await gateway.report({ status: "working", task: "Café", message: "It didn’t open." });
+  const page = await openBoard(gateway);
+  await page.getByRole("searchbox").fill("didn't cafe");
+  await expect.poll(texts(page, ".session h3"), { timeout: 20_000 }).toEqual(["Café"]);
 });
 
 test("Events follows what happens, keeps its list when older events fail to load, and Back finds the place", async () => {

@@ -1,4 +1,5 @@
 import { ALERT_TYPES, LABELS, RANK_SETTLED, type Session } from "@agentbeacon/contract";
+import { foldText, searchWords } from "@agentbeacon/contract/search";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { acknowledgeAll, newestEpisode } from "../acknowledging.ts";
@@ -70,11 +71,8 @@ function Tally({ sessions }: Pick<BoardProps, "sessions">): JSX.Element {
 
 function matches(session: Session, filter: string): boolean {
   const { title, task, project, branch, agent, machine, message } = session;
-  const text = [title, task, project, branch, agent, machine, message, LABELS[typeOf(session)]].join(" ").toLowerCase();
-  return filter
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => text.includes(word));
+  const text = foldText([title, task, project, branch, agent, machine, message, LABELS[typeOf(session)]].join(" "));
+  return searchWords(filter).every((word) => text.includes(word));
 }
 
 export function Board({ sessions, history, cutOff }: BoardProps & { cutOff: boolean }): JSX.Element {
