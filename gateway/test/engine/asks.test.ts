@@ -228,6 +228,7 @@ function notificationOf(world, alert) {
 test.each([
   [{ explanation: "To\nbuild" }, "Allow,Deny,Acknowledge", "Bash in ~\ncommand: make\n\nIt says: To build"],
   [{ whole: false }, "Deny,Acknowledge", undefined],
+  [{ text: "cat אחד > שתיים" }, "Deny,Acknowledge", undefined],
   [{ text: `ls ${" ".repeat(400)}; rm -r ~` }, "Deny,Acknowledge", undefined],
   [{ text: `ls${"\n".repeat(10)}rm -r ~` }, "Deny,Acknowledge", undefined],
   [{ kind: "question", questions: QUESTIONS }, "Acknowledge", undefined],

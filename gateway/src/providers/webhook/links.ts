@@ -6,6 +6,9 @@ import type { Button, Buttons } from "../../auth/buttons.ts";
 const SHOWN = { rows: 10, columns: 40 };
 const EXPLANATION_CHARS = 200;
 
+/** A phone swaps such words, and a `>` between them, so its notification would show another command. */
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
+
 /** What a notification leads to. With no address that a phone can reach, it leads to nothing. */
 export interface Links {
   board?: string;
@@ -15,6 +18,7 @@ export interface Links {
 
 /** A character outside ASCII counts as wide, and a tab as eight. */
 function fitsNotification(text: string): boolean {
+  if (RIGHT_TO_LEFT.test(text)) return false;
   const lines = text
     .replaceAll("\t", " ".repeat(8))
     .replace(/\P{ASCII}/gu, "  ")
