@@ -40,7 +40,9 @@ test("the real opencode is answered from elsewhere, from its plan to its exit", 
 
   // An option is chosen, and a question is denied.
   model.script("Plan the shop", whichDatabase, whichDatabase, "Noted.");
-  const terminal = await machine.terminal(["opencode", "--agent", "plan", "--prompt", "Plan the shop"], PLANS_AND_ASKS);
+  // The shell tells of the exit, because tmux now and then misses the end of a pane's own process.
+  const command = 'opencode --agent plan --prompt "Plan the shop"; echo "It exited with $?."; read -r _';
+  const terminal = await machine.terminal(["sh", "-c", command], PLANS_AND_ASKS);
   // Its first start is slow on a busy machine.
   await expect.poll(terminal.screen, { timeout: 180_000, interval: 1000 }).toContain("Which database?");
   expect((await thumb.choose("SQLite")).options).toEqual([["Postgres", "SQLite"]]);
@@ -116,6 +118,6 @@ test("the real opencode is answered from elsewhere, from its plan to its exit", 
   // The wait for a reply does not keep OpenCode from exiting.
   const reply = await thumb.phone.next("reply");
   await terminal.submit("/exit");
-  await terminal.sees("Pane is dead (status 0");
+  await terminal.sees("It exited with 0.");
   await thumb.phone.becomes(reply.id, "gone");
 });

@@ -3,7 +3,6 @@ import { type LoginLinkAnswer, loginLinkRequestSchema, parseInput } from "@agent
 import { readEnvironment } from "@agentbeacon/contract/home";
 import type { Command } from "commander";
 import { callGateway, requireConnection } from "#client";
-import { makeAnswerLink } from "#gateway";
 import { qrCode } from "../qr-code.ts";
 
 interface Options {
@@ -41,7 +40,9 @@ function show(url: string, answer: LoginLinkAnswer, json: boolean | undefined): 
 }
 
 /** It opens no browser: agents may run on this machine, and could read the browser's cookie. */
-function openToAnswer({ name, history, json }: Options): void {
+async function openToAnswer({ name, history, json }: Options): Promise<void> {
+  // Loaded only here, since a work machine has no use for the database's native library.
+  const { makeAnswerLink } = await import("#gateway");
   const answer = makeAnswerLink(readEnvironment(), { name, history });
   show(linkTo(answer.address, answer), answer, json);
   if (!json) console.log("That device can then have agents run commands. Do not open it where an agent runs.");
