@@ -69,7 +69,9 @@ test.each(["ntfy", "event"])(
     const ahead = taken().slice(0, taken().findIndex(isQuestion));
     // One attempt may have been under way when the question came.
     expect(ahead.filter(({ index }) => index > answered)).toEqual([]);
-    await expect.poll(() => isQuestion(taken().at(-1)), { timeout: 200_000 }).toBe(false);
+    // The results follow, unless a summary got through first: the rest of a flood then waits for half an hour.
+    const summarised = ahead.some(({ sent }) => sent.topic && !sent.sequence_id);
+    await expect.poll(() => summarised || !isQuestion(taken().at(-1)), { timeout: 200_000 }).toBe(true);
     for (const { at } of refusals())
       expect(refusals().filter((other) => other.at >= at && other.at < at + 60_000).length).toBeLessThan(10);
   },

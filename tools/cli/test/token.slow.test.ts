@@ -15,7 +15,7 @@ test("a new token works at once, is printed as a connect line, and is stored onl
   expect(url).toBe(gateway.url);
   expect((await report(gateway, secret)).body.session.machine).toBe("Mini");
   expect((await token(gateway, "list")).stdout).toMatch(
-    /^MB16 +machine +from AGENTBEACON_TOKENS\n.*\nMini +machine +made /,
+    /^MB16 +machine +from AGENTBEACON_TOKENS +report .*\n.*\nMini +machine +made /,
   );
   for (const name of readdirSync(gateway.home).filter((file) => file.includes(".db"))) {
     expect(readFileSync(join(gateway.home, name)).includes(secret)).toBe(false);
