@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { startGateway } from "../../../../test/support/gateway.ts";
@@ -35,7 +35,7 @@ export async function startPanes(env = {}) {
           cwd: shell.folder,
         }).trim();
       await shell.run(`${line} new-session -d -s work '${command}'`);
-      onTestFinished(() => shell.run(`${line} kill-server`));
+      onTestFinished(() => void spawnSync("tmux", ["-S", socket, "kill-server"]));
       return {
         tmux,
         line,
